@@ -72,7 +72,8 @@ func forward[T any](op *Operator, in *Inlet[T]) *Stream[T] {
 // A message to another process is long enough to be worth a system call, and yet a small part of the network's credit.
 const remoteMessageBytes, remoteMessageRecords = 64 << 10, 8 * batchSize
 
-const handSize = 256
+// Records are dealt a round at a time. A hand is emptied before it could lack room for a whole round.
+const roundSize, handSize = 256, 2*roundSize + 8
 
 // exchanger deals records to the same inlet on all workers.
 type exchanger[T any] struct {
@@ -85,8 +86,9 @@ type exchanger[T any] struct {
 	cutAt   int
 	pending bool // flush is scheduled
 	// hands has room for handSize records on their way to each worker. Worker w's next goes at next[w].
-	hands []T
-	next  []uint
+	hands  []T
+	next   []uint
+	routes [roundSize]uint64 // scratch
 }
 
 func (x *exchanger[T]) deal(stamp Stamp, data []T) {
@@ -118,33 +120,49 @@ func (x *exchanger[T]) distribute(stamp Stamp, data []T) {
 	if x.hands == nil {
 		x.hands = make([]T, len(x.next)*handSize)
 	}
-	for len(data) > 0 {
-		dealt, full := fillHands(x.hands, x.next, data, x.route)
-		x.empty(full, stamp)
-		data = data[dealt:]
+	for round := range slices.Chunk(data, roundSize) {
+		for to, next := range x.next {
+			if next-uint(to)*handSize > handSize-roundSize {
+				x.empty(to, stamp)
+			}
+		}
+		routeAll(&x.routes, round, x.route)
+		fillHands(x.hands, x.next, round, &x.routes)
 	}
 	for to := range x.next {
 		x.empty(to, stamp)
 	}
 }
 
-// fillHands deals records until the hand of the last is full. It is kept bare, since nothing stays in
-// a register across the call of route.
-func fillHands[T any](hands []T, next []uint, data []T, route func(T) uint64) (dealt, last int) {
-	for i := range data {
-		to := route(data[i])
-		if workers := uint64(len(next)); workers&(workers-1) == 0 {
-			to &= workers - 1 // A division would take longer than all the rest.
-		} else {
-			to %= workers
-		}
-		at := next[to]
-		hands[at], next[to] = data[i], at+1
-		if (at+1)%handSize == 0 {
-			return i + 1, int(to)
-		}
+// routeAll makes four calls a turn, since nothing stays in a register across them.
+func routeAll[T any](routes *[roundSize]uint64, data []T, route func(T) uint64) {
+	i := 0
+	for ; i+4 <= len(data); i += 4 {
+		from, to := (*[4]T)(data[i:]), (*[4]uint64)(routes[i:])
+		to[0] = route(from[0])
+		to[1] = route(from[1])
+		to[2] = route(from[2])
+		to[3] = route(from[3])
 	}
-	return len(data), 0
+	for ; i < len(data); i++ {
+		routes[i] = route(data[i])
+	}
+}
+
+func fillHands[T any](hands []T, next []uint, data []T, routes *[roundSize]uint64) {
+	workers := uint64(len(next))
+	mask := workers - 1 // A division would take longer than all the rest.
+	if workers&mask != 0 {
+		for i := range data {
+			routes[i] %= workers
+		}
+		mask = math.MaxUint64
+	}
+	for i, to := range routes[:len(data)] {
+		at := &next[to&mask]
+		hands[*at] = data[i]
+		*at++
+	}
 }
 
 func (x *exchanger[T]) empty(to int, stamp Stamp) {
