@@ -40,14 +40,14 @@ func (s *sorter) sortWords(src []slice, rows int) {
 		return
 	}
 	// Splitting on the key alone keeps each key's updates in one bucket.
-	buckets := radix.NewBuckets(rows, belowKey+max(0, keyBits-radix.BucketBits))
+	buckets := radix.NewBuckets(belowKey + max(0, keyBits-radix.BucketBits))
 	for len(src) > 0 {
 		w.items = w.items[:0]
 		src = s.encodeLeading(src)
 		buckets.Add(w.items)
 	}
 	for bucket := range 1 << radix.BucketBits {
-		w.items = buckets.Append(w.items[:0], bucket)
+		w.items = buckets.Drain(w.items[:0], bucket)
 		s.emitWords(w.items, belowKey)
 	}
 }

@@ -8,66 +8,71 @@ import (
 // BucketBits is the number of bits on which [Buckets] splits.
 const BucketBits = 8
 
-// segmentItems is how many items a bucket is given room for at a time. Buckets fill at about one rate, so
-// with a power of two they would all write to the same set of the cache.
-const segmentItems = 1000
+// segmentBytes is how much room a bucket is given at a time. It is one of the allocator's sizes. Buckets
+// fill at about one rate, so with a power of two they would all write to the same set of the cache.
+const segmentBytes = 5376
 
 // Buckets splits more words than fit in cache as they arrive, so that each bucket can then
-// be sorted within it. It stores only the bytes that the bucket does not imply, and so needs far less memory
-// than the words themselves, let alone the second copy that a pass of [Sorter.Sort] would.
+// be sorted within it. It stores only the bytes that the bucket does not imply, and it takes and gives up
+// memory a little at a time, so that the words are never held twice.
 type Buckets struct {
 	shift uint
 	width int // of an item, in bytes
-	// data is cut into segments, each followed by room for the excess of its last item's store.
-	data []byte
-	used int
-	// The open segment of each bucket is its last. It has room from next to end.
-	open     [1 << BucketBits]struct{ next, end int }
-	segments [1 << BucketBits][]int // where each starts
+	// full is how many bytes of a segment hold items. The rest has room for the excess of the last one's store.
+	full int
+	// A bucket's open segment is its last, and has room from next. It is a slice because a pointer would be
+	// checked by a load, and reading new memory before writing it costs a second page fault.
+	open [1 << BucketBits]struct {
+		segment []byte
+		next    int
+	}
+	segments [1 << BucketBits][][]byte
 }
 
 const wordBytes = 8
 
-// NewBuckets returns buckets for up to n words, split on their bits from shift up, of which
+// NewBuckets returns buckets for words that are split on their bits from shift up, of which
 // there must be at most [BucketBits].
-func NewBuckets(n, shift int) *Buckets {
+func NewBuckets(shift int) *Buckets {
 	b := &Buckets{shift: uint(shift), width: max(1, (shift+7)/8)}
-	b.data = make([]byte, (n/segmentItems+len(b.open))*(segmentItems*b.width+wordBytes))
+	b.full = (segmentBytes - wordBytes) / b.width * b.width
+	for i := range b.open {
+		b.open[i].next = b.full
+	}
 	return b
 }
 
 // Add puts each item in its bucket.
 func (b *Buckets) Add(items [][1]uint64) {
-	data, width := b.data, b.width
+	width, full := b.width, b.full
 	for _, item := range items {
 		bucket := uint8(item[0] >> b.shift)
 		open := &b.open[bucket]
-		if open.next == open.end {
-			b.openSegment(bucket)
+		if open.next == full {
+			open.segment, open.next = make([]byte, segmentBytes), 0
+			b.segments[bucket] = append(b.segments[bucket], open.segment)
 		}
-		binary.LittleEndian.PutUint64(data[open.next:open.next+wordBytes], item[0])
+		binary.LittleEndian.PutUint64(open.segment[open.next:open.next+wordBytes], item[0])
 		open.next += width
 	}
 }
 
-func (b *Buckets) openSegment(bucket uint8) {
-	open := &b.open[bucket]
-	open.next, open.end = b.used, b.used+segmentItems*b.width
-	b.segments[bucket], b.used = append(b.segments[bucket], b.used), open.end+wordBytes
-}
-
-// Append appends the items of a bucket to dst.
-func (b *Buckets) Append(dst [][1]uint64, bucket int) [][1]uint64 {
-	dst = slices.Grow(dst, len(b.segments[bucket])*segmentItems)
-	data, width, high, mask := b.data, b.width, uint64(bucket)<<b.shift, uint64(1)<<b.shift-1
-	for _, at := range b.segments[bucket] {
-		n := min(segmentItems, (b.open[bucket].next-at)/width)
+// Drain moves the items of a bucket to the end of dst.
+func (b *Buckets) Drain(dst [][1]uint64, bucket int) [][1]uint64 {
+	width, high, mask, open := b.width, uint64(bucket)<<b.shift, uint64(1)<<b.shift-1, &b.open[bucket]
+	dst = slices.Grow(dst, len(b.segments[bucket])*b.full/width)
+	for s, segment := range b.segments[bucket] {
+		n, at := b.full/width, 0
+		if s+1 == len(b.segments[bucket]) {
+			n = open.next / width
+		}
 		items := dst[len(dst):][:n]
 		for i := range items {
-			items[i][0] = high | binary.LittleEndian.Uint64(data[at:at+wordBytes])&mask
+			items[i][0] = high | binary.LittleEndian.Uint64(segment[at:at+wordBytes])&mask
 			at += width
 		}
 		dst = dst[:len(dst)+n]
 	}
+	b.segments[bucket], open.segment, open.next = nil, nil, b.full
 	return dst
 }

@@ -25,13 +25,13 @@ func checkBuckets(t *testing.T, shift int) {
 			key := draw(r, uint64(i)) >> (64 - radix.BucketBits - shift)
 			items[i][0], want[key>>shift] = key, append(want[key>>shift], key)
 		}
-		buckets := radix.NewBuckets(n, shift)
+		buckets := radix.NewBuckets(shift)
 		for chunk := range slices.Chunk(items, 777) {
 			buckets.Add(chunk)
 		}
 		for bucket := range want {
 			var got []uint64
-			for _, item := range buckets.Append(nil, bucket) {
+			for _, item := range buckets.Drain(nil, bucket) {
 				got = append(got, item[0])
 			}
 			slices.Sort(got)
