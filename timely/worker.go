@@ -29,8 +29,9 @@ type Worker struct {
 
 	running  *Operator // the operator to blame for a panic
 	stepping bool
-	tidying  bool  // the last idle moment found housekeeping to do
-	failure  error // what a step last returned
+	// untidy says that the last housekeeping found something to do, and tidying that nothing has happened since.
+	untidy, tidying bool
+	failure         error // what a step last returned
 }
 
 // Index returns this worker's number, from zero.
@@ -71,6 +72,7 @@ func (w *Worker) StepUntil(done func() bool) error {
 			return err
 		}
 		if worked {
+			w.tidying = false
 			continue
 		}
 		if w.failure = w.rest(); w.failure != nil {
@@ -139,10 +141,13 @@ func (w *Worker) deliver(m communication.Message) {
 // rest passes an idle moment: it spins in case a peer is about to answer, then
 // does housekeeping, and sleeps only when none is left.
 func (w *Worker) rest() error {
-	if !w.tidying && w.endpoint.Poll() {
-		return nil
+	for range w.patience() {
+		if w.endpoint.Poll() {
+			return nil
+		}
 	}
-	if w.tidying = w.tidy(); w.tidying {
+	w.untidy = w.tidy()
+	if w.tidying = w.untidy; w.tidying {
 		return nil
 	}
 	err := w.endpoint.Wait(w.ctx, w.congested || w.wakers.open.Load() > 0)
@@ -150,6 +155,18 @@ func (w *Worker) rest() error {
 		return w.explainStall()
 	}
 	return err
+}
+
+// patience returns how often to poll before housekeeping. That has to take longer than a chore does,
+// or workers would take turns to tidy while each waited for the other.
+func (w *Worker) patience() int {
+	switch {
+	case w.tidying:
+		return 0
+	case w.untidy:
+		return 10
+	}
+	return 1
 }
 
 // tidy does a little housekeeping, and reports whether it found any.
