@@ -12,12 +12,12 @@ type Builder struct {
 	// Updates is where the caller adds each key's updates, before [Builder.EndKey].
 	Updates
 
-	schema Schema
-	pages  []*Page
-	starts []int
-	keys   Records
-	extra  Vector
-	hasher hasher
+	schema  Schema
+	pages   []*Page
+	starts  []int
+	keys    Records
+	extra   Vector
+	drafter drafter
 }
 
 // Reset empties the builder and gives it a schema.
@@ -75,7 +75,7 @@ func (b *Builder) addPage(keys *Records, starts []int) {
 		extra[len(extra)-1] = uint64(b.Len() - len(extra))
 	}
 	p := pack(&b.Updates, keys, &b.extra)
-	p.directory = newDirectory(p, keys, &b.hasher)
+	p.directory = b.drafter.directoryOf(p, keys)
 	b.pages = append(b.pages, p)
 	if b.Updates.Reset(b.schema); invariants.Enabled {
 		p.Unpack(&b.Updates)

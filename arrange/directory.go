@@ -31,10 +31,29 @@ var sieveless = []uint64{1}
 
 const fewKeys, slotsPerKey = 4, 16
 
-func newDirectory(p *Page, keys *Records, scratch *hasher) directory {
+// drafter makes directories. It fills them in its own storage and hands out copies, because a load from memory that is new to the
+// process maps a shared page of zeros, and the store after it must then interrupt every other core to replace that page.
+type drafter struct {
+	groups []uint64
+	byHash []uint16
+	hasher hasher
+}
+
+func (r *drafter) directoryOf(p *Page, keys *Records) directory {
 	if p.nkey <= fewKeys && p.words[0].Bits() < 64 {
 		return directory{groups: sieveless, shift: 63}
 	}
+	d := r.draft(p, keys)
+	d.groups, d.byHash = slices.Clone(d.groups), slices.Clone(d.byHash)
+	return d
+}
+
+func zeroed[T any](storage *[]T, n int) []T {
+	*storage = append((*storage)[:0], make([]T, n)...)
+	return *storage
+}
+
+func (r *drafter) draft(p *Page, keys *Records) directory {
 	var d directory
 	for d.word < len(keys.Words)-1 && p.words[d.word].Constant() {
 		d.word++
@@ -42,12 +61,12 @@ func newDirectory(p *Page, keys *Records, scratch *hasher) directory {
 	span := p.words[d.word].Range
 	d.shift = uint(max(0, span.Bits()-bits.Len(uint(slotsPerKey*p.nkey))))
 	if clumped(&keys.Words[d.word], span.Min, d.shift) && p.nkey <= math.MaxUint16 {
-		d.fillByHash(scratch.hash(keys))
+		r.fillByHash(&d, r.hasher.hash(keys))
 		return d
 	}
 	d.exact = d.shift == 0 && !p.keys.HasTails() &&
 		!slices.ContainsFunc(p.keys.Words[d.word+1:], func(w column.Packed) bool { return !w.Constant() })
-	d.groups = make([]uint64, (span.Max-span.Min)>>d.shift/32+1)
+	d.groups = zeroed(&r.groups, int((span.Max-span.Min)>>d.shift/32+1))
 	d.fill(&keys.Words[d.word], span.Min)
 	return d
 }
@@ -79,12 +98,12 @@ func (d *directory) fill(words *Vector, least uint64) {
 }
 
 // fillByHash gives each key the first free place from where [Page.filter] will point.
-func (d *directory) fillByHash(hashes *Vector) {
+func (r *drafter) fillByHash(d *directory, hashes *Vector) {
 	slotBits := max(5, bits.Len(uint(slotsPerKey/2*hashes.Len())))
-	d.groups, d.shift = make([]uint64, 1<<slotBits/32+1), uint(64-slotBits)
+	d.groups, d.shift = zeroed(&r.groups, 1<<slotBits/32+1), uint(64-slotBits)
 	d.fill(hashes, 0)
 	d.groups[len(d.groups)-1] = uint64(hashes.Len()) << 32
-	d.byHash = make([]uint16, hashes.Len())
+	d.byHash = zeroed(&r.byHash, hashes.Len())
 	for k, hash := range hashes.Each() {
 		slot := hash >> d.shift
 		at := rank(d.groups[slot/32], slot)
