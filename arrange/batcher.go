@@ -12,8 +12,8 @@ import (
 type Batcher struct {
 	schema Schema
 
-	// fresh is the pages added since the last Seal. They are consolidated whenever
-	// freshRows passes freshLimit, so that updates that cancel do not pile up.
+	// fresh is the pages added since the last Seal. If many are repeats, they are consolidated
+	// whenever freshRows passes freshLimit, so that updates that cancel do not pile up.
 	fresh                 []slice
 	freshRows, freshLimit int
 	// The last few of them have yet to be considered for a run.
@@ -57,8 +57,10 @@ func (b *Batcher) consolidateFrom(from int) int {
 }
 
 func (b *Batcher) compact() {
-	kept := b.consolidateFrom(0)
-	b.recent, b.recentRows = 0, 0
+	kept := b.freshRows
+	if estimateDistinct(b.schema, b.fresh) < kept/4*3 {
+		kept, b.recent, b.recentRows = b.consolidateFrom(0), 0, 0
+	}
 	// Where little cancels, sorting again soon would be wasted.
 	growth := 16
 	if kept < b.freshRows/2 {

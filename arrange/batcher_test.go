@@ -196,3 +196,61 @@ func TestExtremeDifferences(t *testing.T) {
 		}()
 	}
 }
+
+func TestBatcherSumsEarlyOnlyWhereUpdatesRepeat(t *testing.T) {
+	const added = 1<<20 + 1024
+	for name, c := range map[string]struct {
+		key  func(i int) int
+		held int
+	}{
+		"distinct":    {func(i int) int { return i }, added},
+		"few repeats": {func(i int) int { return i % 1_000_000 }, added},
+		"pairs":       {func(i int) int { return i % (added / 2) }, added / 2},
+		"one hot key": {func(i int) int { return i % 2 * i }, added/2 + 1},
+	} {
+		var u arrange.Updates
+		b := arrange.NewBatcher(narrow)
+		for i := range added {
+			if i%1024 == 0 {
+				u.Reset(narrow)
+			}
+			if appendUpdate(&u, update{entry{key: number(c.key(i))}, 1}); u.Len() == 1024 {
+				b.Add(u.Pack())
+			}
+		}
+		if held, _ := b.Size(); held != c.held {
+			t.Errorf("%s: the batcher holds %d updates, want %d", name, held, c.held)
+		}
+	}
+}
+
+func TestCondenseKeepsTheSums(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for _, keys := range []int{1, 20, 5000} {
+		var u arrange.Updates
+		u.Reset(narrow)
+		updates := make([]update, 2000)
+		for i := range updates {
+			updates[i] = update{entry{number(r.IntN(keys)), number(r.IntN(2)), Time{r.Uint64N(2)}}, r.Int64N(3)}
+			appendUpdate(&u, updates[i])
+		}
+		page, want := u.Pack(), consolidated(updates)
+		condensed, b := page.Condense(), arrange.NewBatcher(narrow)
+		if sparse := keys > len(updates); sparse != (condensed == page) || !sparse && condensed.Len() != len(want) {
+			t.Errorf("%d keys: %d updates were condensed to %d, and %d are distinct", keys, page.Len(), condensed.Len(), len(want))
+		}
+		b.Add(condensed)
+		checkBatch(t, narrow, b.Seal(nil), want)
+	}
+}
+
+func TestCondenseOfUpdatesThatAllCancel(t *testing.T) {
+	var u arrange.Updates
+	u.Reset(narrow)
+	for i := range 100 {
+		appendUpdate(&u, update{entry{key: number(7)}, int64(1 - i%2*2)})
+	}
+	if page := u.Pack().Condense(); page != nil {
+		t.Errorf("%d updates are left, want none", page.Len())
+	}
+}

@@ -54,6 +54,25 @@ func pack(u *Updates, keys *Records, extra *Vector) *Page {
 	return p
 }
 
+// Condense returns the page consolidated, if its ranges are so narrow that most of its updates must be repeats, and
+// otherwise the page itself. The result is nil if all updates cancel.
+func (p *Page) Condense() *Page {
+	const leastGain = 4
+	bits := 0
+	for i := range p.words {
+		bits += p.words[i].Bits()
+	}
+	if bits >= 32 || leastGain<<bits > min(p.rows, pageRows) || p.keys.HasTails() || p.vals.HasTails() {
+		return p
+	}
+	schema := Schema{Shape{Words: len(p.keys.Words)}, Shape{Words: len(p.vals.Words)}, len(p.Times())}
+	var room [1]*Page
+	if pages := consolidate(room[:0], schema, []slice{p.whole()}, &progress.Time{}); len(pages) > 0 {
+		return pages[0] // So few updates fill no second page.
+	}
+	return nil
+}
+
 // Len returns the number of updates.
 func (p *Page) Len() int { return p.rows }
 

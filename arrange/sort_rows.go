@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/radix"
 )
@@ -166,21 +167,19 @@ func (r *rowScratch) breakTies(belowKey uint) {
 	n := 0
 	for _, i := range r.ties {
 		differs := r.items[i-1][0] ^ r.items[i][0]
-		r.ties[n], r.newKey[i] = i, uint8(nonZero(differs>>belowKey))
-		n += 1 - nonZero(differs)
+		r.ties[n], r.newKey[i] = i, uint8(column.NonZero(differs>>belowKey))
+		n += 1 - column.NonZero(differs)
 	}
 	r.ties = r.ties[:n]
 	tied, last := r.tied[:cap(r.tied)], -1
 	n = 0
 	for _, i := range r.ties {
 		tied[n] = i - 1
-		n += nonZero(uint64(i - 1 - last))
+		n += column.NonZero(uint64(i - 1 - last))
 		tied[n], n, last = i, n+1, i
 	}
 	r.tied = tied[:n]
 }
-
-func nonZero(x uint64) int { return int((x | -x) >> 63) }
 
 // sum adds up the differences of the items that still tie, and keeps those that are not zero.
 func (r *rowScratch) sum(diffs *Vector) {

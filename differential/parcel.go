@@ -71,7 +71,7 @@ func (d *dealer) deal(u *arrange.Updates) []parcel {
 	d.parcels = d.parcels[:0]
 	workers := uint64(len(d.hands))
 	if workers == 1 {
-		d.parcels = append(d.parcels, parcel{0, u.Pack()})
+		d.add(0, u)
 		return d.parcels
 	}
 	d.hashes = u.Keys.AppendHashes(d.hashes[:0])
@@ -82,9 +82,16 @@ func (d *dealer) deal(u *arrange.Updates) []parcel {
 	for worker, positions := range d.hands {
 		if len(positions) > 0 {
 			d.hand.Select(u, positions)
-			d.parcels = append(d.parcels, parcel{worker, d.hand.Pack()})
+			d.add(worker, &d.hand)
 			d.hands[worker] = positions[:0]
 		}
 	}
 	return d.parcels
+}
+
+// add sums repeats where they are made, so that the owner of a few hot keys does not have to.
+func (d *dealer) add(worker int, u *arrange.Updates) {
+	if page := u.Pack().Condense(); page != nil {
+		d.parcels = append(d.parcels, parcel{worker, page})
+	}
 }

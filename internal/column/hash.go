@@ -11,12 +11,15 @@ func Mix(hash, word uint64) uint64 {
 func (r *Records) AppendHashes(hashes []uint64) []uint64 {
 	start := len(hashes)
 	hashes = append(hashes, make([]uint64, r.Len())...)
-	added := hashes[start:]
 	for w := range r.Words {
-		words := &r.Words[w]
-		for i, hash := range added {
-			added[i] = Mix(hash, words.At(i))
-		}
+		MixEach(hashes[start:], &r.Words[w])
 	}
 	return hashes
+}
+
+// MixEach folds each word into its hash.
+func MixEach(hashes []uint64, words *Vector) {
+	for i, hash := range hashes {
+		hashes[i] = Mix(hash, words.At(i))
+	}
 }

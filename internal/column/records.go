@@ -124,8 +124,7 @@ func (r *Records) AppendStarts(starts []int) []int {
 		starts = starts[:next+n]
 		for i := 1; i < len(words); i++ {
 			starts[next] = i
-			differs := words[i] ^ words[i-1]
-			next += int((differs | -differs) >> 63)
+			next += NonZero(words[i] ^ words[i-1])
 		}
 		return starts[:next]
 	}

@@ -138,6 +138,9 @@ func (v *Vector) Bounds(order Order) Range {
 	return Range{lo ^ flip, hi ^ flip}
 }
 
+// NonZero returns 1 if x is not 0, and otherwise 0, without a branch.
+func NonZero(x uint64) int { return int((x | -x) >> 63) }
+
 func fill(words []uint64, x uint64) {
 	for i := range words {
 		words[i] = x
