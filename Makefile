@@ -25,6 +25,7 @@ SEEDS ?= 10000
 soak:
 	go test -tags invariants -timeout 0 -v ./differential -run 'TestRandomProgramsMatchTheInterpreter' -simulate -seeds $(SEEDS)
 	go test -tags invariants -timeout 0 -v ./graph -run 'TestSCCOnTheSimulator' -seeds $(SEEDS)
+	go test -tags invariants -timeout 0 ./eventtime -seeds $(SEEDS)
 	go test -timeout 0 -v ./progress/explore -run 'TestBroadcastIsSafeAndLive' -deeper 1
 
 bench:

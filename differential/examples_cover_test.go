@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryOperatorHasACommentAndAnExample(t *testing.T) {
-	for _, name := range []string{"timely", "differential", "iterate", "graph"} {
+	for _, name := range []string{"timely", "differential", "iterate", "eventtime", "graph"} {
 		t.Run(name, func(t *testing.T) {
 			operators := documentedOperators(readDocumentation(t, name))
 			if len(operators) == 0 {

@@ -11,6 +11,8 @@ type Usage struct {
 	// Work is how many records it has ever sorted, merged or looked at in stored state. Unlike
 	// time, it is the same on any machine.
 	Work int
+	// Refused is how many records it has ever turned away, for being late or wrongly dated.
+	Refused int
 }
 
 // OnUsage adds a function that adds to the Records, Bytes and Work of op's usage.
@@ -25,7 +27,7 @@ func (d *Dataflow) Usage() []Usage {
 		for _, measure := range op.usage {
 			measure(&u)
 		}
-		if u.Records+u.Bytes+u.Queued+u.Work > 0 {
+		if u.Records+u.Bytes+u.Queued+u.Work+u.Refused > 0 {
 			all = append(all, u)
 		}
 	}

@@ -1,0 +1,43 @@
+package eventtime
+
+import (
+	"iter"
+
+	"github.com/tidwall/btree"
+)
+
+// agenda holds things until a time. The zero value is empty.
+type agenda[T any] struct {
+	times btree.Map[int64, *[]T]
+	// The list last added to, since times come in runs.
+	lastTime int64
+	last     *[]T
+	size     int
+}
+
+func (a *agenda[T]) add(at int64, item T) {
+	if a.last == nil || a.lastTime != at {
+		list, found := a.times.Get(at)
+		if !found {
+			list = new([]T)
+			a.times.Set(at, list)
+		}
+		a.lastTime, a.last = at, list
+	}
+	*a.last, a.size = append(*a.last, item), a.size+1
+}
+
+// drain removes and yields all that is due at or before now, earliest first. Nothing may be added meanwhile.
+func (a *agenda[T]) drain(now int64) iter.Seq2[int64, T] {
+	return func(yield func(int64, T) bool) {
+		for at, list, ok := a.times.Min(); ok && at <= now; at, list, ok = a.times.Min() {
+			a.times.Delete(at)
+			a.last, a.size = nil, a.size-len(*list)
+			for _, item := range *list {
+				if !yield(at, item) {
+					return
+				}
+			}
+		}
+	}
+}

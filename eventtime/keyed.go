@@ -1,0 +1,172 @@
+package eventtime
+
+import (
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// visit is one key's turn in an epoch. It has one if it has changes, or if a deadline that it set has come, and sometimes
+// for no reason.
+type visit[K, V, R any] struct {
+	moment
+	key K
+	// changes are in no fixed order, and on loan.
+	changes  []change[V]
+	lateness int64
+	// The logic sets these to have its next turn by a watermark, and by a clock.
+	wake, ring alarm
+
+	results sender[change[R]]
+	refuser *refuser[differential.Pair[K, V]]
+}
+
+func (v *visit[K, V, R]) emit(at int64, result R, diff int64) {
+	v.results.add(change[R]{Event[R]{at, result}, diff})
+}
+
+func (v *visit[K, V, R]) refuse(c *change[V]) {
+	v.refuser.refuse(change[differential.Pair[K, V]]{Event[differential.Pair[K, V]]{c.At, differential.PairOf(v.key, c.Record)}, c.diff})
+}
+
+// horizon is the one by which this epoch's events are judged.
+func (v *visit[K, V, R]) horizon() int64 { return before(v.from, v.lateness) }
+
+// nextHorizon is the one that holds after this epoch.
+func (v *visit[K, V, R]) nextHorizon() int64 { return before(v.to, v.lateness) }
+
+// wakeAtHorizon asks for a turn once the horizon has reached t.
+func (v *visit[K, V, R]) wakeAtHorizon(t int64) { v.wake.by(after(t, v.lateness)) }
+
+// keyState is what an operator keeps for a key, starting from the zero value.
+type keyState interface {
+	// size returns how many events and windows it has.
+	size() int
+}
+
+// keyed is an operator with a state for each key.
+type keyed[K, V any, S keyState, R any] struct {
+	in    *follower[differential.Pair[K, V]]
+	logic func(*visit[K, V, R], *S) (keep bool)
+	visit visit[K, V, R]
+
+	codec *record.Codec[K]
+	keys  map[string]*entry[K, S] // by their encodings
+	// The agendas may list an entry at times that it no longer wants.
+	wakes, rings agenda[*entry[K, S]]
+
+	// Scratch.
+	code  []byte
+	due   []*entry[K, S]
+	links []int // for each change, one more than the position of the one before under its key
+}
+
+type entry[K, S any] struct {
+	code       string
+	key        K
+	state      S
+	wake, ring alarm // the earliest at which it is on each agenda
+	lastChange int   // as in links
+	due        bool
+}
+
+// byKey brings each key's events to one worker, and calls logic for each of its turns. In an epoch the keys that have
+// changes come before all that have none.
+func byKey[K, V any, S keyState, R any](
+	s *Stream[differential.Pair[K, V]], name string, logic func(*visit[K, V, R], *S) (keep bool),
+) (*timely.Stream[change[R]], *Refusals[differential.Pair[K, V]]) {
+	op := timely.NewOperator(s.changes.Scope(), name)
+	codec, err := record.For[K](record.Value)
+	if err != nil {
+		op.Fail(err)
+	}
+	route := timely.ByKey(func(c change[differential.Pair[K, V]]) K { return c.Record.Key })
+	k := &keyed[K, V, S, R]{in: newFollower(timely.NewExchangeInlet(op, s.changes, route), s.marks), logic: logic, codec: codec, keys: map[string]*entry[K, S]{}}
+	v := &k.visit
+	v.lateness, v.results, v.refuser = s.lateness, newSender[change[R]](op, &v.epoch), newRefuser[differential.Pair[K, V]](op, &v.epoch)
+	k.in.holdFor(v.results.out.NewCapabilitySet())
+	k.in.holdFor(v.refuser.out.NewCapabilitySet())
+	op.OnUsage(k.measure)
+	op.OnRun(k.run)
+	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream()}
+}
+
+func (k *keyed[K, V, S, R]) measure(u *timely.Usage) {
+	u.Records += k.in.size() + len(k.keys) + k.wakes.size + k.rings.size
+	for _, e := range k.keys {
+		u.Records += e.state.size()
+	}
+}
+
+func (k *keyed[K, V, S, R]) run() {
+	for now, changes := range k.in.moments() {
+		k.visit.moment, k.links = now, k.links[:0]
+		for i := range changes {
+			e := k.entryOf(&changes[i].Record.Key)
+			k.links, e.lastChange = append(k.links, e.lastChange), i+1
+			k.summon(e)
+		}
+		for at, e := range k.wakes.drain(now.to) {
+			k.sound(e, &e.wake, at)
+		}
+		for at, e := range k.rings.drain(now.clock) {
+			k.sound(e, &e.ring, at)
+		}
+		for _, e := range k.due {
+			k.attend(e, changes)
+		}
+		clear(k.due)
+		k.due = k.due[:0]
+		k.visit.results.flush()
+		k.visit.refuser.flush()
+	}
+}
+
+func (k *keyed[K, V, S, R]) entryOf(key *K) *entry[K, S] {
+	k.code = k.codec.AppendOrdered(k.code[:0], key)
+	e := k.keys[string(k.code)]
+	if e == nil {
+		// Decoding makes the key canonical, and lets go of whatever memory its strings shared.
+		e = &entry[K, S]{code: string(k.code)}
+		e.key, k.keys[e.code] = k.codec.DecodeOrdered(e.code), e
+	}
+	return e
+}
+
+func (k *keyed[K, V, S, R]) summon(e *entry[K, S]) {
+	if !e.due {
+		e.due, k.due = true, append(k.due, e)
+	}
+}
+
+func (k *keyed[K, V, S, R]) sound(e *entry[K, S], a *alarm, at int64) {
+	if *a == (alarm{at, true}) {
+		*a = alarm{}
+		k.summon(e)
+	}
+}
+
+func (k *keyed[K, V, S, R]) attend(e *entry[K, S], changes []change[differential.Pair[K, V]]) {
+	v := &k.visit
+	v.key, v.changes, v.wake, v.ring = e.key, v.changes[:0], alarm{}, alarm{}
+	for link := e.lastChange; link > 0; link = k.links[link-1] {
+		c := &changes[link-1]
+		v.changes = append(v.changes, change[V]{Event[V]{c.At, c.Record.Val}, c.diff})
+	}
+	e.lastChange, e.due = 0, false
+	if !k.logic(v, &e.state) {
+		delete(k.keys, e.code)
+		*e = entry[K, S]{}
+		return
+	}
+	enlist(&k.wakes, e, &e.wake, v.wake)
+	enlist(&k.rings, e, &e.ring, v.ring)
+}
+
+// enlist never puts a deadline off. A needless turn is cheaper than moving it with every event.
+func enlist[E any](a *agenda[E], e E, listed *alarm, wanted alarm) {
+	if wanted.set && !listed.due(wanted.at) {
+		*listed = wanted
+		a.add(wanted.at, e)
+	}
+}

@@ -1,0 +1,68 @@
+package eventtime
+
+import "github.com/gyre-dataflow/gyre/differential"
+
+// Last pairs each key with the sum of its n latest events, or of all if it has fewer. It does not wait for the watermark.
+// Events at one time are in their values' natural order. It refuses those before the horizon.
+//
+// It stores the events after the horizon and the last n before it, in a balanced tree.
+func Last[K, V, A any](
+	s *Stream[differential.Pair[K, V]], n int, aggregator Aggregator[V, A],
+) (*differential.Collection[differential.Pair[K, A]], *Refusals[differential.Pair[K, V]]) {
+	requireLength("the number of events", int64(n), 1)
+	aggregator.check()
+	l := &lastN[K, V, A]{int64(n), aggregator, newOrder[V](), newOrder[A]()}
+	results, refusals := byKey(s, "Last", l.attend)
+	return collect(results), refusals
+}
+
+// Latest turns a log of each key's values into a table of its latest. It is [Last] of one event.
+func Latest[K, V any](s *Stream[differential.Pair[K, V]]) (*differential.Collection[differential.Pair[K, V]], *Refusals[differential.Pair[K, V]]) {
+	return Last(s, 1, Aggregator[V, V]{Of: itself[V], Combine: func(_, later V) V { return later }})
+}
+
+type lastN[K, V, A any] struct {
+	n      int64
+	sums   Aggregator[V, A]
+	order  *order[V]
+	values *order[A]
+}
+
+type lastState[V, A any] struct {
+	history[V, A]
+	shown partial[A]
+}
+
+func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) (keep bool) {
+	for i := range v.changes {
+		if c := &v.changes[i]; c.At < v.horizon() {
+			v.refuse(c)
+		} else {
+			s.update(l.order, c)
+		}
+	}
+	if len(v.changes) > 0 {
+		l.show(v, s)
+	}
+	// Every event after the horizon could yet be removed.
+	removable := l.sums.within(s.root, Window{v.nextHorizon(), End}).count
+	if kept, from := l.sums.last(s.root, l.n+removable); kept.count == 0 {
+		expire(v, &s.history, 0)
+	} else if s.forget(min(from, v.nextHorizon())); removable > 0 && kept.count > l.n {
+		v.wakeAtHorizon(s.lastBefore(End).At + 1)
+	}
+	return !s.empty()
+}
+
+func (l *lastN[K, V, A]) show(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) {
+	old := s.shown
+	if s.shown, _ = l.sums.last(s.root, l.n); old.count > 0 && s.shown.count > 0 && l.values.equal(old.value, s.shown.value) {
+		return
+	}
+	if old.count > 0 {
+		v.emit(0, differential.PairOf(v.key, old.value), -1)
+	}
+	if s.shown.count > 0 {
+		v.emit(0, differential.PairOf(v.key, s.shown.value), +1)
+	}
+}

@@ -1,0 +1,141 @@
+package eventtime
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// Reader cuts sources into epochs, so that a dataflow runs by itself. All the sources of a dataflow must share one.
+//
+// In each epoch it polls every partition once. So partitions that are never found empty give the same epochs,
+// and the same results, on any number of workers. Otherwise the cuts depend on when records arrive.
+type Reader struct {
+	scope    *timely.Scope
+	operator *timely.Operator
+	valve    *timely.Valve
+	clock    Clock
+	interval time.Duration
+
+	sources []*tap
+	// lead is how many epochs this worker may be ahead of the slowest.
+	lead uint64
+	// epoch is the next to be read. Some worker has sent in the one before heard.
+	epoch, heard uint64
+	ticked       time.Time // when this worker last reported the clock
+
+	waker *timely.Waker
+	timer *time.Timer
+}
+
+// tap is a source as its reader sees it.
+type tap struct {
+	poller
+	domain string
+	marks  *timely.Inlet[mark]
+	latest mark
+}
+
+type poller interface {
+	// poll reports whether it sent anything. With tick it sends at least the clock.
+	poll(epoch uint64, now time.Time, tick bool) (sent bool)
+	// holdAt gives up the epochs before one, or all if this worker's partitions have ended.
+	holdAt(epoch uint64) (open bool)
+}
+
+// NewReader returns a reader for a dataflow. While its sources are empty it polls them, and passes the clock
+// on, once in each interval; 0 means 10 ms.
+func NewReader(s *timely.Scope, clock Clock, interval time.Duration) *Reader {
+	requireTopLevel(s)
+	requireNotNegative("the interval", interval)
+	const usualLead = 8
+	op := timely.NewOperator(s, "Reader")
+	r := &Reader{scope: s, operator: op, valve: op.NewValve(), clock: clock, interval: cmp.Or(interval, 10*time.Millisecond), lead: usualLead}
+	op.OnRun(r.run)
+	op.OnEnd(r.stop)
+	return r
+}
+
+// add listens to what all workers send for a source.
+func (r *Reader) add(source poller, heard *timely.Stream[report], p pace, aligned bool) {
+	if aligned {
+		r.lead = 1 // A pause then depends on the last epoch's watermark, and not on how soon news of it comes.
+	}
+	op := timely.NewOperator(r.scope, "Reader")
+	reports, t := timely.NewInlet(op, heard), &tap{source, p.domain, timely.NewInlet(op, p.marks), unknown}
+	t.marks.Watch()
+	op.OnRun(func() {
+		for stamp := range reports.Messages() {
+			r.heard = max(r.heard, stamp.Time().Epoch()+1)
+		}
+		for _, marks := range t.marks.Messages() {
+			t.latest = marks[len(marks)-1]
+		}
+		r.operator.Activate()
+	})
+	r.sources = append(r.sources, t)
+}
+
+// leastWatermark returns that of a domain's sources that are not idle.
+func (r *Reader) leastWatermark(domain string) int64 {
+	least := End
+	for _, t := range r.sources {
+		if t.domain == domain && !t.latest.idle {
+			least = min(least, t.latest.watermark)
+		}
+	}
+	return least
+}
+
+func (r *Reader) tooFarAhead() bool {
+	for _, t := range r.sources {
+		if f := t.marks.Frontier(); len(f) > 0 && f[0].Epoch()+r.lead <= r.epoch {
+			return true
+		}
+	}
+	return false
+}
+
+// run leaves an epoch only just after it has polled, so that no watermark moves past records that are waiting.
+func (r *Reader) run() {
+	if r.tooFarAhead() || !r.valve.Open() {
+		return
+	}
+	now, sent := r.clock.now(), false
+	tick := now.Sub(r.ticked) >= r.interval
+	for _, t := range r.sources {
+		sent = t.poll(r.epoch, now, tick) || sent
+	}
+	if sent {
+		r.epoch, r.ticked = r.epoch+1, now
+		r.operator.Activate()
+	} else {
+		r.epoch = max(r.epoch, r.heard)
+	}
+	open := false
+	for _, t := range r.sources {
+		open = t.holdAt(r.epoch) || open
+	}
+	if !open {
+		r.stop()
+	} else if !sent {
+		r.pollLater()
+	}
+}
+
+func (r *Reader) pollLater() {
+	if r.timer != nil {
+		r.timer.Reset(r.interval)
+		return
+	}
+	r.waker = r.operator.NewWaker()
+	r.timer = time.AfterFunc(r.interval, r.waker.Wake)
+}
+
+func (r *Reader) stop() {
+	if r.timer != nil {
+		r.timer.Stop()
+		r.waker.Close()
+	}
+}

@@ -1,0 +1,149 @@
+package eventtime
+
+import (
+	"iter"
+
+	"github.com/tidwall/btree"
+
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// sequencer keeps an operator's input until its epoch is complete, and hands the epochs over in order.
+type sequencer[T any] struct {
+	pending   btree.Map[uint64, *[]T]
+	spare     []*[]T
+	frontiers []func() timely.Frontier
+	holds     []*timely.CapabilitySet
+	// next is the first epoch that was not complete when the operator last ran.
+	next uint64
+}
+
+// A sequencer keeps the storage of this many epochs.
+const mostSpare = 4
+
+// watch makes the sequencer wait for an inlet.
+func watch[T, U any](q *sequencer[T], in *timely.Inlet[U]) {
+	in.Watch()
+	q.frontiers = append(q.frontiers, in.Frontier)
+}
+
+// holdFor keeps the right to send in the epochs that have yet to be handed over.
+func (q *sequencer[T]) holdFor(held *timely.CapabilitySet) {
+	held.Replace(timely.Frontier{{}})
+	q.holds = append(q.holds, held)
+}
+
+// at returns the items of an epoch, which will be handed over even if it has none.
+func (q *sequencer[T]) at(epoch uint64) *[]T {
+	items, found := q.pending.Get(epoch)
+	if found {
+		return items
+	}
+	if n := len(q.spare); n > 0 {
+		items, q.spare = q.spare[n-1], q.spare[:n-1]
+	} else {
+		items = new([]T)
+	}
+	q.pending.Set(epoch, items)
+	return items
+}
+
+func (q *sequencer[T]) stash(in *timely.Inlet[T]) {
+	for stamp, data := range in.Messages() {
+		items := q.at(stamp.Time().Epoch())
+		*items = append(*items, data...)
+	}
+}
+
+// frontier returns the first epoch that is not complete, or false if all are.
+func (q *sequencer[T]) frontier() (epoch uint64, open bool) {
+	for _, frontier := range q.frontiers {
+		for _, t := range frontier() {
+			if !open || t.Epoch() < epoch {
+				epoch, open = t.Epoch(), true
+			}
+		}
+	}
+	return epoch, open
+}
+
+// ended reports whether the last epoch has been handed over, or is in hand.
+func (q *sequencer[T]) ended() bool {
+	_, open := q.frontier()
+	return !open && q.pending.Len() == 0
+}
+
+// complete yields the epochs that are complete, with their items on loan, and then gives up the right to send in them.
+func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
+	return func(yield func(uint64, []T) bool) {
+		end, open := q.frontier()
+		for epoch, items, ok := q.pending.Min(); ok && (epoch < end || !open); epoch, items, ok = q.pending.Min() {
+			q.pending.Delete(epoch)
+			if !yield(epoch, *items) {
+				return
+			}
+			if clear(*items); len(q.spare) < mostSpare {
+				*items, q.spare = (*items)[:0], append(q.spare, items)
+			}
+		}
+		var still timely.Frontier
+		if open {
+			q.next, still = end, timely.Frontier{{end}}
+		}
+		for _, held := range q.holds {
+			held.Replace(still)
+		}
+	}
+}
+
+func (q *sequencer[T]) size() (items int) {
+	for _, epoch := range q.pending.Values() {
+		items += len(*epoch)
+	}
+	return items
+}
+
+// moment is an epoch, as an operator on events sees it.
+type moment struct {
+	epoch timely.Time
+	clock int64
+	// The watermark moves from the one to the other at the end of the epoch.
+	from, to int64
+}
+
+// follower is the input of an operator on events: a sequencer of changes, and the marks that go with them.
+type follower[T any] struct {
+	sequencer[change[T]]
+	changes *timely.Inlet[change[T]]
+	marks   *timely.Inlet[mark]
+	heard   btree.Map[uint64, mark]
+	now     moment
+}
+
+func newFollower[T any](changes *timely.Inlet[change[T]], marks *timely.Stream[mark]) *follower[T] {
+	f := &follower[T]{changes: changes, marks: timely.NewInlet(changes.Operator(), marks), now: moment{clock: Beginning, to: Beginning}}
+	watch(&f.sequencer, f.changes)
+	watch(&f.sequencer, f.marks)
+	return f
+}
+
+// moments yields each complete epoch that has a change or a mark. The changes are on loan, in no fixed order.
+func (f *follower[T]) moments() iter.Seq2[moment, []change[T]] {
+	f.stash(f.changes)
+	for stamp, marks := range f.marks.Messages() {
+		epoch := stamp.Time().Epoch()
+		f.at(epoch)
+		f.heard.Set(epoch, marks[0])
+	}
+	return func(yield func(moment, []change[T]) bool) {
+		for epoch, changes := range f.complete() {
+			f.now.epoch, f.now.from = timely.Time{epoch}, f.now.to
+			if m, found := f.heard.Delete(epoch); found {
+				f.now.clock, f.now.to = m.clock, m.watermark
+			}
+			if !yield(f.now, changes) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package eventtime
+
+import (
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// either is a value of one of an operator's two inputs.
+type either[A, B any] struct {
+	isRight bool
+	left    A
+	right   B
+}
+
+// meeting is a key's turn at an operator with two inputs. The changes that it has accepted are sorted.
+type meeting[K, A, B, R any] struct {
+	*visit[K, either[A, B], R]
+	lefts      []change[A]
+	rights     []change[B]
+	leftOrder  *order[A]
+	rightOrder *order[B]
+}
+
+// meetByKey is [byKey] for two streams. It refuses an event that is further behind the lesser watermark than its own stream's
+// lateness. The logic's results must bear times at most trail before those of the events that cause them.
+func meetByKey[K, A, B any, S keyState, R any](
+	left *Stream[differential.Pair[K, A]], right *Stream[differential.Pair[K, B]], name string, trail int64,
+	logic func(*meeting[K, A, B, R], *S) (keep bool),
+) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
+	type pair = differential.Pair[K, either[A, B]]
+	lefts := Map(left, func(p differential.Pair[K, A]) pair { return pair{Key: p.Key, Val: either[A, B]{left: p.Val}} })
+	rights := Map(right, func(p differential.Pair[K, B]) pair {
+		return pair{Key: p.Key, Val: either[A, B]{isRight: true, right: p.Val}}
+	})
+	both := &Stream[pair]{lefts.changes.Concat(rights.changes), slowest(name, left.pace, right.pace)}
+
+	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B]()}
+	results, refusals := byKey(both, name, func(v *visit[K, either[A, B], R], state *S) bool {
+		m.begin(v, before(v.from, left.lateness), before(v.from, right.lateness))
+		return logic(m, state)
+	})
+	return &Stream[R]{results, both.trailing(trail)},
+		&Refusals[differential.Pair[K, A]]{left.changes, sideOf(refusals.refused, func(e *either[A, B]) (A, bool) { return e.left, !e.isRight })},
+		&Refusals[differential.Pair[K, B]]{right.changes, sideOf(refusals.refused, func(e *either[A, B]) (B, bool) { return e.right, e.isRight })}
+}
+
+func (m *meeting[K, A, B, R]) begin(v *visit[K, either[A, B], R], leftHorizon, rightHorizon int64) {
+	m.visit, m.lefts, m.rights = v, m.lefts[:0], m.rights[:0]
+	for i := range v.changes {
+		switch c := &v.changes[i]; {
+		case c.Record.isRight && c.At >= rightHorizon:
+			m.rights = append(m.rights, change[B]{Event[B]{c.At, c.Record.right}, c.diff})
+		case !c.Record.isRight && c.At >= leftHorizon:
+			m.lefts = append(m.lefts, change[A]{Event[A]{c.At, c.Record.left}, c.diff})
+		default:
+			v.refuse(c)
+		}
+	}
+	m.leftOrder.sort(m.lefts)
+	m.rightOrder.sort(m.rights)
+}
+
+func sideOf[K, E, V any](both *timely.Stream[change[differential.Pair[K, E]]], pick func(*E) (V, bool)) *timely.Stream[change[differential.Pair[K, V]]] {
+	type picked = change[differential.Pair[K, V]]
+	return fuse(both, "Refusals", func(out []picked, c *change[differential.Pair[K, E]]) []picked {
+		if val, ok := pick(&c.Record.Val); ok {
+			out = append(out, picked{Event[differential.Pair[K, V]]{c.At, differential.PairOf(c.Record.Key, val)}, c.diff})
+		}
+		return out
+	})
+}
+
+// sides is the state of a key at a join.
+type sides[A, B any] struct {
+	left  events[A]
+	right events[B]
+}
+
+func (s sides[A, B]) size() int { return s.left.size() + s.right.size() }
+
+func (s *sides[A, B]) empty() bool { return s.left.empty() && s.right.empty() }
+
+func maybe[T any](e *Event[T]) (m differential.Maybe[Event[T]]) {
+	if e != nil {
+		m.OK, m.Val = true, *e
+	}
+	return m
+}
