@@ -58,7 +58,8 @@ var wcc = algorithm[vertex]{
 	name:    "wcc",
 	summary: "Label each vertex with the least member of its weakly connected component",
 	example: `  gyre wcc -o components.tsv roads.txt
-  gyre wcc --updates closures.txt --changes roads.txt`,
+  gyre wcc --updates closures.txt --changes roads.txt
+  gyre wcc --columns src,dst,time --window 7d --step 1d --changes messages.txt`,
 	solve:       func(p problem) *answer[vertex] { return graph.WCC(p.withLoneVertices(p.edges())) },
 	appendValue: appendName,
 	headline:    groups("component", "components"),

@@ -40,6 +40,9 @@ func (o *options) plan(algorithm string) (*cluster.Plan, error) {
 		"--undirected": fmt.Sprint(o.undirected),
 		"--updates":    fmt.Sprint(o.updates != ""),
 		"--changes":    fmt.Sprint(o.changes),
+		"--window":     fmt.Sprint(o.window),
+		"--step":       fmt.Sprint(o.step),
+		"--lateness":   fmt.Sprint(o.lateness),
 		"--quiet":      fmt.Sprint(o.quiet),
 	}
 	plan, err := o.cluster.Plan()

@@ -14,7 +14,8 @@ import (
 type driver struct {
 	*dataflow
 	worker *timely.Worker
-	// complete is told that all results before a time have been heard.
+	timing timing
+	// complete is told that all results before a revision have been heard.
 	complete  func(end uint64) error
 	completed uint64
 	// A round ends with its batch, or after width times.
@@ -51,10 +52,14 @@ func (d *driver) apply(b *batch) error {
 	}
 	for i := range b.steps {
 		s := &b.steps[i]
-		if err := d.reach(s.time); err != nil {
+		if err := d.reach(s.revision); err != nil {
 			return err
 		}
-		if s.diff != 0 {
+		switch {
+		case s.diff == 0:
+		case d.revising:
+			d.timed.UpdateAt(s.link, timely.Time{s.revision, s.time}, s.diff)
+		default:
 			d.timed.Update(s.link, s.diff)
 		}
 	}
@@ -66,11 +71,15 @@ func (d *driver) closeFixed() {
 	d.untimed.Close()
 }
 
-func (d *driver) reach(t uint64) error {
-	if t == d.timed.Time().Epoch() {
+func (d *driver) reach(revision uint64) error {
+	if revision == d.timed.Time().Epoch() {
 		return nil
 	}
-	d.timed.AdvanceTo(timely.Time{t})
+	next := timely.Time{revision}
+	if d.revising {
+		next[1] = d.timing.horizon(revision)
+	}
+	d.timed.AdvanceTo(next)
 	if d.times++; d.times < d.width {
 		return nil
 	}

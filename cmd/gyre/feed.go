@@ -14,7 +14,7 @@ const (
 	readAhead = 16
 )
 
-// A batch is some of the input. Steps are in order of time, and no batch after the first that has
+// A batch is some of the input. Steps are in order of revision, and no batch after the first that has
 // one has anything else.
 type batch struct {
 	declared []vertex
@@ -24,11 +24,12 @@ type batch struct {
 
 func (b *batch) len() int { return len(b.declared) + len(b.untimed) + len(b.steps) }
 
-// A step adds a link or removes it or, if diff is zero, only says that time has come.
+// A step adds a link or removes it or, if diff is zero, only says that a revision has come.
 type step struct {
-	time uint64
-	diff int64
-	link link
+	// The time is the revision, unless the update is late.
+	revision, time uint64
+	diff           int64
+	link           link
 }
 
 // A feed runs a loader on its own goroutine, so that the worker that takes its batches

@@ -78,7 +78,7 @@ func (j *job[V]) work(w *timely.Worker) error {
 	ends.sources.Close()
 	f := startFeed(w, j.loader.load)
 	defer f.stop()
-	d := driver{dataflow: ends, worker: w, complete: j.printer.printBefore}
+	d := driver{dataflow: ends, worker: w, timing: j.options.timing, complete: j.printer.printBefore}
 	return d.run(f)
 }
 

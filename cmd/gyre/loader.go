@@ -21,8 +21,10 @@ type loader struct {
 	unseen map[vertex]bool // the sources that no row has named
 	timed  bool            // GRAPH has a time column
 	// waiting is GRAPH's timed rows that are not yet due, in order.
-	waiting []step
-	doubts  []error // warnings; some may be nil
+	waiting  []step
+	calendar calendar
+	late     *lateFile // nil unless updates may be too late
+	doubts   []error   // warnings; some may be nil
 
 	open *batch
 	swap func(*batch) *batch
@@ -31,6 +33,7 @@ type loader struct {
 // load passes to swap all that comes before the end of the input, or before its first bad line.
 func (l *loader) load(ctx context.Context, swap func(*batch) *batch) error {
 	l.open, l.swap, l.unseen = new(batch), swap, map[vertex]bool{}
+	l.calendar = calendar{timing: l.timing, emit: l.add}
 	defer l.flush()
 	l.open.declared = slices.Clone(l.sources)
 	for _, source := range l.sources {
@@ -43,6 +46,9 @@ func (l *loader) load(ctx context.Context, swap func(*batch) *batch) error {
 		return err
 	}
 	if l.updates == "" && !l.timed {
+		if l.window > 0 {
+			l.doubts = append(l.doubts, fmt.Errorf("%s: no edge has a time, so --window has no effect; --columns can name a time column", inputName(l.graph)))
+		}
 		return l.absentSource()
 	}
 	if err := l.read(ctx, l.updates, l.loadUpdates); err != nil {
@@ -94,10 +100,10 @@ func (l *loader) loadGraph(in *input) error {
 		switch {
 		case r.IsVertex:
 			l.declare(r.Edge.Src)
-		case l.timed && !l.changes:
-			l.add(step{r.Time, +1, l.linkOf(&r.Edge, r.Weight)})
+		case l.timed && !l.changes && l.window == 0:
+			l.add(step{diff: +1, link: l.linkOf(&r.Edge, r.Weight)})
 		case l.timed:
-			l.waiting = append(l.waiting, step{r.Time, +1, l.linkOf(&r.Edge, r.Weight)})
+			l.waiting = append(l.waiting, step{time: r.Time, link: l.linkOf(&r.Edge, r.Weight)})
 		default:
 			l.open.untimed = append(l.open.untimed, l.linkOf(&r.Edge, r.Weight))
 			l.flushIfFull()
@@ -109,25 +115,38 @@ func (l *loader) loadGraph(in *input) error {
 	return err
 }
 
-func (l *loader) loadUpdates(in *input) error {
+func (l *loader) loadUpdates(in *input) (err error) {
 	in.beforeRead = l.flush // A pipe may now stay silent for a long time.
+	if l.tooLate != "" {
+		if l.late, err = openLateFile(in.ctx, l.tooLate, l.console); err != nil {
+			return err
+		}
+		defer l.noteDoubt(l.late.warning)
+		defer func() { err = cmp.Or(err, l.late.close()) }()
+	}
 	updates := graphio.NewUpdateReader(in, in.name)
 	updates.Weights = l.reading.Weights
 	defer l.noteDoubt(updates.Doubt)
-	var latest uint64
-	return each(updates.Read, func(u graphio.Update) error {
-		if u.Time < latest {
-			return updates.Blame(fmt.Errorf("time goes back from %d to %d; sort the updates by time, as there is no --lateness yet", latest, u.Time))
-		}
-		latest = u.Time
-		l.release(u.Time)
-		s := step{time: u.Time, diff: u.Diff}
-		if u.Diff != 0 {
-			s.link = l.linkOf(&u.Edge, u.Weight)
-		}
-		l.add(s)
-		return nil
-	})
+	return each(updates.Read, func(u graphio.Update) error { return l.update(&u, updates) })
+}
+
+func (l *loader) update(u *graphio.Update, from *graphio.UpdateReader) error {
+	switch greatest := l.calendar.greatest; {
+	case u.Diff < 0 && l.window > 0:
+		return from.Blame(errors.New("an edge cannot be removed under --window, where edges expire"))
+	case l.calendar.allows(u.Time):
+	case l.late != nil:
+		return l.late.add(from.Text())
+	default:
+		return from.Blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
+			greatest, u.Time, greatest-u.Time))
+	}
+	if l.release(u.Time); u.Diff == 0 {
+		l.calendar.reach(u.Time)
+	} else {
+		l.calendar.change(u.Time, u.Diff, l.linkOf(&u.Edge, u.Weight))
+	}
+	return nil
 }
 
 func (l *loader) noteDoubt(doubt func() error) { l.doubts = append(l.doubts, doubt()) }
@@ -162,7 +181,7 @@ func (l *loader) linkOf(e *edge, weight float64) link {
 // release adds the waiting rows up to a time.
 func (l *loader) release(upTo uint64) {
 	for len(l.waiting) > 0 && l.waiting[0].time <= upTo {
-		l.add(l.waiting[0])
+		l.calendar.change(l.waiting[0].time, +1, l.waiting[0].link)
 		if l.waiting = l.waiting[1:]; len(l.waiting) == 0 {
 			l.waiting = nil
 		}
@@ -183,7 +202,7 @@ func (l *loader) declare(v vertex) {
 
 func (l *loader) add(s step) {
 	if !l.changes {
-		s.time = 0 // Only the last answer is wanted, so those before need not be computed.
+		s.revision, s.time = 0, 0 // Only the last answer is wanted, so those before need not be computed.
 	}
 	l.open.steps = append(l.open.steps, s)
 	l.flushIfFull()
@@ -196,6 +215,9 @@ func (l *loader) flushIfFull() {
 }
 
 func (l *loader) flush() {
+	if l.late != nil {
+		_ = l.late.buffer.Flush() // The writer keeps its error for the next call.
+	}
 	if l.open.len() > 0 {
 		l.open = l.swap(l.open)
 	}

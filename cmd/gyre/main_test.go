@@ -168,7 +168,7 @@ func TestAnswers(t *testing.T) {
 func TestErrors(t *testing.T) {
 	inDirectoryWith(t, map[string]string{
 		"g": "1 2\n", "bad": "1 2\n3\n", "back": "5\n4 + 1 2\n", "op": "1 * 1 2\n", "zip": "\x1f\x8b",
-		"light": "1 2 3\n2 3 -1\n", "heavy": "1 + 1 2 much\n",
+		"light": "1 2 3\n2 3 -1\n", "heavy": "1 + 1 2 much\n", "removal": "1 - 1 2\n",
 	})
 	for _, c := range []struct {
 		args   string
@@ -218,7 +218,20 @@ func TestErrors(t *testing.T) {
 		{"wcc --changes bad", exitFailed, "bad:2: too few columns"},
 		{"wcc -", exitFailed, "standard input:1: too few columns"},
 		{"wcc --updates op g", exitFailed, "op:1: the operation"},
-		{"wcc --updates back g", exitFailed, "back:2: time goes back from 5 to 4; sort the updates by time, as there is no --lateness"},
+		{"wcc --updates back g", exitFailed, "back:2: time goes back from 5 to 4; allow that with --lateness 1 or more"},
+		{"wcc --updates back --lateness 0 --step 10 g", exitFailed, "back:2: time goes back from 5 to 4"},
+		{"wcc --updates back --too-late missing/late g", exitFailed, "missing/late: "},
+		{"wcc --updates back --too-late back g", exitUsage, "--too-late would overwrite the input"},
+		{"wcc --updates back --too-late out -o ./out g", exitUsage, "--too-late and the results need different files"},
+		{"wcc --updates back --too-late - g", exitUsage, "--too-late and the results need different files"},
+		{"wcc --too-late late g", exitUsage, "--too-late needs --updates"},
+		{"wcc --window 5 --updates removal g", exitFailed, "removal:1: an edge cannot be removed under --window"},
+		{"wcc --window 0 g", exitUsage, `invalid argument "0" for "--window" flag: want more than 0`},
+		{"wcc --step 0d g", exitUsage, `invalid argument "0d" for "--step" flag: want more than 0`},
+		{"wcc --step 1.5 g", exitUsage, `invalid argument "1.5" for "--step" flag: want a whole number`},
+		{"wcc --lateness -1 g", exitUsage, `invalid argument "-1" for "--lateness" flag: want a number of time units`},
+		{"wcc --window 7y g", exitUsage, `invalid argument "7y" for "--window" flag: want a number of time units`},
+		{"wcc --window 9223372036854775808 g", exitUsage, `invalid argument "9223372036854775808" for "--window" flag: want a whole number`},
 		{"bfs --source 2 --source 01 g", exitFailed, `g: the source "01" is not in the graph`},
 	} {
 		got := gyre(t, "lonely", strings.Fields(c.args)...)

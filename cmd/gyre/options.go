@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ type options struct {
 	cluster                          cluster.Options
 	sources                          []vertex
 	parameters
+	timing
 }
 
 func (o *options) inputs() []string { return []string{o.graph, o.vertices, o.updates} }
@@ -53,6 +55,7 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	o.declareReading(command)
 	pathFlag(command, &o.updates, "updates", "", "read changes, 'TIME +|- SRC DST [WEIGHT]', from `FILE`, a pipe or -")
 	flags.BoolVar(&o.changes, "changes", false, "print 'TIME DIFF VERTEX VALUE' as each time completes")
+	o.timing.declare(command)
 	pathFlag(command, &o.output, "output", "o", "write the results to `FILE`")
 	choiceFlag(command, "output-format", "write the results as `FORMAT`", formats, func(f format) error {
 		o.outputFormat = f
@@ -81,7 +84,7 @@ func (o *options) complete(command *cobra.Command, args []string, n needs) error
 	if len(args) != 1 {
 		return fmt.Errorf("want one GRAPH, found %d arguments", len(args))
 	}
-	o.graph = args[0]
+	o.graph, o.revises = args[0], command.Flags().Changed("lateness")
 	header, _ := command.Flags().GetBool("header") // Both are declared.
 	noHeader, _ := command.Flags().GetBool("no-header")
 	switch {
@@ -109,8 +112,28 @@ func (o *options) check(n needs) error {
 		return errEmptyPath
 	case slices.ContainsFunc(o.inputs(), func(path string) bool { return sameFile(o.output, path) }):
 		return fmt.Errorf("--output would overwrite the input %s", o.output)
+	case o.tooLate == "":
+	case o.updates == "":
+		return errors.New("--too-late needs --updates")
+	case slices.ContainsFunc(o.inputs(), func(path string) bool { return sameFile(o.tooLate, path) }):
+		return fmt.Errorf("--too-late would overwrite the input %s", o.tooLate)
+	case samePlace(o.tooLate, o.output):
+		return errors.New("--too-late and the results need different files")
 	}
 	return nil
+}
+
+// samePlace also knows paths that lead to no file yet.
+func samePlace(a, b string) bool {
+	if a == standardStream || b == standardStream {
+		return a == b
+	}
+	if info, err := os.Stat(a); err == nil {
+		return info.Mode().IsRegular() && sameFile(a, b)
+	}
+	absoluteA, _ := filepath.Abs(followLinks(a)) // It fails only if there is no working directory, and so would opening them.
+	absoluteB, _ := filepath.Abs(followLinks(b))
+	return absoluteA == absoluteB
 }
 
 func sameFile(output, input string) bool {

@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"io"
 	"strconv"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
-// A result says that a vertex gains or loses a value. At one time it loses at most one, and gains
-// at most one.
+// A result says that a vertex gains or loses a value. A revision may undo the loss of a value at a time and
+// also add its gain, so a difference can be 2.
 type result[V any] struct {
-	time   uint64
-	diff   int64
-	vertex vertex
-	value  V
+	revision, time uint64
+	diff           int64
+	vertex         vertex
+	value          V
 }
 
 // A printer holds results until they can be written.
@@ -23,6 +25,8 @@ type printer[V comparable] struct {
 	layout      layout
 	appendValue func(format, []byte, V) []byte
 	changes     bool // rows start with TIME and DIFF
+	revises     bool // and before those with REVISION
+	values      *record.Codec[V]
 	held        sortedRows
 	key, row    []byte // scratch
 }
@@ -32,20 +36,35 @@ func newPrinter[V comparable](out io.Writer, a algorithm[V], o options) *printer
 	if o.changes {
 		fields = []string{"time", "diff", "vertex", "value"}
 	}
+	revises := o.changes && o.revises
+	if revises {
+		fields = append([]string{"revision"}, fields...)
+	}
+	values, _ := record.For[V](record.Value) // The dataflow stores them.
 	return &printer[V]{
 		out: bufio.NewWriterSize(out, writeSize), format: o.outputFormat, layout: o.outputFormat.layout(fields...),
-		appendValue: a.appendValue, changes: o.changes,
+		appendValue: a.appendValue, changes: o.changes, revises: revises, values: values,
 	}
 }
 
-// hold keeps a result's row, in order of time, vertex and difference.
+// hold keeps a result's rows, in order of revision, time, vertex, difference and value.
 func (p *printer[V]) hold(r *result[V]) {
-	p.key = append(appendVertexKey(appendNumberKey(p.key[:0], 0, r.time), r.vertex), byte(r.diff+1))
+	p.key = appendNumberKey(p.key[:0], 0, r.revision)
+	if p.revises {
+		p.key = appendNumberKey(p.key, 0, r.time)
+	}
+	if p.key = append(appendVertexKey(p.key, r.vertex), byte(sign(r.diff)+1)); p.revises {
+		p.key = p.values.AppendOrdered(p.key, &r.value)
+	}
 	p.row = p.appendRow(p.row[:0], r)
-	p.held.add(p.key, p.row)
+	for range r.diff * sign(r.diff) {
+		p.held.add(p.key, p.row)
+	}
 }
 
-// printBefore writes and flushes the results of the times before end, all of which must be held.
+func sign(n int64) int64 { return int64(cmp.Compare(n, 0)) }
+
+// printBefore writes and flushes the results of the revisions before end, all of which must be held.
 func (p *printer[V]) printBefore(end uint64) error {
 	_, _ = p.out.WriteString(p.layout.heading) // The writer keeps its error for the next call.
 	p.layout.heading = ""
@@ -58,9 +77,12 @@ func (p *printer[V]) printBefore(end uint64) error {
 
 func (p *printer[V]) appendRow(row []byte, r *result[V]) []byte {
 	before := p.layout.before
+	if p.revises {
+		row, before = strconv.AppendUint(append(row, before[0]...), r.revision, 10), before[1:]
+	}
 	if p.changes {
 		row = strconv.AppendUint(append(row, before[0]...), r.time, 10)
-		row = strconv.AppendInt(append(row, before[1]...), r.diff, 10)
+		row = strconv.AppendInt(append(row, before[1]...), sign(r.diff), 10)
 		before = before[2:]
 	}
 	row = appendName(p.format, append(row, before[0]...), r.vertex)

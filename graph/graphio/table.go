@@ -17,6 +17,7 @@ type table struct {
 	separator separator // if undecided, that of the first row to be split
 	noBlanks  bool      // blanks cannot be the separator
 	fields    [][]byte  // scratch
+	row       []byte    // the last that nextFields split; borrowed
 }
 
 // nextRow is like [lineReader.nextRow], but joins the lines of a quoted field with LF.
@@ -80,6 +81,7 @@ func (t *table) nextFields() ([][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		t.row = row
 		switch fields, err := t.split(row); {
 		case err != nil:
 			return nil, t.lines.blame(err)

@@ -70,6 +70,9 @@ func (r *UpdateReader) Read() (Update, error) {
 // Blame returns an [*Error] that attributes err to the line of the update last read.
 func (r *UpdateReader) Blame(err error) error { return r.table.lines.blame(err) }
 
+// Text returns the row of the update last read, without its line end. It is borrowed until the next Read.
+func (r *UpdateReader) Text() []byte { return r.table.row }
+
 // Doubt is like [Reader.Doubt], for the updates read so far.
 func (r *UpdateReader) Doubt() error { return r.weights.doubt() }
 
@@ -93,7 +96,7 @@ func (r *UpdateReader) nextFields() ([][]byte, error) {
 			return nil, err
 		}
 		if field := bytes.Trim(row, " \t\""); isTime(field) {
-			t.fields = append(t.fields[:0], field)
+			t.fields, t.row = append(t.fields[:0], field), row
 			return t.fields, nil
 		}
 		t.lines.unread(t.lines.hold(row))
