@@ -91,7 +91,7 @@ func (l launcher) launch(ctx context.Context, w workload.Workload, task workload
 
 // prepare writes a workload's input. Another process does that, so that this one stays small and idle.
 func (l launcher) prepare(ctx context.Context, w workload.Workload, opts options) (workload.Size, error) {
-	cmd, err := l.command(ctx, workload.Errand{Order: &workload.Order{Workload: w.Name, Scale: opts.scale, Graph: opts.graph, Path: l.template.Input}})
+	cmd, err := l.command(ctx, workload.Errand{Order: &workload.Order{Workload: w.Name, Scale: opts.scale, Disorder: opts.disorder, Graph: opts.graph, Path: l.template.Input}})
 	if err != nil {
 		return workload.Size{}, err
 	}

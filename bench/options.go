@@ -21,19 +21,21 @@ const (
 	extraSuite = "extra" // the others
 	allSuites  = "all"
 
-	quickScale = 0.005
+	quickScale   = 0.005
+	mostDisorder = 24 * 3600 * 1000
 )
 
 // options is a validated command line.
 type options struct {
-	pattern *regexp.Regexp
-	suite   string
-	engines []workload.Engine
-	workers []int
-	scale   float64
-	repeat  int
-	quick   bool
-	graph   string
+	pattern  *regexp.Regexp
+	suite    string
+	engines  []workload.Engine
+	workers  []int
+	scale    float64
+	repeat   int
+	disorder int
+	quick    bool
+	graph    string
 
 	hostfile string
 	process  int
@@ -99,6 +101,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	})
 	flags.StringVar(&o.suite, "suite", peerSuite, "peer: the workloads of the headline; extra: the others; or all")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply input sizes and numbers of updates by `factor`")
+	flags.IntVar(&o.disorder, "disorder", workload.DefaultDisorder, "let Nexmark's events arrive up to `ms` milliseconds out of order")
 	flags.IntVar(&o.repeat, "repeat", 5, "measure everything `n` times")
 	flags.BoolVar(&o.quick, "quick", false, "run once on small inputs, and compare with known checksums")
 	flags.StringVar(&o.graph, "graph", "", "run the workloads that suit any graph on the one in `file`")
@@ -119,6 +122,8 @@ func (o *options) validate() error {
 		return fmt.Errorf("-suite is %q, want %s, %s or %s", o.suite, peerSuite, extraSuite, allSuites)
 	case o.scale <= 0 || math.IsNaN(o.scale):
 		return fmt.Errorf("-scale is %v, want a positive number", o.scale)
+	case o.disorder < 0 || o.disorder > mostDisorder:
+		return fmt.Errorf("-disorder is %d, want 0 to %d", o.disorder, mostDisorder)
 	case o.repeat < 1:
 		return fmt.Errorf("-repeat is %d, want at least 1", o.repeat)
 	case o.process != 0 && o.hostfile == "":

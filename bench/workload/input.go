@@ -16,6 +16,8 @@ const edgeBytes = 8
 type Order struct {
 	Workload string
 	Scale    float64
+	// Disorder replaces that of a stream of events.
+	Disorder int
 	// Graph, if not empty, is a file whose graph stands in for the workload's own.
 	Graph string
 	// Path is where the input goes.
@@ -42,6 +44,9 @@ func (o Order) Fill() (Size, error) {
 	in, err := w.generate(o.Scale, own)
 	if err != nil {
 		return Size{}, err
+	}
+	if in.Events > 0 {
+		in.Disorder = o.Disorder
 	}
 	return in.Size, in.write(o.Path)
 }

@@ -20,6 +20,9 @@ type Size struct {
 	TimeLoad bool `json:"time_load,omitempty"`
 	// Rate, if not zero, is how many rounds are due each second. None then waits for the last.
 	Rate int `json:"rounds_per_second,omitempty"`
+	// Events, if not zero, is the length of a stream that stands in place of a graph. One may be up to Disorder milliseconds behind another.
+	Events   int `json:"events,omitempty"`
+	Disorder int `json:"disorder_milliseconds,omitempty"`
 }
 
 // load is a graph that is timed from nothing.
@@ -62,7 +65,7 @@ const maxCount = math.MaxInt32
 
 // check fails if the size is beyond the engines' vertex numbers.
 func (s Size) check() error {
-	if max(s.Vertices, s.Edges, s.Rounds, s.SwapsPerRound) >= maxCount {
+	if max(s.Vertices, s.Edges, s.Rounds, s.SwapsPerRound, s.Events) >= maxCount {
 		return fmt.Errorf("counts must stay below %d; lower -scale", maxCount)
 	}
 	return nil

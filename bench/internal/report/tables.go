@@ -15,6 +15,9 @@ func (run Run) Summary() string {
 	if compared := comparisonTable(run.contests(func(c contest) bool { return c.rust != nil })); len(compared) > 1 {
 		text += "\n" + compared.String() + "\n" + run.headline() + "\n"
 	}
+	if streams := run.streamTable(); len(streams) > 1 {
+		text += "\n" + streams.String()
+	}
 	return text
 }
 
@@ -84,6 +87,23 @@ func (run Run) latencyTable() table {
 	}
 	return t
 }
+
+func (run Run) streamTable() table {
+	t := table{{"workload", "workers", "disorder", "time", "million events a second on each core", "memory", "one plain recomputation"}}
+	for _, c := range run.contests(isStream) {
+		var rates []float64
+		for _, seconds := range c.times() {
+			rates = append(rates, float64(c.Size.Events)/seconds/float64(c.Workers)/1e6)
+		}
+		t = append(t, []string{
+			c.Workload, strconv.Itoa(c.Workers), fmt.Sprint(c.Size.Disorder, " ms"), formatMedian(c.times(), formatSeconds),
+			formatSpread(rates, formatRatio), formatMedian(c.memory(), formatBytes), formatMedian(c.plain.times(), formatSeconds),
+		})
+	}
+	return t
+}
+
+func isStream(c contest) bool { return c.Size.Events > 0 }
 
 func (run Run) workloadTable() table {
 	t := table{{"workload", "what is done, at scale 1", "vertices in this run", "edges"}}
