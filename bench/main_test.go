@@ -38,7 +38,7 @@ func mustRun(t *testing.T, args ...string) (string, report.Run) {
 	return stdout.String(), records
 }
 
-// The checksums in quick.json are the Rust peer's, so this holds the engines together without cargo.
+// The checksums in quick.json are the Rust peer's, where it has the workload, so this holds the engines together without cargo.
 func TestQuickModeGivesTheKnownChecksums(t *testing.T) {
 	if testing.Short() {
 		t.Skip("package workload runs the same programs")

@@ -25,8 +25,9 @@ type Pane[K, A any] struct {
 // Aggregate sums up each key's events in windows, and gives panes as the trigger says. It refuses an event
 // that falls in no window whose end is after the horizon.
 //
-// With an aggregator that has Negate, an event costs a few calls of it for each window that it falls in, and a tumbling or
-// sliding window stores only its total. Otherwise the events are stored in a balanced tree until the horizon passes them.
+// With an aggregator that has Negate, or a commutative one on events that cannot be removed, an event costs a few calls of it for each
+// window that it falls in, and a window stores only its total. Otherwise, and in sessions that a removal could split, the events
+// are stored in a balanced tree until the horizon passes them.
 func Aggregate[K, V, A any](
 	s *Stream[differential.Pair[K, V]], windows Windows, aggregator Aggregator[V, A], trigger Trigger,
 ) (*Windowed[K, A], *Refusals[differential.Pair[K, V]]) {
@@ -35,7 +36,8 @@ func Aggregate[K, V, A any](
 	trigger.check()
 	out := &Windowed[K, A]{pace: s.pace}
 	w := &windower[K, V, A]{Windows: windows, sums: aggregator, trigger: trigger, wanted: &out.wanted, values: newOrder[A]()}
-	if windows.sessions || aggregator.Negate == nil {
+	w.running = aggregator.Negate != nil || aggregator.Commutative && s.onlyAdds
+	if !w.running || windows.sessions && !s.onlyAdds {
 		w.order = newOrder[V]()
 	}
 	if windows.sessions {
@@ -88,10 +90,11 @@ func (w *Windowed[K, A]) Revisions() *Stream[Result[K, A]] {
 
 func (w *Windowed[K, A]) panes(m mode) *Stream[Pane[K, A]] {
 	w.wanted[m] = true
-	return &Stream[Pane[K, A]]{fuse(w.firings, "Panes", func(out []change[Pane[K, A]], c *change[firing[K, A]]) []change[Pane[K, A]] {
+	panes := fuse(w.firings, "Panes", func(out []change[Pane[K, A]], c *change[firing[K, A]]) []change[Pane[K, A]] {
 		if c.Record.mode == m {
 			out = append(out, change[Pane[K, A]]{Event[Pane[K, A]]{c.At, c.Record.Pane}, c.diff})
 		}
 		return out
-	}), w.pace}
+	})
+	return &Stream[Pane[K, A]]{panes, w.pace, m != retracting}
 }

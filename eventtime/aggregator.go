@@ -21,6 +21,9 @@ type Aggregator[V, A any] struct {
 	// Negate, if not nil, returns what undoes a sum exactly. Combine must then be commutative, and the zero A the sum
 	// of nothing. A window then keeps a running total, and a tumbling or sliding one keeps no events.
 	Negate func(A) A
+	// Commutative says that the order and grouping of sums make no difference at all. A window of events that
+	// cannot be removed, as those of [Read] cannot, then keeps a running total without Negate.
+	Commutative bool
 }
 
 // Count counts values.
@@ -41,12 +44,12 @@ func Sum[N constraints.Integer]() Aggregator[N, int64] {
 
 // Min finds the least value.
 func Min[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return min(a, b) }}
+	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return min(a, b) }, Commutative: true}
 }
 
 // Max finds the greatest value.
 func Max[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return max(a, b) }}
+	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return max(a, b) }, Commutative: true}
 }
 
 func itself[V any](v V) V { return v }

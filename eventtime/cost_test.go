@@ -156,6 +156,49 @@ func TestAnUpdateToASumCostsTheSameHoweverFullItsWindow(t *testing.T) {
 	}
 }
 
+func TestAWindowKeepsNoEventsThatCannotBeRemoved(t *testing.T) {
+	for _, windows := range []eventtime.Windows{eventtime.Tumbling(1 << 20), eventtime.Sessions(5)} {
+		measure(t, 0, func(b *bench) {
+			eventtime.Aggregate(eventtime.OnlyAdding(b.left), windows, eventtime.Max[int](), eventtime.Trigger{})
+		}, func(m *meter) {
+			for i := range 100 {
+				m.commit(event("k", int64(i), i))
+			}
+			if held := m.usage().Records; held > 3 {
+				t.Errorf("%+v: %d records are held, want a key, a window and a deadline", windows, held)
+			}
+		})
+	}
+}
+
+func TestWhichStreamsOnlyAdd(t *testing.T) {
+	measure(t, 0, func(b *bench) {
+		read, _ := eventtime.Read(eventtime.NewReader(b.Scope, nil, 0), eventtime.Source[keyed]{
+			Policy: eventtime.Policy[keyed]{Time: func(keyed) int64 { return 0 }}, Partitions: []eventtime.Partition[keyed]{eventtime.Slice[keyed](nil)},
+		})
+		first := func(_ string, a, _ eventtime.Event[int]) int { return a.Record }
+		orAlone := func(_ string, a eventtime.Event[int], _ differential.Maybe[eventtime.Event[int]]) int {
+			return a.Record
+		}
+		pairs, _, _ := eventtime.Join(read, read, eventtime.Interval{}, first)
+		mixed, _, _ := eventtime.Join(read, b.left, eventtime.Interval{}, first)
+		outer, _, _ := eventtime.LeftJoin(read, read, eventtime.Interval{}, orAlone)
+		versioned, _, _ := eventtime.AsOf(read, read, orAlone)
+		sums, _ := eventtime.Aggregate(read, eventtime.Tumbling(1), eventtime.Sum[int](), eventtime.Trigger{})
+		for name, c := range map[string]struct{ got, want bool }{
+			"Read": {eventtime.OnlyAdds(eventtime.Timed(read)), true}, "FromCollection": {eventtime.OnlyAdds(b.left), false},
+			"Merge": {eventtime.OnlyAdds(read.Merge(read)), true}, "a mixed Merge": {eventtime.OnlyAdds(read.Merge(b.left)), false},
+			"Join": {eventtime.OnlyAdds(pairs), true}, "a mixed Join": {eventtime.OnlyAdds(mixed), false},
+			"LeftJoin": {eventtime.OnlyAdds(outer), false}, "AsOf": {eventtime.OnlyAdds(versioned), false},
+			"Discarding": {eventtime.OnlyAdds(sums.Discarding()), true}, "Revisions": {eventtime.OnlyAdds(sums.Revisions()), false},
+		} {
+			if c.got != c.want {
+				t.Errorf("%s only adds: got %v, want %v", name, c.got, c.want)
+			}
+		}
+	}, func(*meter) {})
+}
+
 func TestUsageCountsRefusals(t *testing.T) {
 	measure(t, 0, func(b *bench) { eventtime.Reorder(b.left) }, func(m *meter) {
 		m.commit(watermark(10))

@@ -60,7 +60,7 @@ func (w *windower[K, V, A]) fireOnTime() {
 
 func (w *windower[K, V, A]) fire(window *openWindow[A], timing Timing) {
 	total := window.total
-	if w.sums.Negate == nil {
+	if !w.running {
 		total = w.sums.within(w.state.events.root, window.Window)
 	}
 	if window.unshown, window.timer = 0, (alarm{}); total.count == 0 && !window.spoken {

@@ -19,7 +19,9 @@ func Join[K, A, B, R any](
 	left *Stream[differential.Pair[K, A]], right *Stream[differential.Pair[K, B]], within Interval, f func(K, Event[A], Event[B]) R,
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	j := newIntervalJoin(within, false, func(key K, a *Event[A], b *Event[B]) R { return f(key, *a, *b) })
-	return meetByKey(left, right, "Join", j.reach, j.attend)
+	pairs, leftRefusals, rightRefusals := meetByKey(left, right, "Join", j.reach, j.attend)
+	pairs.onlyAdds = left.onlyAdds && right.onlyAdds
+	return pairs, leftRefusals, rightRefusals
 }
 
 // LeftJoin is like [Join], but a left event that has met nothing when the watermark passes its interval meets a missing event.

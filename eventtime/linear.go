@@ -66,14 +66,14 @@ func (s *Stream[T]) Delay(f func(Event[T]) int64) *Stream[T] {
 
 // Inspect shows f each event, on the worker that has it, with the number of copies that are added or removed.
 func (s *Stream[T]) Inspect(f func(e Event[T], diff int64)) *Stream[T] {
-	return &Stream[T]{s.changes.Inspect(func(_ timely.Time, c change[T]) { f(c.Event, c.diff) }), s.pace}
+	return &Stream[T]{s.changes.Inspect(func(_ timely.Time, c change[T]) { f(c.Event, c.diff) }), s.pace, s.onlyAdds}
 }
 
 // Probe returns a probe that says which epochs' events have all passed.
 func (s *Stream[T]) Probe() *timely.Probe { return s.changes.Probe() }
 
 func derive[A, B any](s *Stream[A], name string, appendResults func([]change[B], *change[A]) []change[B]) *Stream[B] {
-	return &Stream[B]{fuse(s.changes, name, appendResults), s.pace}
+	return &Stream[B]{fuse(s.changes, name, appendResults), s.pace, s.onlyAdds}
 }
 
 func fuse[A, B any](s *timely.Stream[A], name string, appendResults func([]B, *A) []B) *timely.Stream[B] {

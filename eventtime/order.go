@@ -46,7 +46,7 @@ func (o *order[T]) hash(e *Event[T]) uint64 {
 
 // sort puts changes in order of their events, with an event's additions before its removals.
 func (o *order[T]) sort(changes []change[T]) {
-	slices.SortFunc(changes, func(a, b change[T]) int { return cmp.Compare(a.At, b.At) })
+	sortByTime(changes)
 	for len(changes) > 1 {
 		n := 1
 		for n < len(changes) && changes[n].At == changes[0].At {
@@ -57,6 +57,10 @@ func (o *order[T]) sort(changes []change[T]) {
 		}
 		changes = changes[n:]
 	}
+}
+
+func sortByTime[T any](changes []change[T]) {
+	slices.SortFunc(changes, func(a, b change[T]) int { return cmp.Compare(a.At, b.At) })
 }
 
 func (o *order[T]) sortTies(changes []change[T]) {

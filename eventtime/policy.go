@@ -99,7 +99,8 @@ func (in *intake[T]) capabilities() []*timely.CapabilitySet {
 // streams returns what the intake sends. All workers' reports are in heard.
 func (in *intake[T]) streams(name string, heard *timely.Stream[report], partitions int) (*Stream[T], *Refusals[T]) {
 	events, refused := in.events.out.Stream(), in.refuser.out.Stream()
-	return &Stream[T]{events, pace{combine(name, heard, partitions), in.policy.Lateness, in.policy.Domain}}, &Refusals[T]{events.Concat(refused), refused}
+	p := pace{combine(name, heard, partitions), in.policy.Lateness, in.policy.Domain}
+	return &Stream[T]{changes: events, pace: p}, &Refusals[T]{events.Concat(refused), refused}
 }
 
 func (in *intake[T]) begin(epoch uint64, now time.Time) {

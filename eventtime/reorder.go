@@ -26,7 +26,7 @@ func Reorder[K, V any](s *Stream[differential.Pair[K, V]]) (*Stream[differential
 		v.wake.by(held.earliest() + 1)
 		return true
 	})
-	return &Stream[differential.Pair[K, V]]{results, s.pace}, refusals
+	return &Stream[differential.Pair[K, V]]{results, s.pace, s.onlyAdds}, refusals
 }
 
 // visitBefore shows f the events before t in order, those with negative counts too.

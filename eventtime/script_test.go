@@ -58,6 +58,12 @@ func randomScript(rng *rand.Rand, sides int) (script []epoch) {
 	return append(script, epoch{updates: []update{watermark(eventtime.End), watermark(eventtime.End).right()}})
 }
 
+func dropRemovals(script []epoch) {
+	for e := range script {
+		script[e].updates = slices.DeleteFunc(script[e].updates, func(u update) bool { return u.diff < 0 })
+	}
+}
+
 // A turn is an epoch's events, and the lesser watermark before and after them.
 type turn struct {
 	events   []update

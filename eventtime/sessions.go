@@ -38,7 +38,7 @@ func (w *windower[K, V, A]) takeIntoSession(c *change[V], floor int64) {
 		w.refuse(c)
 		return
 	}
-	switch was, is := s.events.update(w.order, c); {
+	switch was, is := w.store(c); {
 	case is > was:
 		w.add(w.merge(lo, hi, Window{c.At, c.At + w.size}), w.weigh(c.Record, is-was), is-was)
 	case is < was:
@@ -101,7 +101,7 @@ func (w *windower[K, V, A]) mend(i int, t int64) {
 	}
 	if session.rebound(parts[0]); len(parts) == 2 {
 		rest := &openWindow[A]{Window: parts[1], unshown: 1, timer: session.timer, spoken: session.spoken}
-		if w.sums.Negate != nil {
+		if w.running {
 			rest.total = w.sums.within(s.events.root, rest.Window)
 			session.total = w.sums.subtract(session.total, rest.total)
 		}

@@ -32,14 +32,14 @@ func meetByKey[K, A, B any, S keyState, R any](
 	rights := Map(right, func(p differential.Pair[K, B]) pair {
 		return pair{Key: p.Key, Val: either[A, B]{isRight: true, right: p.Val}}
 	})
-	both := &Stream[pair]{lefts.changes.Concat(rights.changes), slowest(name, left.pace, right.pace)}
+	both := &Stream[pair]{changes: lefts.changes.Concat(rights.changes), pace: slowest(name, left.pace, right.pace)}
 
 	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B]()}
 	results, refusals := byKey(both, name, func(v *visit[K, either[A, B], R], state *S) bool {
 		m.begin(v, before(v.from, left.lateness), before(v.from, right.lateness))
 		return logic(m, state)
 	})
-	return &Stream[R]{results, both.trailing(trail)},
+	return &Stream[R]{changes: results, pace: both.trailing(trail)},
 		&Refusals[differential.Pair[K, A]]{left.changes, sideOf(refusals.refused, func(e *either[A, B]) (A, bool) { return e.left, !e.isRight })},
 		&Refusals[differential.Pair[K, B]]{right.changes, sideOf(refusals.refused, func(e *either[A, B]) (B, bool) { return e.right, e.isRight })}
 }

@@ -52,6 +52,7 @@ func Read[T any](r *Reader, source Source[T]) (*Stream[T], *Refusals[T]) {
 	s.holdAt(0)
 	heard := timely.Broadcast(s.intake.reports.out.Stream())
 	events, refusals := s.intake.streams("Read", heard, len(source.Partitions))
+	events.onlyAdds = true
 	r.add(s, heard, events.pace, source.MaxLead > 0)
 	return events, refusals
 }

@@ -26,6 +26,8 @@ type change[T any] struct {
 type Stream[T any] struct {
 	changes *timely.Stream[change[T]]
 	pace
+	// onlyAdds says that no event is ever removed, so an operator need not keep what it would take to undo one.
+	onlyAdds bool
 }
 
 // pace is what a stream promises about the times of its events.
@@ -96,11 +98,11 @@ func watermarksOf(marks *timely.Stream[mark]) *timely.Stream[int64] {
 // Merge returns the events of streams of one domain. Its watermark is the least among those that are not idle, and
 // its lateness the greatest. It copies nothing.
 func (s *Stream[T]) Merge(others ...*Stream[T]) *Stream[T] {
-	changes, paces := s.changes, []pace{s.pace}
+	changes, paces, onlyAdds := s.changes, []pace{s.pace}, s.onlyAdds
 	for _, other := range others {
-		changes, paces = changes.Concat(other.changes), append(paces, other.pace)
+		changes, paces, onlyAdds = changes.Concat(other.changes), append(paces, other.pace), onlyAdds && other.onlyAdds
 	}
-	return &Stream[T]{changes, slowest("Merge", paces...)}
+	return &Stream[T]{changes, slowest("Merge", paces...), onlyAdds}
 }
 
 // Table returns the collection of all the records that a stream has brought, less those that it has removed.

@@ -169,5 +169,5 @@ func Changes[T any](tl *Timeline, c *differential.Collection[T]) *Stream[T] {
 		}
 		out.flush()
 	})
-	return &Stream[T]{out.out.Stream(), slowest("Changes", tl.paces...)}
+	return &Stream[T]{changes: out.out.Stream(), pace: slowest("Changes", tl.paces...)}
 }

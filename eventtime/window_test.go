@@ -114,6 +114,7 @@ func randomWindows(rng *rand.Rand, sessions bool, lateness int64) (eventtime.Win
 func TestEachRevisionOfAWindowEqualsRecomputation(t *testing.T) {
 	for name, sessions := range map[string]bool{"fixed": false, "sessions": true} {
 		t.Run(name+" sum", func(t *testing.T) { checkWindows(t, sessions, eventtime.Sum[int]()) })
+		t.Run(name+" max", func(t *testing.T) { checkWindows(t, sessions, eventtime.Max[int]()) })
 		t.Run(name+" spelling", func(t *testing.T) { checkWindows(t, sessions, spelling) })
 	}
 }
@@ -126,7 +127,14 @@ func checkWindows[A comparable](t *testing.T, sessions bool, aggregator eventtim
 		trigger := eventtime.Trigger{Early: eventtime.Firing{Count: rng.Int64N(2)}, SkipUnchanged: rng.IntN(2) == 0}
 		var results journal[eventtime.Result[string, A]]
 		var g gate
+		onlyAdds := rng.IntN(3) == 0
+		if onlyAdds {
+			dropRemovals(script)
+		}
 		l.run(t, script, func(b *bench) {
+			if onlyAdds {
+				b.left = eventtime.OnlyAdding(b.left)
+			}
 			out, refused := eventtime.Aggregate(b.left, windows, aggregator, trigger)
 			results.follow(b, out.Retracting())
 			if g.follow(b, refused); !sessions {

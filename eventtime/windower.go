@@ -33,7 +33,7 @@ func (s *windowState[V, A]) endingAfter(t int64) int {
 
 type openWindow[A any] struct {
 	Window
-	// total is kept if the aggregator has Negate, and fresh, the sum since the last pane, if discarding panes are wanted.
+	// total is kept if the windower is running, and fresh, the sum since the last pane, if discarding panes are wanted.
 	total, fresh partial[A]
 	// unshown counts the events added or removed since the last pane.
 	unshown int64
@@ -58,6 +58,7 @@ type windower[K, V, A any] struct {
 	sums      Aggregator[V, A]
 	trigger   Trigger
 	wanted    *[modes]bool
+	running   bool // each window has a total
 	values    *order[A]
 	order     *order[V]     // nil if events need not be kept
 	forgotten *forgotten[K] // nil but for sessions
@@ -75,6 +76,8 @@ func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[
 	}
 	if w.order != nil {
 		w.order.sort(v.changes)
+	} else if w.sessions {
+		sortByTime(v.changes)
 	}
 	if w.sessions {
 		w.takeIntoSessions()
@@ -96,12 +99,10 @@ func (w *windower[K, V, A]) takeIntoWindows() {
 			w.refuse(c)
 			continue
 		}
-		copies := c.diff
-		if w.order != nil {
-			was, is := w.state.events.update(w.order, c)
-			if copies = is - was; copies == 0 {
-				continue
-			}
+		was, is := w.store(c)
+		copies := is - was
+		if copies == 0 {
+			continue
 		}
 		sum := w.weigh(c.Record, copies)
 		first := roundDown(max(c.At, horizon)-w.size, w.slide, w.offset) + w.slide
@@ -114,9 +115,17 @@ func (w *windower[K, V, A]) takeIntoWindows() {
 	}
 }
 
+// store returns how many copies of an event were present, and are now. Where events are not kept only the difference is right.
+func (w *windower[K, V, A]) store(c *change[V]) (was, is int64) {
+	if w.order == nil {
+		return 0, c.diff
+	}
+	return w.state.events.update(w.order, c)
+}
+
 // weigh returns the sum of some copies of a value, if the windows have a use for it.
 func (w *windower[K, V, A]) weigh(v V, copies int64) partial[A] {
-	if w.sums.Negate == nil && !w.wanted[discarding] {
+	if !w.running && !w.wanted[discarding] {
 		return partial[A]{}
 	}
 	if w.sums.Negate == nil && copies < 0 {
@@ -126,7 +135,7 @@ func (w *windower[K, V, A]) weigh(v V, copies int64) partial[A] {
 }
 
 func (w *windower[K, V, A]) add(to *openWindow[A], sum partial[A], copies int64) {
-	if w.sums.Negate != nil {
+	if w.running {
 		to.total = w.sums.add(to.total, sum)
 	}
 	if w.wanted[discarding] {
