@@ -13,6 +13,7 @@ type agenda[T any] struct {
 	lastTime int64
 	last     *[]T
 	size     int
+	pruned   int // the size after the last pruning
 }
 
 func (a *agenda[T]) add(at int64, item T) {
@@ -25,6 +26,21 @@ func (a *agenda[T]) add(at int64, item T) {
 		a.lastTime, a.last = at, list
 	}
 	*a.last, a.size = append(*a.last, item), a.size+1
+}
+
+// prune drops what is no longer wanted, if the agenda has doubled since it last did.
+func (a *agenda[T]) prune(wanted func(at int64, item T) bool) {
+	if a.pruned = min(a.pruned, a.size); a.size <= 2*a.pruned+64 {
+		return
+	}
+	var kept agenda[T]
+	for at, item := range a.drain(End) {
+		if wanted(at, item) {
+			kept.add(at, item)
+		}
+	}
+	kept.pruned = kept.size
+	*a = kept
 }
 
 // drain removes and yields all that is due at or before now, earliest first. Nothing may be added meanwhile.

@@ -73,8 +73,8 @@ type firing[K, A any] struct {
 // Accumulating returns panes that each sum up all their window's events so far, and so supersede those before.
 func (w *Windowed[K, A]) Accumulating() *Stream[Pane[K, A]] { return w.panes(accumulating) }
 
-// Discarding returns panes that each sum up the events since the one before. An aggregator without Negate cannot
-// show a removal that way, so one then fails the run.
+// Discarding returns panes that each sum up the events since the one before. If a session splits, the later part's events count as moved from the earlier.
+// An aggregator without Negate cannot show a removal that way, so one then fails the run.
 func (w *Windowed[K, A]) Discarding() *Stream[Pane[K, A]] { return w.panes(discarding) }
 
 // Retracting returns each window's latest result, as an ordinary collection. A new pane replaces the last, and those of the sessions

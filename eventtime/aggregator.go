@@ -109,8 +109,8 @@ func (a *Aggregator[V, A]) all(n *node[V, A]) partial[A] {
 	if n == nil {
 		return partial[A]{}
 	}
-	if !n.summed {
-		n.sum, n.summed = a.add(a.add(a.all(n.left), a.own(n)), a.all(n.right)), true
+	if n.known != theSum {
+		n.sum, n.known = a.add(a.add(a.all(n.left), a.own(n)), a.all(n.right)), theSum
 	}
 	return n.sum
 }
@@ -128,19 +128,15 @@ func (a *Aggregator[V, A]) within(n *node[V, A], w Window) partial[A] {
 	return a.add(a.add(a.within(n.left, Window{w.Start, End}), a.own(n)), a.within(n.right, Window{Beginning, w.End}))
 }
 
-// last sums the last events of a tree, as many as wanted if it has them. From is the time of the first, if there is any.
-func (a *Aggregator[V, A]) last(n *node[V, A], wanted int64) (sum partial[A], from int64) {
-	if n == nil {
-		return sum, End
+// last sums the last events of a tree, as many as wanted if it has them.
+func (a *Aggregator[V, A]) last(n *node[V, A], wanted int64) partial[A] {
+	if n == nil || wanted == 0 {
+		return partial[A]{}
 	}
-	later := a.all(n.right)
-	if later.count >= wanted {
+	later := n.right.present()
+	if later >= wanted {
 		return a.last(n.right, wanted)
 	}
-	sum = a.add(a.copies(n.Record, min(max(n.count, 0), wanted-later.count)), later)
-	if sum.count == wanted {
-		return sum, n.At
-	}
-	earlier, from := a.last(n.left, wanted-sum.count)
-	return a.add(earlier, sum), min(from, n.At)
+	sum := a.add(a.copies(n.Record, min(max(n.count, 0), wanted-later)), a.all(n.right))
+	return a.add(a.last(n.left, wanted-sum.count), sum)
 }

@@ -1,9 +1,13 @@
 package eventtime_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // These are small inputs that other engines have got wrong.
@@ -141,5 +145,65 @@ func TestARiseOfFiveWithinTwoMinutes(t *testing.T) {
 			requireBag(t, name+", before", degrees(3), bagOf([2]int{20, 26}))
 			requireBag(t, name, degrees(finally), c.want)
 		})
+	}
+}
+
+func TestASessionThatOutgrowsAnEarlyResultRetractsItInTime(t *testing.T) {
+	script := inTurn(event("k", 0, 1), event("k", 1, 1), watermark(1), event("k", 5, 1), watermark(5), watermark(8))
+	var totals journal[eventtime.Result[string, int64]]
+	lab{}.run(t, script, func(b *bench) {
+		sessions, _ := eventtime.Aggregate(b.left, eventtime.Sessions(5), eventtime.Count[int](), eventtime.Trigger{Early: eventtime.Firing{Count: 2}})
+		sizes := eventtime.Map(sessions.Revisions(), func(r total) keyed { return keyed{Key: r.Key, Val: int(r.Value)} })
+		sums, _ := eventtime.Aggregate(sizes, eventtime.Tumbling(7), eventtime.Sum[int](), eventtime.Trigger{})
+		totals.follow(b, sums.Retracting())
+	})
+	requireBag(t, "the sums of the sessions' sizes", totals.at(finally), bagOf(totalOf("k", 7, 14, 3)))
+}
+
+func TestEachPartOfASplitSessionDiscardsItsOwnEvents(t *testing.T) {
+	var panes journal[total]
+	lab{}.run(t, inTurn(event("k", 0, 1), event("k", 4, 10), event("k", 8, 100), event("k", 4, 10).removed()), func(b *bench) {
+		out, _ := eventtime.Aggregate(b.left, eventtime.Sessions(5), eventtime.Sum[int](), eventtime.Trigger{})
+		panes.follow(b, eventtime.Table(eventtime.Map(out.Discarding(), func(p eventtime.Pane[string, int64]) total { return p.Result })))
+	})
+	requireBag(t, "the panes", panes.at(finally), bagOf(totalOf("k", 0, 5, 1), totalOf("k", 8, 13, 100)))
+}
+
+func TestALateTriggerSpacesRevisionsOut(t *testing.T) {
+	at := event("k", 1, 0)
+	script := inTurn(at, watermark(5), at, at, at, watermark(20))
+	var counts journal[total]
+	lab{lateness: [2]int64{10}}.run(t, script, func(b *bench) {
+		out, _ := eventtime.Aggregate(b.left, eventtime.Tumbling(5), eventtime.Count[int](), eventtime.Trigger{Late: eventtime.Firing{Count: 2}})
+		counts.follow(b, out.Retracting())
+	})
+	for epoch, want := range map[int]int64{1: 1, 2: 1, 3: 3, 4: 3, 5: 4} {
+		requireBag(t, fmt.Sprint("epoch ", epoch), counts.at(epoch), bagOf(totalOf("k", 0, 5, want)))
+	}
+}
+
+func TestLastSumsNothingButTheLastEvents(t *testing.T) {
+	var script []update
+	for at := range int64(20) {
+		script = append(script, event("k", at, 1<<62))
+	}
+	var sums journal[differential.Pair[string, int64]]
+	lab{}.run(t, inTurn(script...), func(b *bench) {
+		last, _ := eventtime.Last(b.left, 1, eventtime.Sum[int]())
+		sums.follow(b, last)
+	})
+	requireBag(t, "the sum", sums.at(finally), bagOf(differential.PairOf("k", int64(1<<62))))
+}
+
+func TestTheChangesOfATimelineWaitForItsSlowestStream(t *testing.T) {
+	var watermarks []int64
+	lab{}.run(t, inTurn(watermark(30), watermark(10).right(), watermark(40).right(), watermark(50)), func(b *bench) {
+		tl := eventtime.NewTimeline(b.Scope, 1)
+		left, _ := eventtime.Recent(tl, b.left, 5)
+		right, _ := eventtime.Recent(tl, b.right, 5)
+		eventtime.Changes(tl, left.Concat(right)).Watermarks().Inspect(func(_ timely.Time, w int64) { watermarks = append(watermarks, w) })
+	})
+	if want := []int64{10, 30}; !slices.Equal(watermarks[:2], want) {
+		t.Errorf("got the watermarks %v, want %v first", watermarks, want)
 	}
 }

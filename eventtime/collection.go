@@ -37,7 +37,7 @@ func FromCollectionWith[T any](c *differential.Collection[T], feed Feed[T]) (*St
 	if feed.Partition == nil && feed.Partitions <= 1 {
 		feed.Partitions, feed.Partition = 1, func(T) int { return 0 }
 	} else if feed.Partition == nil || feed.Partitions < 1 {
-		op.Fail(fmt.Errorf("Partition and Partitions must be set together, and there are %d", feed.Partitions)) //nolint:staticcheck // It names fields.
+		op.Fail(fmt.Errorf("Partition and Partitions must be set together, and there are %d", feed.Partitions))
 	}
 	f := &feeder[T]{Feed: feed, operator: op, first: c.Scope().Worker().Index() == 0, intake: newIntake(op, feed.Policy)}
 	f.gauges = slices.Repeat([]gauge{{watermark: Beginning}}, feed.Partitions)
@@ -52,7 +52,7 @@ func FromCollectionWith[T any](c *differential.Collection[T], feed Feed[T]) (*St
 	}
 	op.OnUsage(func(u *timely.Usage) { u.Records += f.size() })
 	op.OnRun(f.run)
-	return f.intake.streams(name, timely.Broadcast(f.intake.reports.out.Stream()), feed.Partitions)
+	return f.intake.streams(combine(name, timely.Broadcast(f.intake.reports.out.Stream()), feed.Partitions))
 }
 
 type feeder[T any] struct {
@@ -115,7 +115,7 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 	}
 	slices.Sort(f.touched)
 	for _, p := range slices.Compact(f.touched) {
-		f.intake.reports.add(report{p, mark{watermark: f.gauges[p].watermark, clock: now.UnixNano()}})
+		f.intake.reports.add(report{input: p, mark: mark{f.gauges[p].watermark, now.UnixNano()}})
 	}
 	f.intake.flush()
 }

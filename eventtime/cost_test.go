@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
@@ -126,6 +127,19 @@ func TestTheStateOfKeysThatGoQuietIsFreed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTimersGoWithTheirWindows(t *testing.T) {
+	measure(t, 0, func(b *bench) {
+		eventtime.Aggregate(b.left, eventtime.Tumbling(10), eventtime.Count[int](), eventtime.Trigger{Early: eventtime.Firing{After: time.Hour}})
+	}, func(m *meter) {
+		for now := range int64(2000) {
+			m.commit(event(strconv.FormatInt(now, 10), now, 0), watermark(now))
+		}
+		if held := m.usage().Records; held > 150 {
+			t.Errorf("%d records are held for ten keys", held)
+		}
+	})
 }
 
 func TestAnUpdateToASumCostsTheSameHoweverFullItsWindow(t *testing.T) {

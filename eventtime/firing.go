@@ -98,6 +98,19 @@ func (w *windower[K, V, A]) retract(window *openWindow[A]) {
 	window.shown = window.shown[:0]
 }
 
+// retractOutgrown takes back a result whose session has since grown, while later operators will still accept that.
+func (w *windower[K, V, A]) retractOutgrown(first *openWindow[A]) {
+	end := first.End
+	for _, old := range first.shown {
+		end = min(end, old.End)
+	}
+	if end <= w.nextHorizon() {
+		w.retract(first)
+	} else if end < first.End {
+		w.wakeAtHorizon(end)
+	}
+}
+
 func (w *windower[K, V, A]) revise(s shown[A], diff int64) {
 	w.emit(s.End-1, firing[K, A]{Pane[K, A]{Result: Result[K, A]{w.key, s.Window, s.value}}, retracting}, diff)
 }

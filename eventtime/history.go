@@ -16,13 +16,58 @@ type history[T, A any] struct{ root *node[T, A] }
 type events[T any] = history[T, struct{}]
 
 type node[T, A any] struct {
-	// sum covers the present events of the subtree, if summed is set. It is found only when asked for.
+	// sum covers the present events of the subtree, as far as is known. It is found only when asked for.
 	sum         partial[A]
-	summed      bool
+	known       knowledge
 	left, right *node[T, A]
 	priority    uint64
 	count       int64 // never 0
 	Event[T]
+}
+
+type knowledge uint8
+
+const (
+	nothing knowledge = iota
+	theCount
+	theSum
+)
+
+// present counts the events of a tree. Unlike their sum, that can always be found.
+func (n *node[T, A]) present() int64 {
+	if n == nil {
+		return 0
+	}
+	if n.known == nothing {
+		n.sum.count, n.known = diff.Add(diff.Add(n.left.present(), max(n.count, 0)), n.right.present()), theCount
+	}
+	return n.sum.count
+}
+
+// presentFrom counts those at or after t.
+func (n *node[T, A]) presentFrom(t int64) (count int64) {
+	for n != nil {
+		if n.At < t {
+			n = n.right
+		} else {
+			count, n = count+max(n.count, 0)+n.right.present(), n.left
+		}
+	}
+	return count
+}
+
+// startOfLast returns the time of the first of the last wanted events, or Beginning if there are fewer.
+func (n *node[T, A]) startOfLast(wanted int64) int64 {
+	for n != nil {
+		if later := n.right.present(); later >= wanted {
+			n = n.right
+		} else if wanted -= later + max(n.count, 0); wanted > 0 {
+			n = n.left
+		} else {
+			return n.At
+		}
+	}
+	return Beginning
 }
 
 // update adds to an event's count, and returns how many copies were present before, and are now.
@@ -35,7 +80,7 @@ func (n *node[T, A]) update(o *order[T], c *change[T]) (root *node[T, A], was in
 	if n == nil {
 		return &node[T, A]{Event: c.Event, count: c.diff, priority: o.hash(&c.Event)}, 0
 	}
-	n.summed, root = false, n
+	n.known, root = nothing, n
 	switch side := o.compare(&c.Event, &n.Event); {
 	case side < 0:
 		if n.left, was = n.left.update(o, c); n.left != nil && n.left.priority > n.priority {
@@ -63,10 +108,10 @@ func (n *node[T, A]) append(m *node[T, A]) *node[T, A] {
 	case m == nil:
 		return n
 	case n.priority > m.priority:
-		n.right, n.summed = n.right.append(m), false
+		n.right, n.known = n.right.append(m), nothing
 		return n
 	}
-	m.left, m.summed = n.append(m.left), false
+	m.left, m.known = n.append(m.left), nothing
 	return m
 }
 
@@ -150,7 +195,7 @@ func (n *node[T, A]) forget(t int64) *node[T, A] {
 		n = n.right
 	}
 	if n != nil {
-		n.left, n.summed = n.left.forget(t), false
+		n.left, n.known = n.left.forget(t), nothing
 	}
 	return n
 }

@@ -48,10 +48,10 @@ func roundDown(t, step, offset int64) int64 {
 	return t - excess
 }
 
-// requireLength fails the run unless n is from least to mostLength.
-func requireLength(what string, n, least int64) {
-	if n < least || n > mostLength {
-		fault.Raise(fmt.Errorf("%s must be from %d to 2^60, not %d", what, least, n))
+// requireLength fails the run unless n is from 1 to mostLength.
+func requireLength(what string, n int64) {
+	if n < 1 || n > mostLength {
+		fault.Raise(fmt.Errorf("%s must be from 1 to 2^60, not %d", what, n))
 	}
 }
 

@@ -115,6 +115,7 @@ func (k *keyed[K, V, S, R]) run() {
 		for _, e := range k.due {
 			k.attend(e, changes)
 		}
+		k.rings.prune(func(at int64, e *entry[K, S]) bool { return e.ring == alarm{at, true} })
 		clear(k.due)
 		k.due = k.due[:0]
 		k.visit.results.flush()

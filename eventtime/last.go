@@ -9,7 +9,7 @@ import "github.com/gyre-dataflow/gyre/differential"
 func Last[K, V, A any](
 	s *Stream[differential.Pair[K, V]], n int, aggregator Aggregator[V, A],
 ) (*differential.Collection[differential.Pair[K, A]], *Refusals[differential.Pair[K, V]]) {
-	requireLength("the number of events", int64(n), 1)
+	requireLength("the number of events", int64(n))
 	aggregator.check()
 	l := &lastN[K, V, A]{int64(n), aggregator, newOrder[V](), newOrder[A]()}
 	results, refusals := byKey(s, "Last", l.attend)
@@ -45,10 +45,11 @@ func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *last
 		l.show(v, s)
 	}
 	// Every event after the horizon could yet be removed.
-	removable := l.sums.within(s.root, Window{v.nextHorizon(), End}).count
-	if kept, from := l.sums.last(s.root, l.n+removable); kept.count == 0 {
+	removable := s.root.presentFrom(v.nextHorizon())
+	needed := min(l.n+removable, s.root.present())
+	if needed == 0 {
 		expire(v, &s.history, 0)
-	} else if s.forget(min(from, v.nextHorizon())); removable > 0 && kept.count > l.n {
+	} else if s.forget(min(s.root.startOfLast(needed), v.nextHorizon())); removable > 0 && needed > l.n {
 		v.wakeAtHorizon(s.lastBefore(End).At + 1)
 	}
 	return !s.empty()
@@ -56,7 +57,7 @@ func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *last
 
 func (l *lastN[K, V, A]) show(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) {
 	old := s.shown
-	if s.shown, _ = l.sums.last(s.root, l.n); old.count > 0 && s.shown.count > 0 && l.values.equal(old.value, s.shown.value) {
+	if s.shown = l.sums.last(s.root, l.n); old.count > 0 && s.shown.count > 0 && l.values.equal(old.value, s.shown.value) {
 		return
 	}
 	if old.count > 0 {

@@ -10,73 +10,80 @@ import (
 type mark struct {
 	// watermark holds from the end of the epoch, and clock, in nanoseconds, from its start.
 	watermark, clock int64
-	// idle says that the watermark should hold no other back.
-	idle bool
 }
 
-var unknown = mark{watermark: Beginning, clock: Beginning}
+var unknown = mark{Beginning, Beginning}
 
 // report is the progress of one of several partitions or streams. Of several for one input, the greatest counts.
 type report struct {
 	input int
 	mark
+	// idle says that the partition's watermark should hold no other back.
+	idle bool
 }
 
-// confluence finds the progress of several inputs together.
+// confluence is the progress of several inputs together.
 type confluence struct {
-	inputs []mark
+	inputs []report
 	// reached is the greatest watermark, short of End, that any input has had.
 	reached int64
-	joint   mark
+	clock   int64
+	sent    mark
+}
+
+func newConfluence(inputs int) confluence {
+	return confluence{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
 }
 
 func (c *confluence) hear(r report) {
 	in := &c.inputs[r.input]
 	in.watermark, in.idle = max(in.watermark, r.watermark), r.idle
-	if c.joint.clock = max(c.joint.clock, r.clock); r.watermark != End {
+	if c.clock = max(c.clock, r.clock); r.watermark != End {
 		c.reached = max(c.reached, r.watermark)
 	}
 }
 
-// settle takes the least watermark of the inputs that are not idle. If all are idle or have ended it takes the
-// greatest, so that the order in which they fell silent does not matter.
-func (c *confluence) settle() {
-	least, anyIdle := End, false
+// least returns the watermark of the inputs that are not idle. Asleep says that all have ended or are idle, and some idle.
+func (c *confluence) least() (watermark int64, asleep bool) {
+	watermark = End
 	for _, in := range c.inputs {
 		if in.idle && in.watermark != End {
-			anyIdle = true
+			asleep = true
 		} else {
-			least = min(least, in.watermark)
+			watermark = min(watermark, in.watermark)
 		}
 	}
-	if c.joint.idle = anyIdle && least == End; c.joint.idle {
-		least = c.reached
-	}
-	c.joint.watermark = max(c.joint.watermark, least)
+	return max(watermark, c.sent.watermark), asleep && watermark == End
 }
 
-// combine turns reports, which must be the same on every worker, into marks. The end of the reports is the end of time, so some
-// report must come in the last epoch that their frontier reaches.
+// send sends a mark, unless it would say nothing new.
+func (c *confluence) send(out *timely.Outlet[mark], epoch uint64, watermark int64) {
+	if m := (mark{max(watermark, c.sent.watermark), c.clock}); m != c.sent {
+		c.sent = m
+		out.SendAt(timely.Time{epoch}, m)
+	}
+}
+
+// combine turns reports, which must be the same on every worker and never idle, into marks. The end of the reports is the end of
+// time, so some report must come in the last epoch that their frontier reaches.
 func combine(name string, reports *timely.Stream[report], inputs int) *timely.Stream[mark] {
 	op := timely.NewOperator(reports.Scope(), name)
 	in, out := timely.NewInlet(op, reports), timely.NewOutlet[mark](op)
 	var q sequencer[report]
 	watch(&q, in)
 	q.holdFor(out.NewCapabilitySet())
-	c := confluence{inputs: slices.Repeat([]mark{unknown}, inputs), reached: Beginning, joint: unknown}
+	c := newConfluence(inputs)
 	op.OnRun(func() {
 		q.stash(in)
 		for epoch, heard := range q.complete() {
-			last := c.joint
 			for _, r := range heard {
 				c.hear(r)
 			}
-			if c.settle(); q.ended() {
-				c.joint.watermark, c.joint.idle = End, false
+			watermark, _ := c.least()
+			if q.ended() {
+				watermark = End
 			}
-			if c.joint != last {
-				out.SendAt(timely.Time{epoch}, c.joint)
-			}
+			c.send(out, epoch, watermark)
 		}
 	})
 	return out.Stream()

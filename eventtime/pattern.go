@@ -18,7 +18,7 @@ type Match[K, A, B any] struct {
 func FollowedBy[K, A, B any](
 	first *Stream[differential.Pair[K, A]], then *Stream[differential.Pair[K, B]], within int64, fits func(A, B) bool,
 ) (*Stream[Match[K, A, B]], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
-	requireLength("a pattern's span", within, 1)
+	requireLength("a pattern's span", within)
 	p := &pattern[K, A, B]{within: within, fits: fits}
 	return meetByKey(first, then, "FollowedBy", within, p.attend)
 }

@@ -96,10 +96,10 @@ func (in *intake[T]) capabilities() []*timely.CapabilitySet {
 	return []*timely.CapabilitySet{in.events.out.NewCapabilitySet(), in.reports.out.NewCapabilitySet(), in.refuser.out.NewCapabilitySet()}
 }
 
-// streams returns what the intake sends. All workers' reports are in heard.
-func (in *intake[T]) streams(name string, heard *timely.Stream[report], partitions int) (*Stream[T], *Refusals[T]) {
+// streams returns what the intake sends.
+func (in *intake[T]) streams(marks *timely.Stream[mark]) (*Stream[T], *Refusals[T]) {
 	events, refused := in.events.out.Stream(), in.refuser.out.Stream()
-	p := pace{combine(name, heard, partitions), in.policy.Lateness, in.policy.Domain}
+	p := pace{marks, in.policy.Lateness, in.policy.Domain}
 	return &Stream[T]{changes: events, pace: p}, &Refusals[T]{events.Concat(refused), refused}
 }
 

@@ -18,23 +18,15 @@ type Reader struct {
 	clock    Clock
 	interval time.Duration
 
-	sources []*tap
+	sources []poller
+	pacer   *pacer
 	// lead is how many epochs this worker may be ahead of the slowest.
-	lead uint64
-	// epoch is the next to be read. Some worker has sent in the one before heard.
-	epoch, heard uint64
-	ticked       time.Time // when this worker last reported the clock
+	lead   uint64
+	epoch  uint64    // the next to be read
+	ticked time.Time // when this worker last reported the clock
 
 	waker *timely.Waker
 	timer *time.Timer
-}
-
-// tap is a source as its reader sees it.
-type tap struct {
-	poller
-	domain string
-	marks  *timely.Inlet[mark]
-	latest mark
 }
 
 type poller interface {
@@ -52,50 +44,19 @@ func NewReader(s *timely.Scope, clock Clock, interval time.Duration) *Reader {
 	const usualLead = 8
 	op := timely.NewOperator(s, "Reader")
 	r := &Reader{scope: s, operator: op, valve: op.NewValve(), clock: clock, interval: cmp.Or(interval, 10*time.Millisecond), lead: usualLead}
+	r.pacer = newPacer(s, op)
 	op.OnRun(r.run)
 	op.OnEnd(r.stop)
 	return r
 }
 
-// add listens to what all workers send for a source.
-func (r *Reader) add(source poller, heard *timely.Stream[report], p pace, aligned bool) {
-	if aligned {
+func (r *Reader) add(source poller, aligned bool) {
+	if r.sources = append(r.sources, source); aligned {
 		r.lead = 1 // A pause then depends on the last epoch's watermark, and not on how soon news of it comes.
 	}
-	op := timely.NewOperator(r.scope, "Reader")
-	reports, t := timely.NewInlet(op, heard), &tap{source, p.domain, timely.NewInlet(op, p.marks), unknown}
-	t.marks.Watch()
-	op.OnRun(func() {
-		for stamp := range reports.Messages() {
-			r.heard = max(r.heard, stamp.Time().Epoch()+1)
-		}
-		for _, marks := range t.marks.Messages() {
-			t.latest = marks[len(marks)-1]
-		}
-		r.operator.Activate()
-	})
-	r.sources = append(r.sources, t)
 }
 
-// leastWatermark returns that of a domain's sources that are not idle.
-func (r *Reader) leastWatermark(domain string) int64 {
-	least := End
-	for _, t := range r.sources {
-		if t.domain == domain && !t.latest.idle {
-			least = min(least, t.latest.watermark)
-		}
-	}
-	return least
-}
-
-func (r *Reader) tooFarAhead() bool {
-	for _, t := range r.sources {
-		if f := t.marks.Frontier(); len(f) > 0 && f[0].Epoch()+r.lead <= r.epoch {
-			return true
-		}
-	}
-	return false
-}
+func (r *Reader) tooFarAhead() bool { return r.epoch >= r.lead && r.pacer.isBehind(r.epoch-r.lead) }
 
 // run leaves an epoch only just after it has polled, so that no watermark moves past records that are waiting.
 func (r *Reader) run() {
@@ -111,7 +72,7 @@ func (r *Reader) run() {
 		r.epoch, r.ticked = r.epoch+1, now
 		r.operator.Activate()
 	} else {
-		r.epoch = max(r.epoch, r.heard)
+		r.epoch = max(r.epoch, r.pacer.heard)
 	}
 	open := false
 	for _, t := range r.sources {

@@ -2,20 +2,28 @@ package eventtime
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // This file is how a windower keeps sessions. Each open one runs from its first present event to a gap after its last.
 
-// takeIntoSessions takes additions first, and the latest first, since a session that one makes may let an earlier one in.
+// takeIntoSessions takes additions first. Those that could not make a session alone come after the others, and the latest
+// first, since each may let an earlier one in.
 func (w *windower[K, V, A]) takeIntoSessions() {
 	floor := w.state.closed.at
 	if !w.state.closed.set {
 		floor = w.forgotten.floor(w.key)
 		w.state.closed = alarm{floor, true}
 	}
-	for i := range slices.Backward(w.changes) {
+	n := sort.Search(len(w.changes), func(i int) bool { return w.changes[i].At+w.size > w.horizon() })
+	for i := n; i < len(w.changes); i++ {
+		if c := &w.changes[i]; c.diff > 0 {
+			w.takeIntoSession(c, floor)
+		}
+	}
+	for i := range slices.Backward(w.changes[:n]) {
 		if c := &w.changes[i]; c.diff > 0 {
 			w.takeIntoSession(c, floor)
 		}
@@ -104,6 +112,7 @@ func (w *windower[K, V, A]) mend(i int, t int64) {
 		if w.running {
 			rest.total = w.sums.within(s.events.root, rest.Window)
 			session.total = w.sums.subtract(session.total, rest.total)
+			session.fresh, rest.fresh = w.sums.subtract(session.fresh, rest.total), rest.total
 		}
 		s.open = slices.Insert(s.open, i+1, rest)
 		w.touch(rest)

@@ -47,13 +47,12 @@ func Read[T any](r *Reader, source Source[T]) (*Stream[T], *Refusals[T]) {
 		if source.Partitions[i] == nil {
 			r.operator.Fail(fmt.Errorf("partition %d of %s is nil", i, source.Name))
 		}
-		s.mine = append(s.mine, &partition{index: i, gauge: gauge{watermark: Beginning}, reported: unknown})
+		s.mine = append(s.mine, &partition{index: i, gauge: gauge{watermark: Beginning}, reported: report{mark: unknown}})
 	}
 	s.holdAt(0)
-	heard := timely.Broadcast(s.intake.reports.out.Stream())
-	events, refusals := s.intake.streams("Read", heard, len(source.Partitions))
+	events, refusals := s.intake.streams(r.pacer.add(timely.Broadcast(s.intake.reports.out.Stream()), len(source.Partitions), source.Domain))
 	events.onlyAdds = true
-	r.add(s, heard, events.pace, source.MaxLead > 0)
+	r.add(s, source.MaxLead > 0)
 	return events, refusals
 }
 
@@ -74,14 +73,14 @@ type partition struct {
 	emptySince  time.Time
 	empty, idle bool
 	ended       bool
-	reported    mark
+	reported    report
 }
 
 func (s *polled[T]) poll(epoch uint64, now time.Time, tick bool) (sent bool) {
 	s.intake.begin(epoch, now)
 	limit := End
 	if s.MaxLead > 0 {
-		limit = after(s.reader.leastWatermark(s.Domain), s.MaxLead)
+		limit = after(s.reader.pacer.watermarkOf(s.Domain), s.MaxLead)
 	}
 	for _, p := range s.mine {
 		n := 0
@@ -91,9 +90,9 @@ func (s *polled[T]) poll(epoch uint64, now time.Time, tick bool) (sent bool) {
 			p.empty = false
 		}
 		if n > 0 || tick || p.ended || p.watermark != p.reported.watermark || p.idle != p.reported.idle {
-			sent, p.reported = true, mark{p.watermark, now.UnixNano(), p.idle}
-			if s.intake.reports.add(report{p.index, p.reported}); p.ended {
-				s.intake.reports.add(report{p.index, mark{watermark: End, clock: Beginning}})
+			sent, p.reported = true, report{p.index, mark{p.watermark, now.UnixNano()}, p.idle}
+			if s.intake.reports.add(p.reported); p.ended {
+				s.intake.reports.add(report{input: p.index, mark: mark{End, Beginning}})
 			}
 		}
 	}

@@ -32,6 +32,7 @@ type rig struct {
 	worker    *timely.Worker
 	now       time.Time
 	watermark int64
+	first     int64 // the watermark of the first source alone
 	// accepted and refused are by an operator that allows no lateness.
 	accepted, refused []int64
 	// stuck makes a sink leave its messages unread.
@@ -59,6 +60,7 @@ func (r *rig) build(s *timely.Scope, sources []source) {
 		events, _ := eventtime.Read(reader, source)
 		streams = append(streams, events)
 	}
+	streams[0].Watermarks().Inspect(func(_ timely.Time, watermark int64) { r.first = watermark })
 	all := streams[0].Merge(streams[1:]...)
 	all.Watermarks().Inspect(func(_ timely.Time, watermark int64) { r.watermark = watermark })
 	sorted, refusals := eventtime.Reorder(eventtime.KeyBy(all, func(int64) int { return 0 }))
@@ -139,6 +141,50 @@ func TestASourceThatNeverHasDataStallsNothingOnceItIsIdle(t *testing.T) {
 			})
 		})
 	}
+}
+
+// Or its windows would never complete, and a timeline that it feeds would never compact.
+func TestAnIdleSourceFollowsTheOthersOfItsDomain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		t.Helper()
+		in, partitions := channels(2)
+		onRig(t, []source{{Policy: ownTimes, Partitions: partitions[:1], IdleAfter: time.Minute}, {Policy: ownTimes, Partitions: partitions[1:]}}, func(r *rig) {
+			in[0] <- 1
+			r.pass(0)
+			for _, busy := range []int64{20, 40} {
+				in[1] <- busy
+				if r.pass(time.Minute); r.first != busy {
+					t.Errorf("the idle source is at %d, and the busy one at %d", r.first, busy)
+				}
+			}
+		})
+	})
+}
+
+func TestAPauseIsNotSilenceAndSilenceIsNotAPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		t.Helper()
+		in, partitions := channels(2)
+		beat := int64(0)
+		aligned := source{Policy: ownTimes, Partitions: partitions[:1], MaxLead: 20, IdleAfter: time.Minute, Heartbeat: func(time.Time) int64 { return beat }}
+		onRig(t, []source{aligned, {Policy: ownTimes, Partitions: partitions[1:]}}, func(r *rig) {
+			send(in[0], 0)
+			send(in[1], 0)
+			r.pass(0)
+			beat = 50 // It is found empty, and then paused.
+			r.pass(time.Second)
+			r.pass(time.Hour)
+			in[1] <- 70
+			r.pass(time.Second)
+			r.requireWatermark("just after its pause", 50)
+			beat = 500 // It is now far ahead, but idle.
+			r.pass(time.Minute)
+			in[0] <- 600
+			if r.pass(time.Second); len(in[0]) > 0 {
+				t.Error("an idle partition is not read")
+			}
+		})
+	})
 }
 
 func send(c chan int64, times ...int64) {

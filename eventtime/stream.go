@@ -57,7 +57,7 @@ func slowest(name string, all ...pace) pace {
 		if p.domain != joint.domain {
 			fault.Raise(fmt.Errorf("%s cannot compare times of the domains %q and %q", name, joint.domain, p.domain))
 		}
-		numbered := timely.Map(p.marks, func(m mark) report { return report{i, m} })
+		numbered := timely.Map(p.marks, func(m mark) report { return report{input: i, mark: m} })
 		if i > 0 {
 			numbered = numbered.Concat(reports)
 		}
@@ -95,7 +95,7 @@ func watermarksOf(marks *timely.Stream[mark]) *timely.Stream[int64] {
 	})
 }
 
-// Merge returns the events of streams of one domain. Its watermark is the least among those that are not idle, and
+// Merge returns the events of streams of one domain. Its watermark is the least of theirs, and
 // its lateness the greatest. It copies nothing.
 func (s *Stream[T]) Merge(others ...*Stream[T]) *Stream[T] {
 	changes, paces, onlyAdds := s.changes, []pace{s.pace}, s.onlyAdds

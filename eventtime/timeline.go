@@ -28,7 +28,7 @@ type Timeline struct {
 // NewTimeline returns a timeline whose collections change only at multiples of step; other times round up.
 // For times of two domains, make one timeline in the scope of another.
 func NewTimeline(s *timely.Scope, step int64) *Timeline {
-	requireLength("a timeline's step", step, 1)
+	requireLength("a timeline's step", step)
 	return &Timeline{scope: s.Nest("Timeline"), step: step}
 }
 

@@ -44,6 +44,6 @@ func (w Windows) check() {
 	if w.sessions && w.offset != 0 {
 		fault.Raise(errors.New("sessions cannot have an offset"))
 	}
-	requireLength("a window's size or gap", w.size, 1)
-	requireLength("a window's slide", w.slide, 1)
+	requireLength("a window's size or gap", w.size)
+	requireLength("a window's slide", w.slide)
 }

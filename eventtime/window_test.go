@@ -137,7 +137,7 @@ func checkWindows[A comparable](t *testing.T, sessions bool, aggregator eventtim
 			}
 			out, refused := eventtime.Aggregate(b.left, windows, aggregator, trigger)
 			results.follow(b, out.Retracting())
-			if g.follow(b, refused); !sessions {
+			if g.follow(b, refused); !sessions || onlyAdds {
 				requireNoRefusals(t, out.Revisions())
 			}
 		})
@@ -169,13 +169,19 @@ func TestAnyTriggerEndsWithTheSameResults(t *testing.T) {
 		for e := range script {
 			script[e].clock = time.Minute * time.Duration(e+1)
 		}
+		splits := sessions && rng.IntN(2) == 0
+		if sessions && !splits {
+			dropRemovals(script)
+		}
 		var plain, triggered journal[result]
 		var pieces journal[eventtime.Pane[string, int64]]
 		l.run(t, script, func(b *bench) {
 			out, _ := eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), eventtime.Trigger{})
 			plain.follow(b, out.Retracting())
 			out, _ = eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), trigger)
-			triggered.follow(b, out.Retracting())
+			if triggered.follow(b, out.Retracting()); !splits {
+				requireNoRefusals(t, out.Revisions())
+			}
 			pieces.follow(b, eventtime.Table(out.Discarding()))
 		})
 		requireBag(t, "the final results", triggered.at(finally), plain.at(finally))

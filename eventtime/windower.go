@@ -76,7 +76,7 @@ func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[
 	}
 	if w.order != nil {
 		w.order.sort(v.changes)
-	} else if w.sessions {
+	} else if w.sessions || w.spansManyWindows() {
 		sortByTime(v.changes)
 	}
 	if w.sessions {
@@ -88,6 +88,19 @@ func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[
 	w.fireOnTime()
 	w.close()
 	return w.plan()
+}
+
+// spansManyWindows says that the changes had better open their windows in order, since each moves all that are after it.
+func (w *windower[K, V, A]) spansManyWindows() bool {
+	const many = 64
+	if len(w.changes) < many {
+		return false
+	}
+	earliest, latest := End, Beginning
+	for i := range w.changes {
+		earliest, latest = min(earliest, w.changes[i].At), max(latest, w.changes[i].At)
+	}
+	return latest/w.slide > earliest/w.slide+many
 }
 
 func (w *windower[K, V, A]) takeIntoWindows() {
@@ -168,6 +181,7 @@ func (w *windower[K, V, A]) close() {
 	needed := before(w.nextHorizon(), w.size-1)
 	if len(s.open) > 0 {
 		needed = min(needed, s.open[0].Start)
+		w.retractOutgrown(s.open[0])
 	}
 	s.events.forget(needed)
 }

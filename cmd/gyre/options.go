@@ -126,7 +126,7 @@ func (o *options) check(n needs) error {
 // samePlace also knows paths that lead to no file yet.
 func samePlace(a, b string) bool {
 	if a == standardStream || b == standardStream {
-		return a == b
+		return isStandardOutput(a) && isStandardOutput(b)
 	}
 	if info, err := os.Stat(a); err == nil {
 		return info.Mode().IsRegular() && sameFile(a, b)
@@ -134,6 +134,11 @@ func samePlace(a, b string) bool {
 	absoluteA, _ := filepath.Abs(followLinks(a)) // It fails only if there is no working directory, and so would opening them.
 	absoluteB, _ := filepath.Abs(followLinks(b))
 	return absoluteA == absoluteB
+}
+
+func isStandardOutput(path string) bool {
+	info, _ := os.Stat(path)
+	return path == standardStream || isOpenAs(info, os.Stdout) && !isOpenAs(info, os.Stderr) && info.Mode()&os.ModeDevice == 0
 }
 
 func sameFile(output, input string) bool {

@@ -32,7 +32,7 @@ func (t *timing) declare(command *cobra.Command) {
 	}
 	length("window", "let each timed edge expire after `DURATION`, such as 100, 90s, 15m, 12h or 7d", &t.window, 1)
 	length("step", "report only at multiples of `DURATION`", &t.step, 1)
-	length("lateness", "let an update be `DURATION` behind the latest, and revise earlier answers", &t.lateness, 0)
+	length("lateness", "let an update be `DURATION` behind the latest, and revise earlier answers; --changes then starts each row with REVISION", &t.lateness, 0)
 	pathFlag(command, &t.tooLate, "too-late", "", "write updates that are later than allowed to `FILE`, instead of failing")
 }
 
