@@ -18,6 +18,7 @@ type Builder struct {
 	keys    Records
 	extra   Vector
 	drafter drafter
+	sharer  sharer
 }
 
 // Reset empties the builder and gives it a schema.

@@ -41,6 +41,10 @@ func (u *Updates) Time(i int) (t progress.Time) {
 // Select replaces the contents of u by the updates of src at the given positions.
 func (u *Updates) Select(src *Updates, positions []int) {
 	u.Reset(Schema{src.Keys.Shape(), src.Vals.Shape(), len(src.Times)})
+	u.gather(src, positions)
+}
+
+func (u *Updates) gather(src *Updates, positions []int) {
 	u.Keys.Gather(&src.Keys, positions)
 	u.Vals.Gather(&src.Vals, positions)
 	for c := range u.Times {

@@ -11,6 +11,7 @@ import (
 type splitCodec interface {
 	schema(s *timely.Scope) arrange.Schema
 	signature() string
+	layout() string
 	// encode replaces the keys and values of u.
 	encode(u *arrange.Updates, in *chunk)
 	// decode returns the records of u, which are borrowed until the next call.
@@ -44,6 +45,8 @@ func (c *typedCodec[T]) schema(s *timely.Scope) arrange.Schema {
 }
 
 func (c *typedCodec[T]) signature() string { return record.Signature[T]() }
+
+func (c *typedCodec[T]) layout() string { return record.Layout[T]() }
 
 func (c *typedCodec[T]) encode(u *arrange.Updates, in *chunk) {
 	c.key.Encode(&u.Keys, recordsOf[T](in))

@@ -1,6 +1,10 @@
 package differential
 
-import "github.com/gyre-dataflow/gyre/timely"
+import (
+	"math"
+
+	"github.com/gyre-dataflow/gyre/timely"
+)
 
 // driver moves transactions into a dataflow, and results out of it.
 type driver struct {
@@ -14,14 +18,16 @@ type driver struct {
 
 func (d *driver) run() error {
 	d.flow.addWaker(d.worker.NewWaker())
-	d.feed([]*Tx{{}}) // Epoch 0 is an empty transaction.
+	if err := d.replay(); err != nil {
+		return err
+	}
 	for open := true; open; {
 		if err := d.worker.StepUntil(func() bool { return d.finished() > d.shown || d.canFeed() }); err != nil {
 			return err
 		}
 		if finished := d.finished(); finished > d.shown {
 			d.shown = finished
-			d.flow.publish(finished-1, false)
+			d.flow.publish(finished-1, finished-1, false)
 		}
 		if d.canFeed() {
 			var txs []*Tx
@@ -34,14 +40,46 @@ func (d *driver) run() error {
 			}
 		}
 	}
-	d.closeTables()
 	d.flow.closeWakers() // Nothing more can come from the program, so a stall is now an error.
+	if d.worker.Recovery().Durable {
+		return d.suspend()
+	}
+	d.closeTables()
 	err := d.worker.StepUntil(func() bool {
 		_, unfinished := d.dataflow.Unfinished()
 		return !unfinished
 	})
 	if err == nil {
-		d.flow.publish(d.next-1, true)
+		d.flow.publish(math.MaxUint64, d.next-1, true)
+	}
+	return err
+}
+
+// replay feeds the transactions that earlier runs logged, or else epoch 0, which is empty. Views are not shown before the last of them.
+func (d *driver) replay() error {
+	start := d.worker.Recovery()
+	for d.advanceTo(start.Saved); d.next < max(start.Logged, 1); d.advanceTo(d.next + 1) {
+		for _, table := range d.tables {
+			table.feed.replay(d.next)
+		}
+		const epochsPerStep = 256
+		if d.next%epochsPerStep == epochsPerStep-1 {
+			if err := d.worker.Pace(); err != nil {
+				return err
+			}
+		}
+	}
+	d.shown = d.next - 1
+	d.flow.resumeAfter(d.shown)
+	return nil
+}
+
+// suspend leaves the tables open, for the next run.
+func (d *driver) suspend() error {
+	err := d.worker.StepUntil(func() bool { return d.finished() == d.next })
+	if err == nil {
+		d.flow.publish(d.next-1, d.next-1, true)
+		err = d.worker.Suspend()
 	}
 	return err
 }
@@ -54,22 +92,28 @@ func (d *driver) finished() uint64 {
 	return d.next
 }
 
-func (d *driver) canFeed() bool { return d.flow.hasWork() && !d.dataflow.HeldBack() }
+func (d *driver) canFeed() bool {
+	return d.flow.hasWork() && d.dataflow.Admits(d.next) && !d.dataflow.HeldBack()
+}
 
 func (d *driver) feed(txs []*Tx) {
 	for _, tx := range txs {
 		for _, w := range tx.writes {
-			w.apply()
+			w.apply(d.next)
 		}
-		d.next++
-		for _, table := range d.tables {
-			table.input.AdvanceTo(timely.Time{d.next})
-		}
+		d.advanceTo(d.next + 1)
+	}
+}
+
+func (d *driver) advanceTo(epoch uint64) {
+	d.next = epoch
+	for _, table := range d.tables {
+		table.feed.advanceTo(epoch)
 	}
 }
 
 func (d *driver) closeTables() {
 	for _, table := range d.tables {
-		table.input.Close()
+		table.feed.close()
 	}
 }

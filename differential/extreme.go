@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -36,6 +37,7 @@ func extremes[K, V any](c *Collection[Pair[K, V]], name string, x kernel.Extreme
 	if x.Count < 1 {
 		op.Fail(fmt.Errorf("cannot keep %d values", x.Count))
 	}
+	keep.Setting(op, fmt.Sprint(x.Count, " of each key"))
 	return pairsOf[K, V](reduce(op, input, input.trace.Schema().Val, func(output arrange.Schema) kernel.Reducer {
 		return kernel.NewExtremeReducer(input.input(), output, x)
 	}))

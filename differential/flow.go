@@ -3,7 +3,6 @@ package differential
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -138,12 +137,15 @@ func (f *Flow) take() (txs []*Tx, open bool) {
 	return txs, !f.closed
 }
 
-// publish brings the views up to an epoch, or to their end if it is the last.
-func (f *Flow) publish(epoch uint64, last bool) {
-	through := epoch
-	if last {
-		through = math.MaxUint64
-	}
+// resumeAfter says which epoch had the last transaction of earlier runs.
+func (f *Flow) resumeAfter(epoch uint64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lastEpoch = epoch
+}
+
+// publish gives the views their changes through one epoch, and shows them as of another.
+func (f *Flow) publish(through, epoch uint64, last bool) {
 	for _, v := range f.views { // Only worker 0 has views, so the list needs no lock here.
 		v.apply(through)
 	}

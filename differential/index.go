@@ -20,6 +20,10 @@ func newIndex(c *untyped, name string, newCodec codecMaker) *arrangement {
 		writer:  newTraceWriter(op, schema),
 	}
 	x.in.Watch()
+	keepWaiting(op, codec.layout(), x.batcher.Pages, func(pages []*arrange.Page, share arrange.Share) {
+		x.batcher.Restore(pages, share)
+		x.writer.owe(x.batcher.Waiting())
+	})
 	op.OnUsage(usageOf(x.batcher))
 	op.OnRun(x.run)
 	return x.writer.arrangement()

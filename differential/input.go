@@ -3,6 +3,7 @@ package differential
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/fault"
@@ -19,9 +20,11 @@ type Input[T any] struct {
 	collection *Collection[T]
 	valve      *timely.Valve
 	// held trails now until the next step, so that one chunk can span many times.
-	held    *timely.Capability
-	now     timely.Time
-	closed  bool
+	held   *timely.Capability
+	now    timely.Time
+	closed bool
+	// durable says that a chunk must have just one epoch, so that a checkpoint can fall between any two.
+	durable bool
 	records buffer[T]
 	// buffer's columns may be shorter than its records. The rest are at now, and have that diff.
 	buffer [1]chunk
@@ -42,7 +45,7 @@ func newInput[T any](s *timely.Scope, name string) *Input[T] {
 	out := timely.NewOutlet[chunk](op)
 	in := &Input[T]{
 		operator: op, out: out, valve: op.NewValve(), held: out.Retain(timely.Time{}),
-		collection: typed[T](collectionOf(out.Stream())),
+		collection: typed[T](collectionOf(out.Stream())), durable: s.Worker().Recovery().Durable,
 	}
 	in.buffer[0] = chunk{records: &in.records, times: make([]column.Vector, s.Coordinates())}
 	op.OnRun(in.run)
@@ -81,7 +84,12 @@ func (in *Input[T]) UpdateAt(record T, t timely.Time, diff int64) {
 // after the input's time.
 func (in *Input[T]) AdvanceTo(t timely.Time) {
 	in.requireOpenAt(t)
-	in.stamp(in.now)
+	if in.stamp(in.now); in.durable && t.Epoch() != in.now.Epoch() {
+		if !in.collection.scope.Built() && len(in.records) > 0 {
+			fault.Raise(errors.New("in a durable run, an input that holds changes cannot advance before its dataflow is built"))
+		}
+		in.flush()
+	}
 	in.now = t
 	in.operator.Activate()
 }
@@ -143,7 +151,15 @@ func (in *Input[T]) flush() {
 	}
 	in.stamp(in.now)
 	in.weigh()
-	in.out.SendAt(in.held.Time(), in.buffer[:]...)
+	switch at := in.held.Time().Join(timely.Time{in.now.Epoch()}); {
+	case !in.durable:
+		in.out.SendAt(in.held.Time(), in.buffer[:]...)
+	case in.collection.scope.Dataflow().Admits(at.Epoch()):
+		in.out.SendAt(at, in.buffer[:]...)
+	default: // The chunk will wait, so it cannot be lent.
+		in.out.SendAt(at, chunk{new(slices.Clone(in.records)), b.times, b.diffs})
+		b.times, b.diffs = make([]column.Vector, len(b.times)), column.Vector{}
+	}
 	in.valve.Sent(in.now.Epoch(), len(in.records))
 	clear(in.records)
 	in.records, b.times = in.records[:0], column.Resize(b.times, len(b.times))

@@ -97,6 +97,11 @@ func newLookupOperator(op *timely.Operator, changes *untyped, name string, codec
 		meet, open := meetOf(l.changes.Frontier(), l.owed)
 		return kernel.DeltaFloor(meet), open
 	})
+	keepWaiting(op, codec.layout(), l.batcher.Pages, func(pages []*arrange.Page, share arrange.Share) {
+		l.batcher.Restore(pages, share)
+		l.owed = append(l.owed[:0], l.batcher.Waiting()...)
+		l.held.Replace(l.owed)
+	})
 	op.OnUsage(usageOf(l.batcher))
 	op.OnRun(l.run)
 	return l

@@ -9,6 +9,15 @@ import (
 // bins, so state can move by bin when the number of workers changes.
 const binBits = 12
 
+// ownerOf returns the worker that has the keys with a hash.
+func ownerOf(hash, workers uint64) uint64 { return (hash >> (64 - binBits)) * workers >> binBits }
+
+// binsOf returns a hash in the first of a worker's bins, and one in the last.
+func binsOf(worker, workers int) (first, last uint64) {
+	start := func(worker int) uint64 { return uint64((worker<<binBits + workers - 1) / workers) }
+	return start(worker) << (64 - binBits), (start(worker+1) - 1) << (64 - binBits)
+}
+
 // parcel is encoded updates whose keys belong to one worker.
 type parcel struct {
 	worker int
@@ -76,7 +85,7 @@ func (d *dealer) deal(u *arrange.Updates) []parcel {
 	}
 	d.hashes = u.Keys.AppendHashes(d.hashes[:0])
 	for i, hash := range d.hashes {
-		hand := &d.hands[(hash>>(64-binBits))*workers>>binBits]
+		hand := &d.hands[ownerOf(hash, workers)]
 		*hand = append(*hand, i)
 	}
 	for worker, positions := range d.hands {

@@ -3,6 +3,7 @@ package differential
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -24,6 +25,7 @@ func Reduce[K, V, R any](c *Collection[Pair[K, V]], f func(key K, values []Count
 	input := indexByKey(c, "Reduce")
 	op := timely.NewOperator(c.scope, "Reduce")
 	r := newTypedLogic(op, f)
+	keep.Setting(op, keep.Layout[R](op))
 	return pairsOf[K, R](reduce(op, input, r.results.Shape(), withLogic(input, r.apply)))
 }
 
@@ -100,6 +102,10 @@ func reduce(op *timely.Operator, input *arrangement, result column.Shape, newRed
 	output := r.writer.arrangement()
 	r.input, r.output = input.readBy(op, since), output.readBy(op, since)
 	r.in.inlet.Watch()
+	keepWaiting(op, "postponed keys", r.reducer.Backlog, func(pages []*arrange.Page, share arrange.Share) {
+		r.reducer.Restore(pages, share)
+		r.writer.owe(r.reducer.Postponed())
+	})
 	op.OnUsage(func(u *timely.Usage) { u.Work += r.reducer.Work() })
 	op.OnRun(r.run)
 	return output

@@ -23,6 +23,9 @@ import (
 // Each transaction is an epoch. Any other source in the dataflow must keep pace with them or end,
 // since an epoch is not complete, and program does not start, until every source has left it.
 //
+// With a [timely.Config.Store] the tables start as the last run left them, and the epoch of [Flow.Snapshot]
+// says which transaction was the last to survive. They also stay open at the end, so updates that are dated later wait for the next run.
+//
 // The first error or panic in program or in the dataflow, or the end of ctx, stops both and is
 // returned. Run waits for program, which should watch [Flow.Context] if it blocks elsewhere.
 func Run(ctx context.Context, config timely.Config, build func(*timely.Scope), program func(*Flow) error) (err error) {

@@ -18,7 +18,7 @@ type Tx struct {
 }
 
 // tableWrites is a transaction's writes to one table.
-type tableWrites interface{ apply() }
+type tableWrites interface{ apply(epoch uint64) }
 
 var errTxDone = errors.New("differential: the transaction is already submitted")
 
@@ -26,8 +26,8 @@ var errTxDone = errors.New("differential: the transaction is already submitted")
 // which they are submitted.
 func (f *Flow) Begin() *Tx { return &Tx{flow: f} }
 
-// Commit submits the transaction, and returns once every view reflects it. If ctx ends while it waits
-// for that, the transaction still takes effect.
+// Commit submits the transaction, and returns once every view reflects it. In a durable run it then survives a
+// crash. If ctx ends while it waits, the transaction still takes effect.
 func (tx *Tx) Commit(ctx context.Context) error {
 	epoch, err := tx.Submit(ctx)
 	if err != nil {
@@ -64,34 +64,31 @@ func (tx *Tx) Submit(ctx context.Context) (epoch uint64, err error) {
 }
 
 // pending is writes of some type, and the input that takes them.
-type pending[W any, In tableInput] struct {
+type pending[T, W any] struct {
 	handle *handle
-	input  In
+	feed   *tableFeed[T, W]
 	writes []W
-	write  func(In, W)
 }
 
-func (p *pending[W, In]) apply() {
-	for _, w := range p.writes {
-		p.write(p.input, w)
-	}
+func (p *pending[T, W]) apply(epoch uint64) {
+	p.feed.apply(epoch, p.writes)
 	p.writes = nil
 }
 
-// addWrite adds w to a transaction. The driver will later pass it to write, with the table's input.
-func addWrite[W any, In tableInput](tx *Tx, h *handle, w W, write func(In, W)) {
+// addWrite adds w to a transaction, for a table with records of type T.
+func addWrite[T, W any](tx *Tx, h *handle, w W) {
 	if tx.done {
 		panic(errTxDone)
 	}
 	tx.size++
 	for _, writes := range tx.writes {
-		if p, ok := writes.(*pending[W, In]); ok && p.handle == h {
+		if p, ok := writes.(*pending[T, W]); ok && p.handle == h {
 			p.writes = append(p.writes, w)
 			return
 		}
 	}
 	if state := tx.flow.table(h, 0); state != nil {
-		tx.writes = append(tx.writes, &pending[W, In]{h, state.input.(In), []W{w}, write})
+		tx.writes = append(tx.writes, &pending[T, W]{h, state.feed.(*tableFeed[T, W]), []W{w}})
 	} else if tx.err == nil {
 		tx.err = fmt.Errorf("differential: %v is not part of the dataflow", h)
 	}

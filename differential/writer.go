@@ -22,6 +22,7 @@ func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
 	out := timely.NewOutlet[*arrange.Batch](op)
 	w := &traceWriter{trace: arrange.NewTrace(schema), out: out, held: out.NewCapabilitySet()}
 	op.OnIdle(w.trace.Tidy)
+	keepTrace(op, w.trace)
 	op.OnUsage(func(u *timely.Usage) {
 		u.Records, u.Bytes, u.Work = u.Records+w.trace.Len(), u.Bytes+w.trace.Bytes(), u.Work+w.trace.Work()
 	})
@@ -50,6 +51,10 @@ func (w *traceWriter) write(batch *arrange.Batch, upper, stillOwed timely.Fronti
 		w.out.Send(w.stamp, w.batch[:])
 		w.batch[0] = nil
 	}
-	w.owed = append(w.owed[:0], stillOwed...)
+	w.owe(stillOwed)
+}
+
+func (w *traceWriter) owe(times timely.Frontier) {
+	w.owed = append(w.owed[:0], times...)
 	w.held.Replace(w.owed)
 }

@@ -28,6 +28,16 @@ func (a *agenda[T]) add(at int64, item T) {
 	*a.last, a.size = append(*a.last, item), a.size+1
 }
 
+func (a *agenda[T]) addAll(at int64, items ...T) {
+	for _, item := range items {
+		a.add(at, item)
+	}
+}
+
+func (a *agenda[T]) all(yield func(int64, []T) bool) {
+	a.times.Scan(func(at int64, list *[]T) bool { return yield(at, *list) })
+}
+
 // prune drops what is no longer wanted, if the agenda has doubled since it last did.
 func (a *agenda[T]) prune(wanted func(at int64, item T) bool) {
 	if a.pruned = min(a.pruned, a.size); a.size <= 2*a.pruned+64 {

@@ -40,11 +40,12 @@ func Aggregate[K, V, A any](
 	if !w.running || windows.sessions && !s.onlyAdds {
 		w.order = newOrder[V]()
 	}
+	op := timely.NewOperator(s.changes.Scope(), "Aggregate")
 	if windows.sessions {
-		w.forgotten = newForgotten[K]()
+		w.forgotten = newForgotten[K](op)
 	}
 	var refusals *Refusals[differential.Pair[K, V]]
-	out.firings, refusals = byKey(s, "Aggregate", w.attend)
+	out.firings, refusals = byKey(op, s, w.settings(), w.attend)
 	return out, refusals
 }
 

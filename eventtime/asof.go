@@ -10,12 +10,12 @@ import "github.com/gyre-dataflow/gyre/differential"
 func AsOf[K, A, B, R any](
 	rows *Stream[differential.Pair[K, A]], versions *Stream[differential.Pair[K, B]], f func(K, Event[A], differential.Maybe[Event[B]]) R,
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
-	return meetByKey(rows, versions, "AsOf", 0, asOf[K, A, B, R](f).attend)
+	return meetByKey(rows, versions, "AsOf", "", 0, asOf[K, A, B, R](f).attend)
 }
 
 type asOf[K, A, B, R any] func(K, Event[A], differential.Maybe[Event[B]]) R
 
-func (f asOf[K, A, B, R]) attend(m *meeting[K, A, B, R], s *sides[A, B]) (keep bool) {
+func (f asOf[K, A, B, R]) attend(m *meeting[K, A, B, R], s *sides[A, B]) (stays bool) {
 	for i := range m.rights {
 		f.takeVersion(m, s, &m.rights[i])
 	}

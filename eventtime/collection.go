@@ -3,8 +3,10 @@ package eventtime
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -23,7 +25,7 @@ type Feed[T any] struct {
 // adds an event, and a removal takes it away. Any worker may have any of them. The watermark reaches [End] in an
 // epoch after the last. The refusals are the records whose times cannot be true.
 //
-// It holds each epoch's updates until the epoch is complete. With slack, one worker sees them all.
+// It holds each epoch's updates until the epoch is complete. With slack, or in a durable run, one worker sees them all.
 func FromCollection[T any](c *differential.Collection[T], policy Policy[T]) (*Stream[T], *Refusals[T]) {
 	return FromCollectionWith(c, Feed[T]{Policy: policy})
 }
@@ -41,7 +43,10 @@ func FromCollectionWith[T any](c *differential.Collection[T], feed Feed[T]) (*St
 	}
 	f := &feeder[T]{Feed: feed, operator: op, first: c.Scope().Worker().Index() == 0, intake: newIntake(op, feed.Policy)}
 	f.gauges = slices.Repeat([]gauge{{watermark: Beginning}}, feed.Partitions)
-	if feed.Slack > 0 {
+	if f.start = c.Scope().Worker().Recovery(); f.start.Durable {
+		f.in = timely.NewExchangeInlet(op, updates, func(differential.Update[T]) uint64 { return 0 })
+		f.keep()
+	} else if feed.Slack > 0 {
 		f.in = timely.NewExchangeInlet(op, updates, func(u differential.Update[T]) uint64 { return uint64(feed.Partition(u.Record)) })
 	} else {
 		f.in = timely.NewInlet(op, updates)
@@ -67,19 +72,66 @@ type feeder[T any] struct {
 	first bool
 	// unused is the first epoch after all of this worker's updates.
 	unused uint64
+	// last is the epoch that ends time, if the collection has closed.
+	last   uint64
 	closed bool
+
+	// In a durable run the first worker does everything, and logs each epoch that it feeds.
+	start    timely.Recovery
+	journal  *timely.Journal[tick]
+	recalled map[uint64]int64 // the clock in the logged epochs that have yet to be fed; nil until the first run
+}
+
+// tick is what the log has of an epoch.
+type tick struct {
+	Clock int64
+	Last  bool
+}
+
+func (f *feeder[T]) keep() {
+	f.journal = timely.NewJournal[tick](f.operator)
+	keep.Setting(f.operator, f.settings())
+	keep.Value(f.operator, &f.gauges)
+	keep.Value(f.operator, &f.last)
+	keep.Value(f.operator, &f.closed)
+	keep.Dated(f.operator, func(differential.Counted[T]) uint64 { return 0 }, f.all, func(epoch uint64, updates ...differential.Counted[T]) {
+		f.add(epoch, updates...)
+		f.unused = max(f.unused, epoch+1)
+	})
+}
+
+func (f *feeder[T]) recall() {
+	f.recalled = map[uint64]int64{}
+	for epoch := f.journal.Next(); epoch < f.start.Logged; epoch = f.journal.Next() {
+		t := f.journal.Recall(epoch)[0]
+		if f.recalled[epoch] = t.Clock; t.Last {
+			f.last, f.closed = epoch, true
+		}
+		f.at(epoch)
+	}
 }
 
 func (f *feeder[T]) run() {
+	if f.recalled == nil && f.first {
+		f.recall()
+	}
 	f.receive()
-	if end, open := f.frontier(); open && f.first && end > f.next {
-		f.at(f.next)
-	} else if !open && !f.closed {
-		f.closed = true
-		f.at(max(f.next, f.unused))
+	end, open := f.frontier()
+	switch next := max(f.next, f.start.Logged); {
+	case f.closed || f.start.Durable && !f.first:
+	case !open:
+		f.last, f.closed = max(next, f.unused), true
+		f.at(f.last)
+	case f.first && end > next:
+		f.at(next)
 	}
 	for epoch, updates := range f.complete() {
 		f.feed(epoch, updates)
+	}
+	if open {
+		f.journal.AdvanceTo(end)
+	} else {
+		f.journal.Close()
 	}
 }
 
@@ -99,7 +151,8 @@ func (f *feeder[T]) receive() {
 }
 
 func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
-	now := f.Clock.now()
+	now, last := f.clockOf(epoch), f.closed && epoch == f.last
+	f.journal.Note(epoch, tick{now.UnixNano(), last})
 	f.intake.begin(epoch, now)
 	f.touched = append(f.touched[:0], 0) // Some report has to carry the clock.
 	for i := range updates {
@@ -117,5 +170,18 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 	for _, p := range slices.Compact(f.touched) {
 		f.intake.reports.add(report{input: p, mark: mark{f.gauges[p].watermark, now.UnixNano()}})
 	}
+	if last && f.start.Durable { // In a replay the reports may end in another epoch.
+		for p := range f.gauges {
+			f.intake.reports.add(report{input: p, mark: mark{End, Beginning}})
+		}
+	}
 	f.intake.flush()
+}
+
+func (f *feeder[T]) clockOf(epoch uint64) time.Time {
+	if clock, logged := f.recalled[epoch]; logged {
+		delete(f.recalled, epoch)
+		return time.Unix(0, clock)
+	}
+	return f.Clock.now()
 }

@@ -188,7 +188,7 @@ func TestAWindowKeepsNoEventsThatCannotBeRemoved(t *testing.T) {
 func TestWhichStreamsOnlyAdd(t *testing.T) {
 	measure(t, 0, func(b *bench) {
 		read, _ := eventtime.Read(eventtime.NewReader(b.Scope, nil, 0), eventtime.Source[keyed]{
-			Policy: eventtime.Policy[keyed]{Time: func(keyed) int64 { return 0 }}, Partitions: []eventtime.Partition[keyed]{eventtime.Slice[keyed](nil)},
+			Policy: eventtime.Policy[keyed]{Time: func(keyed) int64 { return 0 }}, From: eventtime.Slices[keyed](nil),
 		})
 		first := func(_ string, a, _ eventtime.Event[int]) int { return a.Record }
 		orAlone := func(_ string, a eventtime.Event[int], _ differential.Maybe[eventtime.Event[int]]) int {

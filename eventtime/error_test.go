@@ -33,7 +33,7 @@ func TestMistakesNameTheUsersLine(t *testing.T) {
 		"must be set together": func(b *bench) {
 			eventtime.FromCollectionWith(none(b), eventtime.Feed[int64]{Policy: ownTimes, Partitions: 2})
 		},
-		"a source has no partitions":       func(b *bench) { eventtime.Read(eventtime.NewReader(b.Scope, nil, 0), source{Policy: ownTimes}) },
+		"a source has no origin: set From": func(b *bench) { eventtime.Read(eventtime.NewReader(b.Scope, nil, 0), source{Policy: ownTimes}) },
 		"a record can hold only":           func(b *bench) { eventtime.Reorder(eventtime.KeyBy(b.left, func(keyed) *int { return nil })) },
 		"cannot move an event from 7 to 6": func(b *bench) { b.left.Delay(func(e eventtime.Event[keyed]) int64 { return e.At - 1 }) },
 		`domains "" and "days"`:            func(b *bench) { eventtime.AsOf(b.left, inDomain(b, "days"), meet) },

@@ -67,7 +67,7 @@ func ExampleFromCollectionWith() {
 func ExampleRead() {
 	demo.Run(func(s *timely.Scope) {
 		events, _ := eventtime.Read(eventtime.NewReader(s, nil, 0), eventtime.Source[sale]{
-			Policy: eventtime.Policy[sale]{Time: minuteOf}, Partitions: []eventtime.Partition[sale]{eventtime.Slice(teas)}, Batch: 2,
+			Policy: eventtime.Policy[sale]{Time: minuteOf}, From: eventtime.Slices(teas), Batch: 2,
 		})
 		demo.PrintChanges(eventtime.Table(events))
 	})

@@ -19,7 +19,7 @@ func Join[K, A, B, R any](
 	left *Stream[differential.Pair[K, A]], right *Stream[differential.Pair[K, B]], within Interval, f func(K, Event[A], Event[B]) R,
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	j := newIntervalJoin(within, false, func(key K, a *Event[A], b *Event[B]) R { return f(key, *a, *b) })
-	pairs, leftRefusals, rightRefusals := meetByKey(left, right, "Join", j.reach, j.attend)
+	pairs, leftRefusals, rightRefusals := meetByKey(left, right, "Join", fmt.Sprint(within), j.reach, j.attend)
 	pairs.onlyAdds = left.onlyAdds && right.onlyAdds
 	return pairs, leftRefusals, rightRefusals
 }
@@ -31,7 +31,7 @@ func LeftJoin[K, A, B, R any](
 	f func(K, Event[A], differential.Maybe[Event[B]]) R,
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	j := newIntervalJoin(within, true, func(key K, a *Event[A], b *Event[B]) R { return f(key, *a, maybe(b)) })
-	return meetByKey(left, right, "LeftJoin", j.reach, j.attend)
+	return meetByKey(left, right, "LeftJoin", fmt.Sprint(within), j.reach, j.attend)
 }
 
 type intervalJoin[K, A, B, R any] struct {
@@ -49,7 +49,7 @@ func newIntervalJoin[K, A, B, R any](within Interval, outer bool, f func(K, *Eve
 	return &intervalJoin[K, A, B, R]{within, max(within.Max, 0), outer, f}
 }
 
-func (j *intervalJoin[K, A, B, R]) attend(m *meeting[K, A, B, R], s *sides[A, B]) (keep bool) {
+func (j *intervalJoin[K, A, B, R]) attend(m *meeting[K, A, B, R], s *sides[A, B]) (stays bool) {
 	for i := range m.rights {
 		j.takeRight(m, s, &m.rights[i])
 	}

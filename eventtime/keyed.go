@@ -1,8 +1,12 @@
 package eventtime
 
 import (
+	"fmt"
+
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -39,19 +43,23 @@ func (v *visit[K, V, R]) nextHorizon() int64 { return before(v.to, v.lateness) }
 func (v *visit[K, V, R]) wakeAtHorizon(t int64) { v.wake.by(after(t, v.lateness)) }
 
 // keyState is what an operator keeps for a key, starting from the zero value.
-type keyState interface {
+type keyState[S any] interface {
 	// size returns how many events and windows it has.
 	size() int
+	// appendTo encodes it for a checkpoint, and restored returns what that wrote.
+	appendTo([]byte) []byte
+	restored(*wire.Reader) S
 }
 
 // keyed is an operator with a state for each key.
-type keyed[K, V any, S keyState, R any] struct {
+type keyed[K, V any, S keyState[S], R any] struct {
 	in    *follower[differential.Pair[K, V]]
-	logic func(*visit[K, V, R], *S) (keep bool)
+	logic func(*visit[K, V, R], *S) (stays bool)
 	visit visit[K, V, R]
 
 	codec *record.Codec[K]
 	keys  map[string]*entry[K, S] // by their encodings
+	chain *keep.Chain[*entry[K, S]]
 	// The agendas may list an entry at times that it no longer wants.
 	wakes, rings agenda[*entry[K, S]]
 
@@ -70,22 +78,23 @@ type entry[K, S any] struct {
 	due        bool
 }
 
-// byKey brings each key's events to one worker, and calls logic for each of its turns. In an epoch the keys that have
-// changes come before all that have none.
-func byKey[K, V any, S keyState, R any](
-	s *Stream[differential.Pair[K, V]], name string, logic func(*visit[K, V, R], *S) (keep bool),
+// byKey makes op bring each key's events to one worker, and call logic for each of its turns. In an epoch the keys that have
+// changes come before all that have none. The settings are what a durable run must not change.
+func byKey[K, V any, S keyState[S], R any](
+	op *timely.Operator, s *Stream[differential.Pair[K, V]], settings string, logic func(*visit[K, V, R], *S) (stays bool),
 ) (*timely.Stream[change[R]], *Refusals[differential.Pair[K, V]]) {
-	op := timely.NewOperator(s.changes.Scope(), name)
 	codec, err := record.For[K](record.Value)
 	if err != nil {
 		op.Fail(err)
 	}
 	route := timely.ByKey(func(c change[differential.Pair[K, V]]) K { return c.Record.Key })
-	k := &keyed[K, V, S, R]{in: newFollower(timely.NewExchangeInlet(op, s.changes, route), s.marks), logic: logic, codec: codec, keys: map[string]*entry[K, S]{}}
+	k := &keyed[K, V, S, R]{in: newFollower(timely.NewExchangeInlet(op, s.changes, route), route, s.marks), logic: logic, codec: codec, keys: map[string]*entry[K, S]{}}
 	v := &k.visit
 	v.lateness, v.results, v.refuser = s.lateness, newSender[change[R]](op, &v.epoch), newRefuser[differential.Pair[K, V]](op, &v.epoch)
 	k.in.holdFor(v.results.out.NewCapabilitySet())
 	k.in.holdFor(v.refuser.out.NewCapabilitySet())
+	layout := fmt.Sprint(record.Layout[differential.Pair[K, V]](), " to ", record.Layout[R](), ", lateness ", s.lateness, " ", settings)
+	k.chain = keep.NewChain(op, layout, k.keys, k.save, k.load)
 	op.OnUsage(k.measure)
 	op.OnRun(k.run)
 	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream()}
@@ -96,6 +105,18 @@ func (k *keyed[K, V, S, R]) measure(u *timely.Usage) {
 	for _, e := range k.keys {
 		u.Records += e.state.size()
 	}
+}
+
+func (*keyed[K, V, S, R]) save(dst []byte, e *entry[K, S]) []byte {
+	return e.state.appendTo(keep.Append(dst, [2]alarm{e.wake, e.ring}))
+}
+
+func (k *keyed[K, V, S, R]) load(code string, r *wire.Reader) {
+	e := &entry[K, S]{code: code, key: k.codec.DecodeOrdered(code)}
+	alarms := keep.ReadOne[[2]alarm](r)
+	k.keys[code], e.state = e, e.state.restored(r)
+	enlist(&k.wakes, e, &e.wake, alarms[0])
+	enlist(&k.rings, e, &e.ring, alarms[1])
 }
 
 func (k *keyed[K, V, S, R]) run() {
@@ -155,6 +176,7 @@ func (k *keyed[K, V, S, R]) attend(e *entry[K, S], changes []change[differential
 		v.changes = append(v.changes, change[V]{Event[V]{c.At, c.Record.Val}, c.diff})
 	}
 	e.lastChange, e.due = 0, false
+	k.chain.Touch(e.code)
 	if !k.logic(v, &e.state) {
 		delete(k.keys, e.code)
 		*e = entry[K, S]{}

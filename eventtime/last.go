@@ -1,6 +1,11 @@
 package eventtime
 
-import "github.com/gyre-dataflow/gyre/differential"
+import (
+	"fmt"
+
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/timely"
+)
 
 // Last pairs each key with the sum of its n latest events, or of all if it has fewer. It does not wait for the watermark.
 // Events at one time are in their values' natural order. It refuses those before the horizon.
@@ -12,7 +17,7 @@ func Last[K, V, A any](
 	requireLength("the number of events", int64(n))
 	aggregator.check()
 	l := &lastN[K, V, A]{int64(n), aggregator, newOrder[V](), newOrder[A]()}
-	results, refusals := byKey(s, "Last", l.attend)
+	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Last"), s, fmt.Sprint("of ", n), l.attend)
 	return collect(results), refusals
 }
 
@@ -33,7 +38,7 @@ type lastState[V, A any] struct {
 	shown partial[A]
 }
 
-func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) (keep bool) {
+func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) (stays bool) {
 	for i := range v.changes {
 		if c := &v.changes[i]; c.At < v.horizon() {
 			v.refuse(c)

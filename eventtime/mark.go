@@ -3,6 +3,7 @@ package eventtime
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -16,7 +17,8 @@ var unknown = mark{Beginning, Beginning}
 
 // report is the progress of one of several partitions or streams. Of several for one input, the greatest counts.
 type report struct {
-	input int
+	// input is one of at least so many.
+	input, inputs int
 	mark
 	// idle says that the partition's watermark should hold no other back.
 	idle bool
@@ -36,6 +38,9 @@ func newConfluence(inputs int) confluence {
 }
 
 func (c *confluence) hear(r report) {
+	for len(c.inputs) < r.inputs {
+		c.inputs = append(c.inputs, report{mark: unknown})
+	}
 	in := &c.inputs[r.input]
 	in.watermark, in.idle = max(in.watermark, r.watermark), r.idle
 	if c.clock = max(c.clock, r.clock); r.watermark != End {
@@ -73,6 +78,8 @@ func combine(name string, reports *timely.Stream[report], inputs int) *timely.St
 	watch(&q, in)
 	q.holdFor(out.NewCapabilitySet())
 	c := newConfluence(inputs)
+	keep.Value(op, &c)
+	keep.SharedDated(op, q.all, q.add)
 	op.OnRun(func() {
 		q.stash(in)
 		for epoch, heard := range q.complete() {

@@ -1,6 +1,9 @@
 package eventtime
 
-import "github.com/gyre-dataflow/gyre/timely"
+import (
+	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/timely"
+)
 
 // pacer is the operator that turns the reports of a reader's partitions, from all workers, into the marks of its sources.
 //
@@ -37,9 +40,10 @@ func newPacer(s *timely.Scope, reader *timely.Operator) *pacer {
 }
 
 // add returns the marks of a further source.
-func (p *pacer) add(reports *timely.Stream[report], partitions int, domain string) *timely.Stream[mark] {
-	s := &pacedSource{newConfluence(partitions), domain, timely.NewInlet(p.operator, reports), timely.NewOutlet[mark](p.operator)}
+func (p *pacer) add(reports *timely.Stream[report], domain string) *timely.Stream[mark] {
+	s := &pacedSource{newConfluence(1), domain, timely.NewInlet(p.operator, reports), timely.NewOutlet[mark](p.operator)}
 	watch(&p.sequencer, s.reports)
+	keep.Value(p.operator, &s.confluence)
 	p.holdFor(s.marks.NewCapabilitySet())
 	p.sources = append(p.sources, s)
 	return s.marks.Stream()

@@ -1,6 +1,10 @@
 package eventtime
 
-import "github.com/gyre-dataflow/gyre/differential"
+import (
+	"fmt"
+
+	"github.com/gyre-dataflow/gyre/differential"
+)
 
 // Match is an event and the one that followed it.
 type Match[K, A, B any] struct {
@@ -20,7 +24,7 @@ func FollowedBy[K, A, B any](
 ) (*Stream[Match[K, A, B]], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	requireLength("a pattern's span", within)
 	p := &pattern[K, A, B]{within: within, fits: fits}
-	return meetByKey(first, then, "FollowedBy", within, p.attend)
+	return meetByKey(first, then, "FollowedBy", fmt.Sprint("within ", within), within, p.attend)
 }
 
 type patternState[A, B any] struct {
@@ -46,7 +50,7 @@ type candidate[A, B any] struct {
 	count int64
 }
 
-func (p *pattern[K, A, B]) attend(m *meeting[K, A, B, Match[K, A, B]], s *patternState[A, B]) (keep bool) {
+func (p *pattern[K, A, B]) attend(m *meeting[K, A, B, Match[K, A, B]], s *patternState[A, B]) (stays bool) {
 	p.meeting, p.state = m, s
 	for i := range m.rights {
 		p.takeThen(&m.rights[i])

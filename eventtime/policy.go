@@ -2,6 +2,7 @@ package eventtime
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -48,6 +49,11 @@ func (p *Policy[T]) check(s *timely.Scope) {
 	requireNotNegative("the disorder", p.Disorder)
 	requireNotNegative("the slack", p.Slack)
 	requireNotNegative("the lateness", p.Lateness)
+}
+
+// settings is what must not change from one durable run to the next, since epochs would be replayed with other results.
+func (p *Policy[T]) settings() string {
+	return fmt.Sprint("disorder ", p.Disorder, ", slack ", p.Slack, ", lateness ", p.Lateness)
 }
 
 // gauge finds a partition's watermark. That does not depend on the order in which it is shown things.

@@ -10,7 +10,7 @@ import (
 // Reader cuts sources into epochs, so that a dataflow runs by itself. All the sources of a dataflow must share one.
 //
 // In each epoch it polls every partition once. So partitions that are never found empty give the same epochs,
-// and the same results, on any number of workers. Otherwise the cuts depend on when records arrive.
+// and the same results, on any number of workers. Otherwise the cuts depend on when records arrive. A durable run logs them, with the clock.
 type Reader struct {
 	scope    *timely.Scope
 	operator *timely.Operator
@@ -21,17 +21,23 @@ type Reader struct {
 	sources []poller
 	pacer   *pacer
 	// lead is how many epochs this worker may be ahead of the slowest.
-	lead   uint64
-	epoch  uint64    // the next to be read
-	ticked time.Time // when this worker last reported the clock
+	lead    uint64
+	epoch   uint64    // the next to be read
+	ticked  time.Time // when this worker last reported the clock
+	started bool
 
 	waker *timely.Waker
 	timer *time.Timer
 }
 
 type poller interface {
+	// start opens the partitions.
+	start()
 	// poll reports whether it sent anything. With tick it sends at least the clock.
 	poll(epoch uint64, now time.Time, tick bool) (sent bool)
+	// replay sends what an earlier run did in an epoch, and nextLogged returns the next in which there is any such.
+	replay(epoch uint64)
+	nextLogged() uint64
 	// holdAt gives up the epochs before one, or all if this worker's partitions have ended.
 	holdAt(epoch uint64) (open bool)
 }
@@ -44,7 +50,7 @@ func NewReader(s *timely.Scope, clock Clock, interval time.Duration) *Reader {
 	const usualLead = 8
 	op := timely.NewOperator(s, "Reader")
 	r := &Reader{scope: s, operator: op, valve: op.NewValve(), clock: clock, interval: cmp.Or(interval, 10*time.Millisecond), lead: usualLead}
-	r.pacer = newPacer(s, op)
+	r.pacer, r.epoch = newPacer(s, op), s.Worker().Recovery().Saved
 	op.OnRun(r.run)
 	op.OnEnd(r.stop)
 	return r
@@ -60,29 +66,57 @@ func (r *Reader) tooFarAhead() bool { return r.epoch >= r.lead && r.pacer.isBehi
 
 // run leaves an epoch only just after it has polled, so that no watermark moves past records that are waiting.
 func (r *Reader) run() {
-	if r.tooFarAhead() || !r.valve.Open() {
+	if !r.started {
+		r.started = true
+		for _, s := range r.sources {
+			s.start()
+		}
+	}
+	if r.tooFarAhead() || !r.valve.Open() || !r.scope.Dataflow().Admits(r.epoch) {
 		return
 	}
-	now, sent := r.clock.now(), false
+	sent := true
+	if logged := r.scope.Worker().Recovery().Logged; r.epoch < logged {
+		r.replay(logged)
+	} else {
+		sent = r.poll()
+	}
+	open := false
+	for _, s := range r.sources {
+		open = s.holdAt(r.epoch) || open
+	}
+	switch {
+	case !open:
+		r.stop()
+	case sent:
+		r.operator.Activate()
+	default:
+		r.pollLater()
+	}
+}
+
+func (r *Reader) poll() (sent bool) {
+	now := r.clock.now()
 	tick := now.Sub(r.ticked) >= r.interval
-	for _, t := range r.sources {
-		sent = t.poll(r.epoch, now, tick) || sent
+	for _, s := range r.sources {
+		sent = s.poll(r.epoch, now, tick) || sent
 	}
 	if sent {
 		r.epoch, r.ticked = r.epoch+1, now
-		r.operator.Activate()
 	} else {
 		r.epoch = max(r.epoch, r.pacer.heard)
 	}
-	open := false
-	for _, t := range r.sources {
-		open = t.holdAt(r.epoch) || open
+	return sent
+}
+
+// replay repeats an epoch, and moves on to the next that is in the log.
+func (r *Reader) replay(logged uint64) {
+	next := logged
+	for _, s := range r.sources {
+		s.replay(r.epoch)
+		next = min(next, s.nextLogged())
 	}
-	if !open {
-		r.stop()
-	} else if !sent {
-		r.pollLater()
-	}
+	r.epoch = next
 }
 
 func (r *Reader) pollLater() {

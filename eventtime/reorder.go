@@ -1,13 +1,16 @@
 package eventtime
 
-import "github.com/gyre-dataflow/gyre/differential"
+import (
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/timely"
+)
 
 // Reorder is a reordering buffer. It holds each event until the watermark has passed it, and sends each key's in order
 // of time and then value, from one worker. How long it waits is thus the policy's Disorder or Slack. A late event is sent at
 // once, and one before the horizon is refused.
 func Reorder[K, V any](s *Stream[differential.Pair[K, V]]) (*Stream[differential.Pair[K, V]], *Refusals[differential.Pair[K, V]]) {
 	o := newOrder[V]()
-	results, refusals := byKey(s, "Reorder", func(v *visit[K, V, differential.Pair[K, V]], held *events[V]) bool {
+	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Reorder"), s, "", func(v *visit[K, V, differential.Pair[K, V]], held *events[V]) bool {
 		o.sort(v.changes)
 		for i := range v.changes {
 			switch c := &v.changes[i]; {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -50,9 +51,18 @@ func (q *sequencer[T]) at(epoch uint64) *[]T {
 
 func (q *sequencer[T]) stash(in *timely.Inlet[T]) {
 	for stamp, data := range in.Messages() {
-		items := q.at(stamp.Time().Epoch())
-		*items = append(*items, data...)
+		q.add(stamp.Time().Epoch(), data...)
 	}
+}
+
+func (q *sequencer[T]) add(epoch uint64, more ...T) {
+	items := q.at(epoch)
+	*items = append(*items, more...)
+}
+
+// all yields the epochs that have yet to be handed over.
+func (q *sequencer[T]) all(yield func(uint64, []T) bool) {
+	q.pending.Scan(func(epoch uint64, items *[]T) bool { return yield(epoch, *items) })
 }
 
 // frontier returns the first epoch that is not complete, or false if all are.
@@ -120,20 +130,30 @@ type follower[T any] struct {
 	now     moment
 }
 
-func newFollower[T any](changes *timely.Inlet[change[T]], marks *timely.Stream[mark]) *follower[T] {
+// newFollower is given the route of the changes, or nil.
+func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) uint64, marks *timely.Stream[mark]) *follower[T] {
 	f := &follower[T]{changes: changes, marks: timely.NewInlet(changes.Operator(), marks), now: moment{clock: Beginning, to: Beginning}}
 	watch(&f.sequencer, f.changes)
 	watch(&f.sequencer, f.marks)
+	op := changes.Operator()
+	keep.Value(op, &f.now)
+	keep.Dated(op, route, f.all, f.add)
+	keep.SharedDated(op, func(yield func(uint64, []mark) bool) {
+		f.heard.Scan(func(epoch uint64, m mark) bool { return yield(epoch, []mark{m}) })
+	}, f.hear)
 	return f
+}
+
+func (f *follower[T]) hear(epoch uint64, marks ...mark) {
+	f.at(epoch)
+	f.heard.Set(epoch, marks[0])
 }
 
 // moments yields each complete epoch that has a change or a mark. The changes are on loan, in no fixed order.
 func (f *follower[T]) moments() iter.Seq2[moment, []change[T]] {
 	f.stash(f.changes)
 	for stamp, marks := range f.marks.Messages() {
-		epoch := stamp.Time().Epoch()
-		f.at(epoch)
-		f.heard.Set(epoch, marks[0])
+		f.hear(stamp.Time().Epoch(), marks...)
 	}
 	return func(yield func(moment, []change[T]) bool) {
 		for epoch, changes := range f.complete() {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -146,8 +148,16 @@ type forgotten[K any] struct {
 	ends  map[uint64]int64
 }
 
-func newForgotten[K any]() *forgotten[K] {
-	return &forgotten[K]{timely.ByKey(itself[K]), map[uint64]int64{}}
+func newForgotten[K any](op *timely.Operator) *forgotten[K] {
+	f := &forgotten[K]{timely.ByKey(itself[K]), map[uint64]int64{}}
+	type bound = differential.Pair[uint64, int64]
+	keep.List(op, func(b bound) uint64 { return b.Key }, func() (all []bound) {
+		for route, end := range f.ends {
+			all = append(all, bound{Key: route, Val: end})
+		}
+		return all
+	}, func(b bound) { f.ends[b.Key] = b.Val })
+	return f
 }
 
 func (f *forgotten[K]) floor(key K) int64 {

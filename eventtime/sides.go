@@ -23,9 +23,9 @@ type meeting[K, A, B, R any] struct {
 
 // meetByKey is [byKey] for two streams. It refuses an event that is further behind the lesser watermark than its own stream's
 // lateness. The logic's results must bear times at most trail before those of the events that cause them.
-func meetByKey[K, A, B any, S keyState, R any](
-	left *Stream[differential.Pair[K, A]], right *Stream[differential.Pair[K, B]], name string, trail int64,
-	logic func(*meeting[K, A, B, R], *S) (keep bool),
+func meetByKey[K, A, B any, S keyState[S], R any](
+	left *Stream[differential.Pair[K, A]], right *Stream[differential.Pair[K, B]], name, settings string, trail int64,
+	logic func(*meeting[K, A, B, R], *S) (stays bool),
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	type pair = differential.Pair[K, either[A, B]]
 	lefts := Map(left, func(p differential.Pair[K, A]) pair { return pair{Key: p.Key, Val: either[A, B]{left: p.Val}} })
@@ -35,7 +35,7 @@ func meetByKey[K, A, B any, S keyState, R any](
 	both := &Stream[pair]{changes: lefts.changes.Concat(rights.changes), pace: slowest(name, left.pace, right.pace)}
 
 	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B]()}
-	results, refusals := byKey(both, name, func(v *visit[K, either[A, B], R], state *S) bool {
+	results, refusals := byKey(timely.NewOperator(both.changes.Scope(), name), both, settings, func(v *visit[K, either[A, B], R], state *S) bool {
 		m.begin(v, before(v.from, left.lateness), before(v.from, right.lateness))
 		return logic(m, state)
 	})

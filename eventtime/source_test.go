@@ -1,6 +1,7 @@
 package eventtime_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ import (
 
 type (
 	source    = eventtime.Source[int64]
-	partition = eventtime.Partition[int64]
+	partition = func([]int64) (int, error)
 )
 
 // ownTimes is the policy of records that are just times.
@@ -101,7 +102,8 @@ func (r *rig) requireWatermark(when string, want int64) {
 func channels(n int) (all []chan int64, partitions []partition) {
 	for range n {
 		c := make(chan int64, 1000)
-		all, partitions = append(all, c), append(partitions, eventtime.Channel(c))
+		opened, _ := eventtime.Channels(c).Open(context.Background(), 0, nil) // A channel never fails to open.
+		all, partitions = append(all, c), append(partitions, opened.Read)
 	}
 	return all, partitions
 }
@@ -114,7 +116,7 @@ func TestASourceThatNeverHasDataStallsNothingOnceItIsIdle(t *testing.T) {
 				in, partitions := channels(2)
 				var sources []source
 				for some := range slices.Chunk(partitions, split) {
-					sources = append(sources, source{Policy: ownTimes, Partitions: some, IdleAfter: time.Minute})
+					sources = append(sources, source{Policy: ownTimes, From: eventtime.Funcs(some...), IdleAfter: time.Minute})
 				}
 				onRig(t, sources, func(r *rig) {
 					r.pass(0)
@@ -148,7 +150,7 @@ func TestAnIdleSourceFollowsTheOthersOfItsDomain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		in, partitions := channels(2)
-		onRig(t, []source{{Policy: ownTimes, Partitions: partitions[:1], IdleAfter: time.Minute}, {Policy: ownTimes, Partitions: partitions[1:]}}, func(r *rig) {
+		onRig(t, []source{{Policy: ownTimes, From: eventtime.Funcs(partitions[0]), IdleAfter: time.Minute}, {Policy: ownTimes, From: eventtime.Funcs(partitions[1])}}, func(r *rig) {
 			in[0] <- 1
 			r.pass(0)
 			for _, busy := range []int64{20, 40} {
@@ -166,8 +168,8 @@ func TestAPauseIsNotSilenceAndSilenceIsNotAPause(t *testing.T) {
 		t.Helper()
 		in, partitions := channels(2)
 		beat := int64(0)
-		aligned := source{Policy: ownTimes, Partitions: partitions[:1], MaxLead: 20, IdleAfter: time.Minute, Heartbeat: func(time.Time) int64 { return beat }}
-		onRig(t, []source{aligned, {Policy: ownTimes, Partitions: partitions[1:]}}, func(r *rig) {
+		aligned := source{Policy: ownTimes, From: eventtime.Funcs(partitions[0]), MaxLead: 20, IdleAfter: time.Minute, Heartbeat: func(time.Time) int64 { return beat }}
+		onRig(t, []source{aligned, {Policy: ownTimes, From: eventtime.Funcs(partitions[1])}}, func(r *rig) {
 			send(in[0], 0)
 			send(in[1], 0)
 			r.pass(0)
@@ -211,7 +213,7 @@ func TestASourceThatIsHeldBackIsNotIdle(t *testing.T) {
 		t.Helper()
 		var next int64
 		in, partitions := channels(1)
-		onRig(t, []source{{Policy: ownTimes, Partitions: append(partitions, counting(&next, 400)), IdleAfter: time.Minute}}, func(r *rig) {
+		onRig(t, []source{{Policy: ownTimes, From: eventtime.Funcs(partitions[0], counting(&next, 400)), IdleAfter: time.Minute}}, func(r *rig) {
 			r.stuck = true
 			r.pass(0)
 			held := next
@@ -237,9 +239,9 @@ func TestAlignmentPausesASourceThatIsFarAhead(t *testing.T) {
 		var ahead, elsewhere int64
 		in, slow := channels(1)
 		sources := []source{
-			{Policy: ownTimes, Partitions: slow},
-			{Policy: ownTimes, Partitions: []partition{counting(&ahead, 400)}, MaxLead: 20, IdleAfter: time.Second},
-			{Policy: ownTimes, Partitions: []partition{counting(&elsewhere, 400)}},
+			{Policy: ownTimes, From: eventtime.Funcs(slow...)},
+			{Policy: ownTimes, From: eventtime.Funcs(counting(&ahead, 400)), MaxLead: 20, IdleAfter: time.Second},
+			{Policy: ownTimes, From: eventtime.Funcs(counting(&elsewhere, 400))},
 		}
 		onRig(t, sources, func(r *rig) {
 			for _, slowest := range []int64{110, 150} {
@@ -261,7 +263,7 @@ func TestAHeartbeatMovesOnlyAnEmptyPartition(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		in, partitions := channels(1)
-		s := source{Policy: ownTimes, Partitions: partitions, Batch: 1, Heartbeat: func(now time.Time) int64 { return now.Unix() - 3 }}
+		s := source{Policy: ownTimes, From: eventtime.Funcs(partitions...), Batch: 1, Heartbeat: func(now time.Time) int64 { return now.Unix() - 3 }}
 		onRig(t, []source{s}, func(r *rig) {
 			send(in[0], 1, 2, 3)
 			r.pass(time.Minute)
@@ -280,8 +282,8 @@ func TestATimeInTheFarFutureMakesNothingLate(t *testing.T) {
 	var refused, watermarks []int64
 	err := timelytest.Run(t.Context(), timelytest.Config{Workers: 1}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
-			records := eventtime.Slice([]int64{990, 1061, punctuation + 5000, 991, punctuation + 1000, 1060})
-			events, refusals := eventtime.Read(eventtime.NewReader(s, func() time.Time { return time.Unix(1000, 0) }, 0), source{Policy: policy, Partitions: []partition{records}, Batch: 1})
+			records := eventtime.Slices([]int64{990, 1061, punctuation + 5000, 991, punctuation + 1000, 1060})
+			events, refusals := eventtime.Read(eventtime.NewReader(s, func() time.Time { return time.Unix(1000, 0) }, 0), source{Policy: policy, From: records, Batch: 1})
 			events.Watermarks().Inspect(func(_ timely.Time, watermark int64) { watermarks = append(watermarks, watermark) })
 			refusals.Events().Inspect(func(u differential.Update[eventtime.Event[int64]]) { refused = append(refused, u.Record.At) })
 		})
@@ -349,13 +351,15 @@ func TestReadySourcesGiveTheSameEpochsOnAnyCluster(t *testing.T) {
 func disorderly(seed uint64) source {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	s := source{Policy: ownTimes, Batch: 4, MaxLead: int64(seed%2) * 10}
+	var partitions [][]int64
 	for speed := range int64(3) {
 		var times []int64
 		for i := range 100 + rng.Int64N(50) {
 			times = append(times, (speed+1)*i+100-rng.Int64N(50))
 		}
-		s.Partitions = append(s.Partitions, eventtime.Slice(times))
+		partitions = append(partitions, times)
 	}
+	s.From = eventtime.Slices(partitions...)
 	return s
 }
 
@@ -366,7 +370,7 @@ func TestAQuietWorkerKeepsUpWithABusyOne(t *testing.T) {
 	err := timely.Run(t.Context(), timely.Config{Workers: 3}, func(w *timely.Worker) error {
 		var probe *timely.Probe
 		w.Dataflow(func(s *timely.Scope) {
-			events, _ := eventtime.Read(eventtime.NewReader(s, func() time.Time { return time.Unix(1, 0) }, time.Millisecond), source{Policy: ownTimes, Partitions: partitions})
+			events, _ := eventtime.Read(eventtime.NewReader(s, func() time.Time { return time.Unix(1, 0) }, time.Millisecond), source{Policy: ownTimes, From: eventtime.Funcs(partitions...)})
 			probe = events.Probe()
 		})
 		if w.Index() == 0 {
@@ -383,8 +387,8 @@ func TestAPartitionsErrorNamesIt(t *testing.T) {
 	broken := errors.New("the cable is cut")
 	err := timely.Run(t.Context(), timely.Config{Workers: 2}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
-			partitions := []partition{eventtime.Channel(make(chan int64)), func([]int64) (int, error) { return 0, broken }}
-			eventtime.Read(eventtime.NewReader(s, nil, 0), source{Policy: ownTimes, Name: "clicks", Partitions: partitions})
+			partitions := []partition{func([]int64) (int, error) { return 0, nil }, func([]int64) (int, error) { return 0, broken }}
+			eventtime.Read(eventtime.NewReader(s, nil, 0), source{Policy: ownTimes, Name: "clicks", From: eventtime.Funcs(partitions...)})
 		})
 		return nil
 	})

@@ -86,11 +86,16 @@ func (s *Stream[T]) WithLateness(lateness int64) *Stream[T] {
 func (s *Stream[T]) Watermarks() *timely.Stream[int64] { return watermarksOf(s.marks) }
 
 func watermarksOf(marks *timely.Stream[mark]) *timely.Stream[int64] {
-	last := Beginning
-	return timely.FlatMap(marks, func(m mark, emit func(int64)) {
-		if m.watermark > last {
-			last = m.watermark
-			emit(last)
+	return timely.Unary(marks, nil, "Watermarks", func(in *timely.Inlet[mark], out *timely.Outlet[int64]) func() {
+		last := Beginning
+		timely.Keep(in.Operator(), &last)
+		return func() {
+			for stamp, marks := range in.Messages() {
+				if marks[0].watermark > last {
+					last = marks[0].watermark
+					out.SendAt(stamp.Time(), last)
+				}
+			}
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -65,7 +66,7 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	if tl.paces = append(tl.paces, s.pace); s.domain != tl.paces[0].domain {
 		op.Fail(fmt.Errorf("a timeline of the domain %q cannot take a stream of %q", tl.paces[0].domain, s.domain))
 	}
-	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), marks)}
+	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), nil, marks)}
 	f.out, f.refuser = newSender[differential.Update[T]](op, &f.stamp), newRefuser[T](op, &f.in.now.epoch)
 	// Events arrive at the start of the timeline. Only this operator's capability keeps the frontier from being there too.
 	timely.Disconnect(f.in.changes, f.out.out)
@@ -73,6 +74,8 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	f.held = f.out.out.Retain(timely.Time{})
 	f.in.holdFor(f.refuser.out.NewCapabilitySet())
 	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size() + f.future.size })
+	keep.Dated(op, nil, f.future.all, f.future.addAll)
+	keep.Setting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
 	op.OnRun(f.run)
 
 	refused := f.refuser.out.Stream()

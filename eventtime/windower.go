@@ -3,6 +3,7 @@ package eventtime
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
@@ -69,7 +70,11 @@ type windower[K, V, A any] struct {
 	touched []*openWindow[A]
 }
 
-func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[V, A]) (keep bool) {
+func (w *windower[K, V, A]) settings() string {
+	return fmt.Sprintf("size %d, slide %d, offset %d, sessions %t, totals %t, events %t", w.size, w.slide, w.offset, w.sessions, w.running, w.order != nil)
+}
+
+func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[V, A]) (stays bool) {
 	w.visit, w.state = v, s
 	if s.timer.due(v.clock) {
 		w.fireTimers()
@@ -187,7 +192,7 @@ func (w *windower[K, V, A]) close() {
 }
 
 // plan asks for the key's next turn, and reports whether it has anything to keep.
-func (w *windower[K, V, A]) plan() (keep bool) {
+func (w *windower[K, V, A]) plan() (stays bool) {
 	s := w.state
 	if len(s.open) > 0 {
 		if i := s.endingAfter(w.to); i < len(s.open) {

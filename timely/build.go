@@ -30,7 +30,12 @@ func (w *Worker) DataflowWithDomains(domains int, build func(*Scope)) *Dataflow 
 	}
 	d := newDataflow(w)
 	w.stepping = true
-	build(&Scope{dataflow: d, name: "the top level", coordinates: 1 + domains})
+	d.top = &Scope{dataflow: d, name: "the top level", coordinates: 1 + domains}
+	if w.keeper == nil {
+		build(d.top)
+	} else {
+		w.keeper.build(d.top, build)
+	}
 	w.stepping = false
 	d.start()
 	w.built++

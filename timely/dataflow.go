@@ -19,6 +19,7 @@ const passesPerStep = 2
 type Dataflow struct {
 	worker *Worker
 	id     int
+	top    *Scope
 
 	operators []*Operator // in order of creation, so producers come first
 	active    []uint64    // a bit for each operator that is to run
@@ -32,6 +33,7 @@ type Dataflow struct {
 	blocked   int // the number of blocked operators
 	rollCall  rollCall
 	dropped   bool
+	keeper    *keeper // nil unless the run is durable
 
 	leaders, followers []*Dataflow
 	busy               bool // the last step found work
@@ -124,6 +126,7 @@ func (d *Dataflow) step() bool {
 	if d.dropped {
 		return true // What its operators gave up must not look like progress.
 	}
+	ran = d.keeper != nil && d.keeper.step() || ran
 	published := d.publish()
 	d.propagate()
 	wasBusy := d.busy

@@ -1,12 +1,16 @@
 package timely
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/gyre-dataflow/gyre/internal/keep"
+)
 
 // Delay moves each record to the time that until gives it, which must be at or after its own.
 // It stores the record until the input is complete at the new time, and then sends it.
 func Delay[T any](s *Stream[T], until func(Time, T) Time) *Stream[T] {
 	return Unary(s, nil, "Delay", func(in *Inlet[T], out *Outlet[T]) func() {
-		delayed := NewNotifier[[]T](out)
+		delayed := NewTimers[T](out, nil)
 		return func() {
 			for stamp, data := range in.Messages() {
 				from := stamp.Time()
@@ -34,6 +38,14 @@ func Reclock[T any](s *Stream[T], clock *Stream[struct{}]) *Stream[T] {
 		Disconnect(in, out)
 		var waiting timeTree[[]T]
 		pending := NewNotifier[struct{}](out)
+		pending.kept = true
+		keepDated(in.Operator(), nil, &waiting, waiting.at)
+		keep.Shared(in.Operator(), func() (ticks []Time) {
+			for tick := range pending.pending.all {
+				ticks = append(ticks, tick)
+			}
+			return ticks
+		}, func(tick Time) { pending.At(tick) })
 		return func() {
 			stash(in, waiting.at)
 			for stamp := range ticks.Messages() {

@@ -1,11 +1,9 @@
 package timely
 
 import (
-	"encoding"
 	"encoding/binary"
 	"fmt"
 
-	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/progress"
@@ -66,7 +64,10 @@ func (d *Dataflow) readReport(r *wire.Reader) *report {
 
 // messageCodec fails the build if records of type T cannot leave the process.
 func messageCodec[T any](in *Inlet[T]) codec[*message[T]] {
-	records := recordsCodec[T](in.Operator())
+	records, err := record.NewCopier[T]()
+	if err != nil {
+		in.Operator().Fail(fmt.Errorf("records cannot pass between processes: %w", err))
+	}
 	return codec[*message[T]]{
 		append: func(dst []byte, m *message[T]) []byte {
 			defer in.recycle(m)
@@ -86,53 +87,4 @@ func messageCodec[T any](in *Inlet[T]) codec[*message[T]] {
 			return m
 		},
 	}
-}
-
-type sliceCodec[T any] interface {
-	Append([]byte, []T) []byte
-	Read([]T, *wire.Reader) []T
-}
-
-// selfEncoder is a pointer to a record that has its own encoding.
-type selfEncoder interface {
-	encoding.BinaryAppender
-	encoding.BinaryUnmarshaler
-}
-
-// recordsCodec does not trust the methods of a struct that embeds a field: they may encode that alone.
-func recordsCodec[T any](op *Operator) sliceCodec[T] {
-	verbatim, err := record.NewVerbatim[T]()
-	if err == nil {
-		return verbatim
-	}
-	if _, ok := any(new(T)).(selfEncoder); !ok || record.Embeds[T]() {
-		op.Fail(fmt.Errorf("records cannot pass between processes: %w", err))
-	}
-	return selfEncoded[T]{}
-}
-
-type selfEncoded[T any] struct{}
-
-// Append gives each record a length of four bytes, which it fills in afterwards.
-func (selfEncoded[T]) Append(dst []byte, records []T) []byte {
-	dst = wire.AppendInt(dst, len(records))
-	for i := range records {
-		start := len(dst)
-		var err error
-		if dst, err = any(&records[i]).(selfEncoder).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
-			fault.Raise(err)
-		}
-		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	}
-	return dst
-}
-
-func (selfEncoded[T]) Read(dst []T, r *wire.Reader) []T {
-	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
-		dst = append(dst, *new(T))
-		if data := r.Take(r.Uint32()); r.Err() == nil {
-			r.Fail(any(&dst[len(dst)-1]).(selfEncoder).UnmarshalBinary(data))
-		}
-	}
-	return dst
 }

@@ -9,11 +9,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
-
-// bins is the number of classes into which keys hash, whatever the number of workers.
-const bins = 4096
 
 // ByKey returns a route, for [Exchange] and the builders, that brings records with equal
 // keys to one worker. A key may be made of booleans, numbers, strings, and arrays, slices and
@@ -21,7 +19,7 @@ const bins = 4096
 // for concurrent use if key is, and costs a hash of each key.
 func ByKey[T, K any](key func(T) K) func(T) uint64 {
 	hash := Hasher[K]()
-	return func(r T) uint64 { return hash(key(r)) % bins }
+	return func(r T) uint64 { return hash(key(r)) % keep.Bins }
 }
 
 // Hasher returns a hash function for any type that [ByKey] allows as a key. It is the same in every

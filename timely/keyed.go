@@ -9,7 +9,7 @@ package timely
 func Aggregate[T, K, R any](s *Stream[T], key func(T) K, fold func(key K, records []T) R) *Stream[R] {
 	grouper := newGrouper(key)
 	return Unary(s, ByKey(key), "Aggregate", func(in *Inlet[T], out *Outlet[R]) func() {
-		pending := NewNotifier[[]T](out)
+		pending := NewTimers(out, ByKey(key))
 		var now Time
 		results := batcher[R]{emit: func(batch []R) { out.SendAt(now, batch...) }}
 		return func() {
@@ -31,15 +31,14 @@ func Aggregate[T, K, R any](s *Stream[T], key func(T) K, fold func(key K, record
 //
 // A key's records come in the order of [Time.Compare], and within a time in their natural order.
 // So in a loop, one epoch's iterations all come before the next epoch's. Types and costs are as
-// for [Aggregate], and the states stay in memory.
+// for [Aggregate], and the states stay in memory, in a [Keyed].
 func StateMachine[T, K, S, R any](s *Stream[T], key func(T) K, step func(state *S, record T, emit func(R)) (keep bool)) *Stream[R] {
 	grouper := newGrouper(key)
 	return Unary(s, ByKey(key), "StateMachine", func(in *Inlet[T], out *Outlet[R]) func() {
-		pending := NewNotifier[[]T](out)
+		pending := NewTimers(out, ByKey(key))
 		var now Time
 		results := batcher[R]{emit: func(batch []R) { out.SendAt(now, batch...) }}
-		machines := machines[T, S, R]{states: map[string]*S{}, step: step, emit: results.add}
-		in.Operator().OnUsage(func(u *Usage) { u.Records += len(machines.states) })
+		machines := machines[T, K, S, R]{NewKeyed[K, S](in.Operator()), step, results.add}
 		return func() {
 			stash(in, pending.At)
 			for t, records := range pending.readyInSequence(in.Frontier()) {
@@ -54,15 +53,14 @@ func StateMachine[T, K, S, R any](s *Stream[T], key func(T) K, step func(state *
 }
 
 // machines holds one worker's state machines.
-type machines[T, S, R any] struct {
-	states map[string]*S // by the encoding of the key
-	step   func(*S, T, func(R)) bool
-	emit   func(R)
+type machines[T, K, S, R any] struct {
+	*Keyed[K, S]
+	step func(*S, T, func(R)) bool
+	emit func(R)
 }
 
-func (m machines[T, S, R]) feed(key []byte, records []T) {
-	before := m.states[string(key)]
-	state := before
+func (m machines[T, K, S, R]) feed(key []byte, records []T) {
+	state := m.states[string(key)]
 	for _, record := range records {
 		if state == nil {
 			state = new(S)
@@ -71,9 +69,5 @@ func (m machines[T, S, R]) feed(key []byte, records []T) {
 			state = nil
 		}
 	}
-	if state == nil {
-		delete(m.states, string(key))
-	} else if state != before {
-		m.states[string(key)] = state
-	}
+	m.put(key, state)
 }

@@ -61,7 +61,7 @@ func (d *Dataflow) Unfinished() (epoch uint64, ok bool) {
 // retire reports whether nothing can happen in the dataflow again, and then lets go of its
 // operators, so that a probe or an input that outlives it keeps little alive.
 func (d *Dataflow) retire() bool {
-	if !d.dropped && (d.disputed || slices.Max(d.active) != 0 || !d.view.Done()) {
+	if !d.dropped && (d.disputed || slices.Max(d.active) != 0 || !d.view.Done() || d.keeper.isWriting()) {
 		return false
 	}
 	if d.witness != nil {
@@ -80,8 +80,8 @@ func (d *Dataflow) retire() bool {
 	return true
 }
 
-// onRelease arranges a call of f when op's dataflow ends for any reason, a failed run included.
-func (op *Operator) onRelease(f func()) { op.dataflow.releases = append(op.dataflow.releases, f) }
+// OnRelease arranges a call of f when op's dataflow ends for any reason, a failed run included. Later ones come first.
+func (op *Operator) OnRelease(f func()) { op.dataflow.releases = append(op.dataflow.releases, f) }
 
 func (d *Dataflow) release() {
 	releases := d.releases

@@ -1,8 +1,11 @@
 package timely
 
 import (
+	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/keep"
 )
 
 // Notifier keeps an operator's state, of type S, for each time that it has yet to finish, and
@@ -14,11 +17,38 @@ type Notifier[S any] struct {
 	pending timeTree[S]
 	held    *CapabilitySet // at or before every pending time
 	least   Frontier       // scratch
+	kept    bool           // checkpoints have what is pending
 }
 
-// NewNotifier returns a notifier for work that will be sent on out.
+// NewNotifier returns a notifier for work that will be sent on out. A checkpoint fails if it finds
+// any waiting for a later epoch; use [NewTimers] for that.
 func NewNotifier[S, T any](out *Outlet[T]) *Notifier[S] {
-	return &Notifier[S]{held: out.NewCapabilitySet()}
+	n, op := &Notifier[S]{held: out.NewCapabilitySet()}, out.Operator()
+	if k := op.dataflow.keeper; k != nil {
+		k.checks = append(k.checks, func() {
+			if n.pending.len > 0 && !n.kept {
+				op.Fail(fmt.Errorf("a checkpoint cannot save what a notifier has for %v; use NewTimers", n.held.times))
+			}
+		})
+	}
+	return n
+}
+
+// NewTimers returns a notifier of lists, which checkpoints save. After a change in the number of workers each item goes where route
+// sends it, as in [Exchange], or to any worker if route is nil.
+func NewTimers[I, T any](out *Outlet[T], route func(I) uint64) *Notifier[[]I] {
+	n := NewNotifier[[]I](out)
+	n.kept = true
+	keepDated(out.Operator(), route, &n.pending, n.At)
+	return n
+}
+
+// keepDated puts the lists of a tree into checkpoints, and loads each item into the list that at gives for its time.
+func keepDated[I any](op *Operator, route func(I) uint64, tree *timeTree[[]I], at func(Time) *[]I) {
+	keep.Dated(op, route, tree.all, func(t Time, items ...I) {
+		list := at(t)
+		*list = append(*list, items...)
+	})
 }
 
 // At asks to be notified of t, at which the operator must be able to send, and returns the state

@@ -1,6 +1,7 @@
 package timely
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -19,8 +20,9 @@ type Operator struct {
 	name, site string
 	details    []string // on which all workers must agree
 
-	inlets  []*point
-	outlets []*outletPort
+	upstream []*Operator // those whose streams it reads
+	inlets   []*point
+	outlets  []*outletPort
 	// summaries overrides the path from an inlet to an outlet. Nil means that there is none.
 	summaries         map[connection]*progress.Path
 	logic             func()
@@ -84,6 +86,9 @@ func (op *Operator) Activate() {
 }
 
 func (op *Operator) isActive() bool { return op.dataflow.active[op.index/64]>>(op.index%64)&1 == 1 }
+
+// Context returns that of the operator's worker.
+func (op *Operator) Context() context.Context { return op.dataflow.worker.ctx }
 
 // String returns the operator's name and the user's line that built it.
 func (op *Operator) String() string { return fmt.Sprintf("%s (%s)", op.name, op.site) }

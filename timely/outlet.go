@@ -52,7 +52,9 @@ func (out *Outlet[T]) Send(stamp Stamp, data []T) {
 	if out.valve != nil {
 		out.valve.Sent(stamp[0].Epoch(), len(data))
 	}
-	out.stream.push(stamp, data)
+	if out.port.gate == nil || out.pass(stamp, data) {
+		out.stream.push(stamp, data)
+	}
 }
 
 // SendAt is [Outlet.Send] for a single time.
@@ -87,6 +89,7 @@ type outletPort struct {
 	entitled Frontier
 	readers  []*Operator // found on first use
 	closed   bool        // all capabilities are void
+	gate     *gate       // nil but for a source in a durable run
 }
 
 // require fails unless the operator has the right to use t.

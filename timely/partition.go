@@ -36,6 +36,7 @@ func split[T any](s *Stream[T], name string, n int, part func(Stamp, T) int) []*
 		s.point.connect(&outs[i].point, progress.Path{})
 	}
 	w := op.dataflow.worker
+	op.upstream = append(op.upstream, s.point.operator)
 	s.consumers = append(s.consumers, func(stamp Stamp, data []T) {
 		caller := w.running
 		w.running = op

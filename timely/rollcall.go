@@ -6,7 +6,7 @@ import "slices"
 // every worker, so that only more input can move it. It involves no other dataflow but its followers,
 // and does not need the workers to sleep.
 //
-// A worker with a shut valve starts a round, and the others join in. Each calls out to all, behind its
+// A worker with a shut valve starts a round, as does the first worker for a checkpoint, and the others join in. Each calls out to all, behind its
 // other messages, once it has heard all of the last round and is neither busy, blocked nor congested.
 type rollCall struct {
 	round   call   // this worker's latest or next
@@ -42,12 +42,17 @@ func (d *Dataflow) callRoll() bool {
 		r.heard[r.round%2] = 0
 		r.round, r.waiting = r.round+1, false
 	}
-	switch shut := slices.ContainsFunc(d.valves, (*Valve).isShut); {
-	case shut && r.calm >= roundsOfCalm:
+	shut, drained := slices.ContainsFunc(d.valves, (*Valve).isShut), d.keeper.isDrained()
+	switch {
+	case drained && d.worker.Index() == 0 && r.calm >= roundsOfCalm:
+		d.keeper.command(take)
+		r.disturb()
+		return true
+	case shut && !drained && r.calm >= roundsOfCalm:
 		d.widen()
 		r.disturb()
 		return true
-	case !shut && r.heard[r.round%2] == 0:
+	case r.heard[r.round%2] == 0 && (drained && d.worker.Index() > 0 || !drained && !shut):
 		return false
 	}
 	d.calls.sendToOthers(r.round)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/keep"
 )
 
 // Config says where a program runs. The zero value uses every core.
@@ -15,6 +16,9 @@ type Config struct {
 	Workers int
 	// Transport connects them. Nil means [communication.Local]; package cluster sets up several processes.
 	Transport communication.Transport
+	// Store, unless nil, makes the run durable: it starts from the state in the store, and keeps its own there. Package durable
+	// makes one, and says what that asks of a program.
+	Store *Store
 }
 
 // Run calls program once on each worker, in parallel. When program returns nil,
@@ -47,7 +51,7 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	if err != nil {
 		return err
 	}
-	runWorkers(ctx, endpoints, fail, program)
+	runWorkers(keep.Without(ctx), endpoints, fail, withStore(config.Store, program))
 	fail(finish())
 	return blame(endpoints[0], failure)
 }
@@ -96,6 +100,9 @@ func guard(fail func(error), running **Operator, f func() error) {
 
 // release frees what the dataflows of a failed run still hold.
 func (w *Worker) release() error {
+	if w.keeper != nil {
+		defer w.keeper.close()
+	}
 	for _, d := range w.dataflows {
 		defer d.release()
 	}

@@ -43,7 +43,7 @@ func FromSeq[T any](s *Scope, records iter.Seq[T]) *Stream[T] {
 			if next == nil { // Not while building, when a failure would leave nobody to stop it.
 				var stop func()
 				next, stop = iter.Pull(batchesOf(records))
-				op.onRelease(stop)
+				op.OnRelease(stop)
 			}
 			if batch, ok := next(); ok {
 				out.SendAt(Time{}, batch...)

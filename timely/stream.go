@@ -51,5 +51,6 @@ func (s *Stream[T]) push(stamp Stamp, data []T) {
 // feed passes the stream's messages to consume, and its progress to a point.
 func (s *Stream[T]) feed(to *point, path progress.Path, consume func(Stamp, []T)) {
 	s.point.connect(to, path)
+	to.operator.upstream = append(to.operator.upstream, s.point.operator)
 	s.consumers = append(s.consumers, consume)
 }

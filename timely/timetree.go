@@ -54,6 +54,13 @@ func (tree *timeTree[V]) pop(set earlySet) *timeNode[V] {
 	return n
 }
 
+// all yields the times in order, with their values.
+func (tree *timeTree[V]) all(yield func(Time, V) bool) { tree.root.ascend(yield) }
+
+func (n *timeNode[V]) ascend(yield func(Time, V) bool) (more bool) {
+	return n == nil || n.left.ascend(yield) && yield(n.time, n.value) && n.right.ascend(yield)
+}
+
 func (n *timeNode[V]) first(set earlySet) *timeNode[V] {
 	if n == nil || !set(n.meet) {
 		return nil

@@ -89,6 +89,9 @@ func (v *Valve) refresh() (unread int) {
 			}
 		}
 	})
+	if k := v.operator.dataflow.keeper; k != nil {
+		unread += len(k.withheld)
+	}
 	for ; v.closed < len(v.sent) && v.sent[v.closed].epoch < open; v.closed++ {
 		v.backlog += v.sent[v.closed].records
 	}

@@ -17,6 +17,7 @@ type Worker struct {
 	wakers   wakers
 	fail     func(error)     // stops the run; safe for concurrent use
 	tasks    *sync.WaitGroup // the goroutines of the run
+	keeper   *keeper         // nil unless the run is durable
 
 	dataflows []*Dataflow // those not yet complete, in order of creation
 	built     int         // the number of dataflows ever created

@@ -82,7 +82,8 @@ func (r *splitMix64) recent(n uint32, latest, draws int) uint32 {
 }
 
 // dealt returns partitions that take turns to have a batch of the events.
-func dealt[T any](events []T, n int) (partitions []eventtime.Partition[T]) {
+func dealt[T any](events []T, n int) eventtime.Origin[T] {
+	var partitions []func([]T) (int, error)
 	for p := range n {
 		partitions = append(partitions, func(dst []T) (int, error) {
 			from := p * len(dst)
@@ -92,5 +93,5 @@ func dealt[T any](events []T, n int) (partitions []eventtime.Partition[T]) {
 			return copy(dst, events[from:]), nil
 		})
 	}
-	return partitions
+	return eventtime.Funcs(partitions...)
 }

@@ -53,8 +53,8 @@ func (q query) onGyre(t *trial) (Checksums, error) {
 		var probe *timely.Probe
 		dataflow := m.Dataflow(func(s *timely.Scope) {
 			all, _ := eventtime.Read(eventtime.NewReader(s, nil, 0), eventtime.Source[auctionEvent]{
-				Policy:     eventtime.Policy[auctionEvent]{Time: func(e auctionEvent) int64 { return e.Time }, Disorder: int64(m.Disorder)},
-				Partitions: dealt(events, m.Peers()),
+				Policy: eventtime.Policy[auctionEvent]{Time: func(e auctionEvent) int64 { return e.Time }, Disorder: int64(m.Disorder)},
+				From:   dealt(events, m.Peers()),
 			})
 			probe = q.gyre(all).Inspect(func(u differential.Update[uint64]) { m.sums.add(u.Record, 0, u.Diff) }).Probe()
 		})

@@ -37,9 +37,9 @@ func run(ctx context.Context, config timely.Config) error {
 	return timely.Run(ctx, config, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			events, _ := eventtime.Read(eventtime.NewReader(s, nil, 0), eventtime.Source[reading]{
-				Policy:     eventtime.Policy[reading]{Time: func(r reading) int64 { return r.Second }, Lateness: 300},
-				Partitions: []eventtime.Partition[reading]{eventtime.Slice(readings)}, // or eventtime.Channel, for a live feed
-				Batch:      1,
+				Policy: eventtime.Policy[reading]{Time: func(r reading) int64 { return r.Second }, Lateness: 300},
+				From:   eventtime.Slices(readings), // or eventtime.Channels, for a live feed
+				Batch:  1,
 			})
 			byRoom := eventtime.KeyBy(events, func(r reading) string { return r.Room })
 			alerts, _, _ := eventtime.FollowedBy(byRoom, byRoom, 120, func(a, b reading) bool { return b.Degrees >= a.Degrees+5 })

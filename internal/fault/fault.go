@@ -28,7 +28,7 @@ func Raise(err error) {
 const module = "github.com/gyre-dataflow/gyre/"
 
 // libraries are the packages whose frames are never the user's.
-var libraries = []string{"timely.", "cluster.", "arrange.", "differential.", "iterate.", "eventtime.", "graph.", "internal/"}
+var libraries = []string{"timely.", "cluster.", "arrange.", "differential.", "iterate.", "eventtime.", "graph.", "durable.", "durable/kafka.", "internal/"}
 
 // Site returns the file and line of the nearest caller outside the engine, or
 // "" if there is none.

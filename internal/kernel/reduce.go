@@ -24,6 +24,9 @@ type Reducer interface {
 	// Postponed returns the least times at which some key awaits evaluation. The
 	// slice is borrowed until the next call of Reduce.
 	Postponed() progress.Antichain[progress.Time]
+	// Backlog returns those evaluations, as updates under their keys, and Restore takes a share of them back.
+	Backlog() []*arrange.Page
+	Restore(pages []*arrange.Page, share arrange.Share)
 	// Wasted returns how many input updates the last call read in vain, for want of merging.
 	Wasted() int
 	// Work returns how many updates the reducer has ever read.
@@ -98,6 +101,13 @@ func newReducerOf[T coords](spec reduction) *reducer[T] {
 }
 
 func (r *reducer[T]) Postponed() frontier { return r.least }
+
+func (r *reducer[T]) Backlog() []*arrange.Page { return r.postponed.Pages() }
+
+func (r *reducer[T]) Restore(pages []*arrange.Page, share arrange.Share) {
+	r.postponed.Restore(pages, share)
+	r.least = append(r.least[:0], r.postponed.Waiting()...)
+}
 
 func (r *reducer[T]) Work() int {
 	return r.changes.read + r.inputs.read + r.outputs.read + r.lazy.block.read

@@ -8,13 +8,15 @@ import (
 )
 
 // Signature names T and its layout, so that programs can check that they mean the same by it.
-func Signature[T any]() string {
-	t := reflect.TypeFor[T]()
-	fields, err := layouts{}.flatten(nil, t, 0, "")
+func Signature[T any]() string { return reflect.TypeFor[T]().String() + " " + Layout[T]() }
+
+// Layout describes the fields of T, without any name.
+func Layout[T any]() string {
+	fields, err := layouts{}.flatten(nil, reflect.TypeFor[T](), 0, "")
 	if err != nil {
-		return t.String()
+		return "{opaque}"
 	}
-	return t.String() + " " + describe(fields, map[*elements]bool{})
+	return describe(fields, map[*elements]bool{})
 }
 
 func describe(fields []field, open map[*elements]bool) string {
@@ -36,8 +38,8 @@ func describe(fields []field, open map[*elements]bool) string {
 	return "{" + strings.Join(parts, " ") + "}"
 }
 
-// Embeds reports whether T is a struct with an embedded field, whose methods may be all that it has.
-func Embeds[T any]() bool {
+// embeds reports whether T is a struct with an embedded field, whose methods may be all that it has.
+func embeds[T any]() bool {
 	t := reflect.TypeFor[T]()
 	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
 }

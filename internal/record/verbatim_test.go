@@ -61,7 +61,7 @@ func TestSignaturesTellLayoutsApart(t *testing.T) {
 	for got, want := range map[string]string{
 		record.Signature[mixed](): "record_test.mixed {i32 string f32 []{string} string}",
 		record.Signature[tree]():  "record_test.tree {i8 []{i8 []...}}",
-		record.Signature[*int]():  "*int",
+		record.Signature[*int]():  "*int {opaque}",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -1,0 +1,27 @@
+// Package durable lets a job survive a crash. It is killed at any moment and started again, perhaps on more
+// workers, and a reader of its output cannot tell. One setting turns that on:
+//
+//	config := timely.Config{Store: durable.In("state")}
+//	err := differential.Run(ctx, config, build, program)
+//
+// Checkpoints have the state of every operator, and a log has the epochs since the last. A run loads the one and
+// replays the other. It has one dataflow, whose functions must give the same results for the same records.
+//
+// # Input
+//
+//   - A table's transactions are logged. One whose Commit has returned survives.
+//   - An [eventtime.Reader] logs how far it read [Files] or a Kafka topic in each epoch, and the records of a channel.
+//   - Any other source, such as an input that a worker's program feeds, must give the same records in the same
+//     epochs in every run. What the checkpoint covers is dropped; [timely.Worker.Recovery] says what can be skipped.
+//
+// # Output
+//
+// A view shows what it did before the crash. [Write] gives each change to a [Sink] exactly once, such as a [File] or
+// a Kafka topic. Any other effect, as of Inspect, is repeated for the epochs that are replayed.
+//
+// # Your own operators
+//
+// State that outlives an epoch goes in a [timely.Keyed], in [timely.NewTimers], or in a variable given to [timely.Keep].
+//
+// See docs/recovery.md for the guarantees and limits.
+package durable

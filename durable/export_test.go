@@ -1,0 +1,14 @@
+package durable
+
+import "github.com/gyre-dataflow/gyre/internal/disk"
+
+// On returns the options with another file system.
+func (o Options) On(files disk.FS) Options {
+	o.files = files
+	return o
+}
+
+// FileOn is [File] on another file system.
+func FileOn[T any](files disk.FS, format Format, path string) Sink[T] {
+	return &fileSink[T]{files: files, format: format, path: path}
+}

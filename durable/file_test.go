@@ -1,0 +1,166 @@
+package durable_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+type sale struct {
+	Minute int64
+	Item   string
+}
+
+func readSales(s *timely.Scope, from eventtime.Origin[sale], letters func(*differential.Collection[eventtime.BadRecord])) *differential.Collection[sale] {
+	events, _ := eventtime.Read(eventtime.NewReader(s, nil, time.Millisecond), eventtime.Source[sale]{
+		Policy: eventtime.Policy[sale]{Time: func(s sale) int64 { return s.Minute }}, From: from, Batch: 2, DeadLetters: letters,
+	})
+	return eventtime.Table(events)
+}
+
+// recordsOf leaves out the epochs and differences of a ledger's lines.
+func recordsOf(lines []string) (records []string) {
+	for _, line := range lines {
+		records = append(records, strings.SplitN(line, " ", 3)[2])
+	}
+	return records
+}
+
+func TestFilesAsPeopleWriteThem(t *testing.T) {
+	for _, c := range []struct {
+		format     durable.Format
+		text, want string
+	}{
+		{durable.CSV, "", ""},
+		{durable.CSV, "Minute,Item", ""},
+		{durable.CSV, "\ufeff item ,note,MINUTE\r\ntea,x,1\r\n\r\n\"a,\"\"b\"\"\nc\",,2", "{1 tea}|{2 a,\"b\"\nc}"},
+		{durable.CSV, "Minute,Item\n1,tea\nsoon,tea\n", "in:3: "},
+		{durable.CSV, "Minute,Item\n1,\"a\nb\"\n2,tea,cake\n", "in:4: "},
+		{durable.CSV, "Minute,Item\n1,6\" pie\n", "in:2: bare \""},
+		{durable.CSV, "Minute,Item\n1,caf\xe9\n", "in:2: the text is not UTF-8"},
+		{durable.CSV, "\nMinute;Item\n", `in:2: the header has no column "Minute"`},
+		{durable.JSONLines, "\ufeff{\"minute\":1,\"item\":\"tea\",\"x\":0}\r\n \n{\"Minute\":2}", "{1 tea}|{2 }"},
+		{durable.JSONLines, "{}\nnull\n", "in:2: null is not a record"},
+		{durable.JSONLines, "{\"Minute\":1", "in:1: unexpected end"},
+	} {
+		t.Chdir(t.TempDir())
+		writeFile(t, "in", c.text)
+		var sink ledger[sale]
+		err := runToEnd(t.Context(), timely.Config{Workers: 2}, func(s *timely.Scope) { durable.Write(readSales(s, durable.Files[sale](c.format, "in"), nil), &sink) })
+		if strings.HasPrefix(c.want, "in:") {
+			requireError(t, err, nil, c.want)
+		} else if got := strings.Join(recordsOf(sink.lines), "|"); got != c.want || err != nil {
+			t.Errorf("%q gives %q, %v; want %q", c.text, got, err, c.want)
+		}
+	}
+}
+
+func TestFilesAndDeadLettersAreReadOnceAcrossCrashes(t *testing.T) {
+	var all history
+	for seed := range 2 * seeds() {
+		format, row, text := durable.CSV, "%d,\"tea\n%d\"\n", "\ufeffMinute,Item\n"
+		if seed%2 == 1 {
+			format, row, text = durable.JSONLines, `{"Minute":%d,"Item":"tea %d"}`+"\n", ""
+		}
+		for i := range 150 {
+			if text += fmt.Sprintf(row, i, i); i%7 == 0 {
+				text += "rubbish\n\n"
+			}
+		}
+		dir := folderWith(t, map[string]string{"a": text, "b": text + "cut short"})
+		into := func(sales *ledger[sale], letters *ledger[eventtime.BadRecord]) func(*timely.Worker) error {
+			return func(w *timely.Worker) error {
+				w.Dataflow(func(s *timely.Scope) {
+					from := durable.Files[sale](format, filepath.Join(dir, "a"), filepath.Join(dir, "b"))
+					durable.Write(readSales(s, from, func(c *differential.Collection[eventtime.BadRecord]) { durable.Write(c, letters) }), sales)
+				})
+				return nil
+			}
+		}
+		var sales, wantSales ledger[sale]
+		var letters, wantLetters ledger[eventtime.BadRecord]
+		if must(t, timely.Run(t.Context(), timely.Config{Workers: 1}, into(&wantSales, &wantLetters))); len(wantSales.lines) != 150 || len(wantLetters.lines) != 45 {
+			t.Fatalf("there are %d sales and %d dead letters", len(wantSales.lines), len(wantLetters.lines))
+		}
+		all.crashUntilDone(t, seed, into(&sales, &letters))
+		requireSame(t, sales.lines, wantSales.lines)
+		requireSame(t, letters.lines, wantLetters.lines)
+	}
+	all.requireEventful(t)
+}
+
+// A quota is a ledger that kills the run once it has some lines.
+type quota struct {
+	*ledger[sale]
+	lines int
+}
+
+func (q quota) Commit(ctx context.Context, changes []differential.Update[sale], next uint64) ([]byte, error) {
+	if _, err := q.ledger.Commit(ctx, changes, next); err != nil || len(q.ledger.lines) < q.lines {
+		return nil, err
+	}
+	return nil, errKilled
+}
+
+func TestAGrowingFileIsFollowedAndMustNotChange(t *testing.T) {
+	for _, every := range []time.Duration{1, durable.OnRequest} {
+		t.Chdir(t.TempDir())
+		sink := new(ledger[sale])
+		follow := func(text string, lines int) error {
+			writeFile(t, "in", text)
+			return runToEnd(t.Context(), timely.Config{Workers: lines%3 + 1, Store: durable.Options{Every: every}.In("state")}, func(s *timely.Scope) {
+				durable.Write(readSales(s, durable.GrowingFiles[sale](durable.CSV, "in"), nil), quota{sink, lines})
+			})
+		}
+		const start = "Minute,Item\n1,tea\n2,cake\n3,co"
+		requireError(t, follow(start, 2), errKilled)
+		requireError(t, follow(start+"coa\n4,tea\n", 4), errKilled)
+		requireError(t, follow(start+"COA\n4,tea\n5,tea\n", 5), eventtime.ErrChanged, "in: ")
+		requireError(t, follow(start, 5), eventtime.ErrChanged, "in: ")
+		requireError(t, follow(start+"coa\n4,tea\n5,pie\n", 5), errKilled)
+		requireSame(t, recordsOf(sink.lines), []string{"{1 tea}", "{2 cake}", "{3 cocoa}", "{4 tea}", "{5 pie}"})
+	}
+}
+
+func TestAGrowingFileThatIsRotatedFailsTheRun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "in", `{"Minute":1}`+"\n")
+	err := runToEnd(t.Context(), timely.Config{Workers: 1}, func(s *timely.Scope) {
+		readSales(s, durable.GrowingFiles[sale](durable.JSONLines, "in"), nil).Inspect(func(differential.Update[sale]) {
+			must(t, errors.Join(os.Rename("in", "in.1"), os.WriteFile("in", nil, 0o600)))
+		})
+	})
+	requireError(t, err, eventtime.ErrChanged, "moved or replaced")
+}
+
+func TestTheRowsOfASink(t *testing.T) {
+	type record struct {
+		eventtime.Result[string, float64]
+		Tags   []string `csv:"tags"`
+		Secret int      `csv:"-" json:"-"`
+	}
+	for format, want := range map[durable.Format]string{
+		durable.CSV:       "epoch,diff,Key,Window.Start,Window.End,Value,tags\n" + `3,-2,"'=1,2",-5,5,-0.5,"[""a""]"` + "\n",
+		durable.JSONLines: `{"epoch":3,"diff":-2,"record":{"Key":"=1,2","Window":{"Start":-5,"End":5},"Value":-0.5,"Tags":["a"]}}` + "\n",
+	} {
+		path := filepath.Join(t.TempDir(), "out")
+		must(t, runToEnd(t.Context(), timely.Config{Workers: 1}, func(s *timely.Scope) {
+			in, result := differential.NewInput[record](s), eventtime.Result[string, float64]{Key: "=1,2", Window: eventtime.Window{Start: -5, End: 5}, Value: -0.5}
+			in.UpdateAt(record{result, []string{"a"}, 7}, timely.Time{3}, -2)
+			durable.Write(in.Collection(), durable.File[record](format, path))
+		}))
+		if got := readFile(t, path); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

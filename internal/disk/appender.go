@@ -1,0 +1,128 @@
+package disk
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Appender continues a file of results after a crash. What is written again is compared with what is there, so a reader that
+// follows the file sees each byte once. The file is cut only where they differ.
+type Appender struct {
+	file File
+	// The bytes from at to size are left from an earlier run, and have yet to be confirmed.
+	at, size int64
+	old      []byte // scratch
+}
+
+// A receipt is a length, and a hash of at most tailSize bytes before it.
+const receiptSize, tailSize = 16, 4096
+
+// OpenAppender goes on from a receipt of [Appender.Sync], or from the start if that is empty. With fresh it first empties the file.
+func OpenAppender(files FS, path string, receipt []byte, fresh bool) (*Appender, error) {
+	flag := os.O_RDWR
+	if len(receipt) != receiptSize {
+		flag |= os.O_CREATE
+	}
+	file, err := files.Open(path, flag)
+	if errors.Is(err, fs.ErrNotExist) && len(receipt) > 0 {
+		return nil, fmt.Errorf("%s is missing, and had results that cannot be given again", path)
+	} else if err != nil {
+		return nil, err
+	}
+	a := &Appender{file: file}
+	if err = a.resume(path, receipt, fresh); err == nil {
+		err = files.SyncDir(filepath.Dir(path))
+	}
+	if err != nil {
+		Discard(file)
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Appender) resume(path string, receipt []byte, fresh bool) (err error) {
+	if a.size, err = a.file.Size(); err != nil {
+		return err
+	}
+	if fresh {
+		return a.Trim()
+	}
+	if len(receipt) != receiptSize {
+		return nil
+	}
+	if a.at = int64(binary.LittleEndian.Uint64(receipt)); a.at > a.size {
+		return fmt.Errorf("%s has %d bytes, and %d were committed to it", path, a.size, a.at)
+	}
+	found, err := a.receipt()
+	if err == nil && !bytes.Equal(found, receipt) {
+		return fmt.Errorf("%s does not have the results that were committed to it", path)
+	}
+	return err
+}
+
+// Len returns how many bytes have been written or confirmed.
+func (a *Appender) Len() int64 { return a.at }
+
+func (a *Appender) Write(p []byte) (int, error) {
+	old, err := a.read(a.at, min(int64(len(p)), a.size-a.at))
+	if err != nil {
+		return 0, err
+	}
+	same := 0
+	for same < len(old) && old[same] == p[same] {
+		same++
+	}
+	if a.at += int64(same); same == len(p) {
+		return same, nil
+	}
+	if err := a.Trim(); err != nil {
+		return same, err
+	}
+	n, err := a.file.WriteAt(p[same:], a.at)
+	a.at += int64(n)
+	a.size = a.at
+	return same + n, err
+}
+
+// Trim removes what an earlier run left beyond all that has been written.
+func (a *Appender) Trim() error {
+	if a.size == a.at {
+		return nil
+	}
+	if err := a.file.Truncate(a.at); err != nil {
+		return err
+	}
+	a.size = a.at
+	return a.file.Sync()
+}
+
+// Sync makes all that has been written last, and returns a receipt for it.
+func (a *Appender) Sync() ([]byte, error) {
+	if err := a.file.Sync(); err != nil {
+		return nil, err
+	}
+	return a.receipt()
+}
+
+// Close does not sync.
+func (a *Appender) Close() error { return a.file.Close() }
+
+func (a *Appender) receipt() ([]byte, error) {
+	n := min(a.at, tailSize)
+	tail, err := a.read(a.at-n, n)
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(a.at)), xxh3.Hash(tail)), err
+}
+
+func (a *Appender) read(from, n int64) (_ []byte, err error) {
+	if a.old = append(a.old[:0], make([]byte, n)...); n > 0 {
+		_, err = a.file.ReadAt(a.old, from)
+	}
+	return a.old, err
+}

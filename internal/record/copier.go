@@ -1,0 +1,60 @@
+package record
+
+import (
+	"encoding"
+	"encoding/binary"
+
+	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/wire"
+)
+
+// Copier takes slices to bytes and back, as a [Verbatim] does.
+type Copier[T any] interface {
+	Append([]byte, []T) []byte
+	Read([]T, *wire.Reader) []T
+}
+
+// selfEncoder is a pointer to a record that has its own encoding.
+type selfEncoder interface {
+	encoding.BinaryAppender
+	encoding.BinaryUnmarshaler
+}
+
+// NewCopier returns a [Verbatim], or else uses T's own encoding. It does not trust the methods of a struct that embeds a
+// field: they may encode that alone.
+func NewCopier[T any]() (Copier[T], error) {
+	verbatim, err := NewVerbatim[T]()
+	if err == nil {
+		return verbatim, nil
+	}
+	if _, ok := any(new(T)).(selfEncoder); !ok || embeds[T]() {
+		return nil, err
+	}
+	return selfEncoded[T]{}, nil
+}
+
+type selfEncoded[T any] struct{}
+
+// Append gives each record a length of four bytes, which it fills in afterwards.
+func (selfEncoded[T]) Append(dst []byte, records []T) []byte {
+	dst = wire.AppendInt(dst, len(records))
+	for i := range records {
+		start := len(dst)
+		var err error
+		if dst, err = any(&records[i]).(selfEncoder).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
+			fault.Raise(err)
+		}
+		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	}
+	return dst
+}
+
+func (selfEncoded[T]) Read(dst []T, r *wire.Reader) []T {
+	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
+		dst = append(dst, *new(T))
+		if data := r.Take(r.Uint32()); r.Err() == nil {
+			r.Fail(any(&dst[len(dst)-1]).(selfEncoder).UnmarshalBinary(data))
+		}
+	}
+	return dst
+}
