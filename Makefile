@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test race lint proofs soak bench
+.PHONY: test race lint proofs integration soak bench
 
 test:
 	go test ./...
@@ -20,12 +20,18 @@ lint: $(GOLANGCI_LINT)
 proofs:
 	$(MAKE) -C proofs
 
+# Needs Maven and Java 17.
+integration:
+	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -count 1 ./cmd/gyre -run Kafka'
+
 SEEDS ?= 10000
 
 soak:
 	go test -tags invariants -timeout 0 -v ./differential -run 'TestRandomProgramsMatchTheInterpreter' -simulate -seeds $(SEEDS)
 	go test -tags invariants -timeout 0 -v ./graph -run 'TestSCCOnTheSimulator' -seeds $(SEEDS)
 	go test -tags invariants -timeout 0 ./eventtime -seeds $(SEEDS)
+	go test -tags invariants -timeout 0 ./durable -seeds 100
+	go test -timeout 0 -v ./cmd/gyre -run 'Kill' -kills 100
 	go test -timeout 0 -v ./progress/explore -run 'TestBroadcastIsSafeAndLive' -deeper 1
 
 bench:
