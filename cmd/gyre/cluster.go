@@ -5,7 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
-	"slices"
+	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,19 +32,8 @@ func declareCluster(command *cobra.Command, o *cluster.Options) {
 // plan has the processes agree on all that shapes the dataflow or its answer. Only the first reads files.
 func (o *options) plan(algorithm string) (*cluster.Plan, error) {
 	o.cluster.Hushed = true // Each failure is reported once.
-	o.cluster.Job = map[string]string{
-		"algorithm":    algorithm,
-		"--source":     fmt.Sprint(slices.Compact(slices.SortedFunc(slices.Values(o.sources), vertex.Compare))),
-		"--iterations": fmt.Sprint(o.iterations),
-		"--damping":    fmt.Sprint(o.damping),
-		"--undirected": fmt.Sprint(o.undirected),
-		"--updates":    fmt.Sprint(o.updates != ""),
-		"--changes":    fmt.Sprint(o.changes),
-		"--window":     fmt.Sprint(o.window),
-		"--step":       fmt.Sprint(o.step),
-		"--lateness":   fmt.Sprint(o.lateness),
-		"--quiet":      fmt.Sprint(o.quiet),
-	}
+	o.cluster.Job = o.question(algorithm)
+	maps.Copy(o.cluster.Job, map[string]string{"--updates": fmt.Sprint(o.updates != ""), "--state": fmt.Sprint(o.state != ""), "--quiet": fmt.Sprint(o.quiet)})
 	plan, err := o.cluster.Plan()
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		err = failed(err)

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
+const algorithmGroup = "algorithms"
+
 func init() { cobra.EnableCommandSorting = false }
 
 func newRootCommand(c console) *cobra.Command {
@@ -33,13 +35,12 @@ func newRootCommand(c console) *cobra.Command {
 	root.SetErr(c.err)
 	root.SetVersionTemplate("gyre {{.Version}}\n")
 
-	const algorithms = "algorithms"
-	root.AddGroup(&cobra.Group{ID: algorithms, Title: "Algorithms:"})
+	root.AddGroup(&cobra.Group{ID: algorithmGroup, Title: "Algorithms:"})
 	for _, command := range algorithmCommands(c) {
-		command.GroupID = algorithms
+		command.GroupID = algorithmGroup
 		root.AddCommand(command)
 	}
-	root.AddCommand(newGenerateCommand(c), newCredentialsCommand(), &cobra.Command{
+	root.AddCommand(newStateCommand(c), newGenerateCommand(c), newCredentialsCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) { command.Println("gyre", root.Version) },
 	})
@@ -72,7 +73,9 @@ func isCommand(root *cobra.Command, name string) bool {
 
 // nameFirst moves the algorithm's name ahead of any flags, since cobra would take it for the value of one.
 func nameFirst(root *cobra.Command, args []string) []string {
-	i := slices.IndexFunc(args, func(arg string) bool { return isCommand(root, arg) })
+	i := slices.IndexFunc(args, func(arg string) bool {
+		return slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == arg && c.GroupID == algorithmGroup })
+	})
 	if found, _, _ := root.Find(args); i <= 0 || found != root || !strings.HasPrefix(args[0], "-") {
 		return args
 	}

@@ -14,23 +14,27 @@ const (
 	readAhead = 16
 )
 
-// A batch is some of the input. Steps are in order of revision, and no batch after the first that has
-// one has anything else.
+// A batch is some of GRAPH or, after that has ended, some changes.
 type batch struct {
 	declared []vertex
-	untimed  []link
-	steps    []step
+	// timed has rows of GRAPH whose times do not matter.
+	untimed, timed []link
+	changes        []change
+	ends           section
+	after          position // only under --state
 }
 
-func (b *batch) len() int { return len(b.declared) + len(b.untimed) + len(b.steps) }
+func (b *batch) len() int { return len(b.declared) + len(b.untimed) + len(b.timed) + len(b.changes) }
 
-// A step adds a link or removes it or, if diff is zero, only says that a revision has come.
-type step struct {
-	// The time is the revision, unless the update is late.
-	revision, time uint64
-	diff           int64
-	link           link
-}
+// A section is some batches in a row.
+type section uint8
+
+const (
+	nothing section = iota
+	theGraph
+	// theInput may be followed by GRAPH's rows that are later than all updates. Those would come after any that were appended.
+	theInput
+)
 
 // A feed runs a loader on its own goroutine, so that the worker that takes its batches
 // goes on working while the input is silent.
@@ -69,9 +73,11 @@ func startFeed(w *timely.Worker, load func(context.Context, func(*batch) *batch)
 	return f
 }
 
+func (f *feed) hasNext() bool { return len(f.full) > 0 }
+
 // next steps w until there is a batch. After the last it returns the loader's error, or io.EOF.
 func (f *feed) next(w *timely.Worker) (*batch, error) {
-	if err := w.StepUntil(func() bool { return len(f.full) > 0 }); err != nil {
+	if err := w.StepUntil(f.hasNext); err != nil {
 		return nil, err
 	}
 	if b := <-f.full; b != nil {
@@ -82,7 +88,7 @@ func (f *feed) next(w *timely.Worker) (*batch, error) {
 
 // recycle gives back a batch that is no longer needed.
 func (f *feed) recycle(b *batch) {
-	*b = batch{b.declared[:0], b.untimed[:0], b.steps[:0]}
+	*b = batch{declared: b.declared[:0], untimed: b.untimed[:0], timed: b.timed[:0], changes: b.changes[:0]}
 	select {
 	case f.spare <- b:
 	default:

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/gyre-dataflow/gyre/internal/cell"
 )
 
 // A format is a way to write rows.
@@ -67,19 +69,7 @@ func appendName(f format, row []byte, v vertex) []byte {
 	case f == jsonl: // Many readers would round a number beyond 2⁵³.
 		return append(v.Append(append(row, '"')), '"')
 	case f == csv && v.IsText:
-		return appendCell(row, v.String())
+		return cell.Append(row, v.String())
 	}
 	return v.Append(row)
-}
-
-// appendCell keeps a spreadsheet from taking text for a formula, or splitting it at the
-// semicolons that some locales use.
-func appendCell(row []byte, text string) []byte {
-	if strings.ContainsRune("=+-@＝＋－＠", []rune(text)[0]) {
-		text = "'" + text
-	}
-	if strings.ContainsAny(text, `,;"`) {
-		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return append(row, text...)
 }

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
 )
 
 // input is a file or standard input, whose reads end when a context does.
@@ -17,6 +19,7 @@ type input struct {
 	file       io.ReadCloser
 	beforeRead func()       // may be nil
 	taken      atomic.Int64 // bytes read so far
+	hash       *xxh3.Hasher // of them; may be nil
 }
 
 func openInput(ctx context.Context, path string, c console) (*input, error) {
@@ -34,7 +37,9 @@ func (in *input) Read(p []byte) (int, error) {
 		in.beforeRead()
 	}
 	n, err := interruptible(in.ctx, func() (int, error) { return in.file.Read(p) })
-	in.taken.Add(int64(n))
+	if in.taken.Add(int64(n)); in.hash != nil {
+		_, _ = in.hash.Write(p[:n]) // A hash never fails.
+	}
 	return n, err
 }
 
@@ -55,7 +60,7 @@ func (in *input) close() {
 
 // checkExists finds a mistyped path before a long load. Opening it might wait for a writer.
 func checkExists(path string) error {
-	if path == "" || path == standardStream {
+	if path == "" || path == standardStream || isTopic(path) {
 		return nil
 	}
 	_, err := os.Stat(path)
@@ -68,6 +73,14 @@ func inputName(path string) string {
 		return "standard input"
 	}
 	return path
+}
+
+// pathError is [fileError] for the system's errors. Others name their files already.
+func pathError(name string, err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return fileError(name, err)
+	}
+	return err
 }
 
 // fileError words err, unless it is nil, with the name that the user knows the file by.

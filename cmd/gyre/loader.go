@@ -16,44 +16,47 @@ type loader struct {
 	options
 	console  console
 	progress *progress
+	// position starts where earlier runs ended, and saved says that a checkpoint of theirs has GRAPH.
+	position
+	saved bool
+	// irrevocable says that the last revision is to be closed for good.
+	irrevocable bool
 
-	mutual bool            // by the flag, or by the file's own word
-	unseen map[vertex]bool // the sources that no row has named
-	timed  bool            // GRAPH has a time column
 	// waiting is GRAPH's timed rows that are not yet due, in order.
-	waiting  []step
-	calendar calendar
-	late     *lateFile // nil unless updates may be too late
+	waiting  []change
+	lateFile *lateFile // nil unless updates may be too late
 	doubts   []error   // warnings; some may be nil
 
 	open *batch
 	swap func(*batch) *batch
+	// failure is why no more batches may be passed on.
+	failure error
 }
 
 // load passes to swap all that comes before the end of the input, or before its first bad line.
 func (l *loader) load(ctx context.Context, swap func(*batch) *batch) error {
-	l.open, l.swap, l.unseen = new(batch), swap, map[vertex]bool{}
-	l.calendar = calendar{timing: l.timing, emit: l.add}
+	l.open, l.swap = new(batch), swap
 	defer l.flush()
-	l.open.declared = slices.Clone(l.sources)
-	for _, source := range l.sources {
-		l.unseen[source] = true
-	}
-	if err := l.read(ctx, l.vertices, l.loadVertices); err != nil {
+	if err := l.loadFixed(ctx); err != nil {
 		return err
 	}
-	if err := l.read(ctx, l.graph, l.loadGraph); err != nil {
-		return err
-	}
-	if l.updates == "" && !l.timed {
+	if l.updates == "" && !l.timed && l.rows == 0 {
 		if l.window > 0 {
 			l.doubts = append(l.doubts, fmt.Errorf("%s: no edge has a time, so --window has no effect; --columns can name a time column", inputName(l.graph)))
 		}
-		return l.absentSource()
+		if err := l.absentSource(); err != nil {
+			return err
+		}
 	}
-	if err := l.read(ctx, l.updates, l.loadUpdates); err != nil {
+	l.end(theGraph)
+	if err := l.loadUpdates(ctx); err != nil {
 		return err
 	}
+	if l.updates == "" || l.irrevocable {
+		l.release(endOfTime)
+	}
+	l.closed = l.irrevocable
+	l.end(theInput)
 	l.release(endOfTime)
 	l.noteDoubt(l.absentSource)
 	return nil
@@ -61,8 +64,8 @@ func (l *loader) load(ctx context.Context, swap func(*batch) *batch) error {
 
 // absentSource names one that no row has, if there is any.
 func (l *loader) absentSource() error {
-	if i := slices.IndexFunc(l.sources, func(v vertex) bool { return l.unseen[v] }); i >= 0 {
-		return fmt.Errorf("%s: the source %q is not in the graph", inputName(l.graph), l.sources[i])
+	if len(l.unseen) > 0 {
+		return fmt.Errorf("%s: the source %q is not in the graph", inputName(l.graph), l.unseen[0])
 	}
 	return nil
 }
@@ -81,71 +84,72 @@ func (l *loader) read(ctx context.Context, path string, load func(*input) error)
 	return load(in)
 }
 
-func (l *loader) loadVertices(in *input) error {
-	vertices := graphio.NewVertexReader(in, in.name)
-	defer l.noteDoubt(vertices.Doubt)
-	return each(vertices.Read, func(v vertex) error {
-		l.declare(v)
-		return nil
-	})
+func (l *loader) loadUpdates(ctx context.Context) (err error) {
+	defer func() {
+		if l.lateFile != nil {
+			l.flush()
+			l.noteDoubt(l.lateFile.warning)
+			err, l.lateFile = cmp.Or(l.lateFile.close(err == nil), l.failure, err), nil
+		}
+	}()
+	switch {
+	case l.updates == "" && l.rows > 0:
+		return fmt.Errorf("%s: earlier runs read %s, and this one has no --updates", l.state, count(l.rows, "update", "updates"))
+	case isTopic(l.updates):
+		return l.loadTopic(ctx)
+	}
+	return l.read(ctx, l.updates, l.loadRows)
 }
 
-func (l *loader) loadGraph(in *input) error {
-	rows, err := graphio.NewReader(in, in.name, l.reading)
-	if err != nil {
-		return err
-	}
-	l.mutual, l.timed = l.undirected || rows.Symmetric(), rows.Timed()
-	err = each(rows.Read, func(r graphio.Row) error {
-		switch {
-		case r.IsVertex:
-			l.declare(r.Edge.Src)
-		case l.timed && !l.changes && l.window == 0:
-			l.add(step{diff: +1, link: l.linkOf(&r.Edge, r.Weight)})
-		case l.timed:
-			l.waiting = append(l.waiting, step{time: r.Time, link: l.linkOf(&r.Edge, r.Weight)})
-		default:
-			l.open.untimed = append(l.open.untimed, l.linkOf(&r.Edge, r.Weight))
-			l.flushIfFull()
-		}
-		return nil
-	})
-	slices.SortFunc(l.waiting, func(a, b step) int { return cmp.Compare(a.time, b.time) })
-	l.noteDoubt(rows.Doubt)
-	return err
-}
-
-func (l *loader) loadUpdates(in *input) (err error) {
-	in.beforeRead = l.flush // A pipe may now stay silent for a long time.
-	if l.tooLate != "" {
-		if l.late, err = openLateFile(in.ctx, l.tooLate, l.console); err != nil {
-			return err
-		}
-		defer l.noteDoubt(l.late.warning)
-		defer func() { err = cmp.Or(err, l.late.close()) }()
-	}
+func (l *loader) loadRows(in *input) error {
 	updates := graphio.NewUpdateReader(in, in.name)
 	updates.Weights = l.reading.Weights
 	defer l.noteDoubt(updates.Doubt)
-	return each(updates.Read, func(u graphio.Update) error { return l.update(&u, updates) })
+	if err := l.skipRead(updates, in); err != nil {
+		return err
+	}
+	if err := l.openLateFile(in.ctx); err != nil {
+		return err
+	}
+	in.beforeRead = l.flush // A pipe may now stay silent for a long time.
+	return each(updates.Read, func(u graphio.Update) error {
+		if err := l.update(&u, updates.Text(), updates.Blame); err != nil {
+			return err
+		}
+		if l.state != "" {
+			l.sum = hashWith(l.sum, &u, updates.Text())
+		}
+		return l.flushIfFull()
+	})
 }
 
-func (l *loader) update(u *graphio.Update, from *graphio.UpdateReader) error {
-	switch greatest := l.calendar.greatest; {
+func (l *loader) openLateFile(ctx context.Context) (err error) {
+	if l.tooLate != "" {
+		l.lateFile, err = openLateFile(ctx, l.options, l.position, l.console)
+	}
+	return err
+}
+
+// update adds one to the open batch, or sets it aside. The caller then completes the position.
+func (l *loader) update(u *graphio.Update, text []byte, blame func(error) error) error {
+	switch {
 	case u.Diff < 0 && l.window > 0:
-		return from.Blame(errors.New("an edge cannot be removed under --window, where edges expire"))
-	case l.calendar.allows(u.Time):
-	case l.late != nil:
-		return l.late.add(from.Text())
+		return blame(errors.New("an edge cannot be removed under --window, where edges expire"))
+	case u.Time+l.lateness >= l.greatest:
+		c := change{time: u.Time, diff: u.Diff}
+		if l.release(u.Time); u.Diff != 0 {
+			c.link = l.linkOf(&u.Edge, u.Weight)
+		}
+		l.add(c)
+	case l.lateFile == nil:
+		return blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
+			l.greatest, u.Time, l.greatest-u.Time))
 	default:
-		return from.Blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
-			greatest, u.Time, greatest-u.Time))
+		if err := l.lateFile.add(text); err != nil {
+			return err
+		}
 	}
-	if l.release(u.Time); u.Diff == 0 {
-		l.calendar.reach(u.Time)
-	} else {
-		l.calendar.change(u.Time, u.Diff, l.linkOf(&u.Edge, u.Weight))
-	}
+	l.rows, l.closed = l.rows+1, false
 	return nil
 }
 
@@ -178,47 +182,52 @@ func (l *loader) linkOf(e *edge, weight float64) link {
 	return link{l.mutual, e.Src, e.Dst, weight}
 }
 
+func (l *loader) see(v vertex) {
+	if len(l.unseen) == 0 {
+		return
+	}
+	if i, found := slices.BinarySearchFunc(l.unseen, v, vertex.Compare); found {
+		l.unseen = slices.Delete(l.unseen, i, i+1)
+	}
+}
+
 // release adds the waiting rows up to a time.
 func (l *loader) release(upTo uint64) {
 	for len(l.waiting) > 0 && l.waiting[0].time <= upTo {
-		l.calendar.change(l.waiting[0].time, +1, l.waiting[0].link)
-		if l.waiting = l.waiting[1:]; len(l.waiting) == 0 {
+		l.add(l.waiting[0])
+		if l.waiting, l.released, l.closed = l.waiting[1:], l.released+1, false; len(l.waiting) == 0 {
 			l.waiting = nil
 		}
+		_ = l.flushIfFull() // The loader keeps its failure.
 	}
 }
 
-func (l *loader) see(v vertex) {
-	if len(l.unseen) > 0 {
-		delete(l.unseen, v)
-	}
+func (l *loader) add(c change) {
+	l.open.changes, l.greatest = append(l.open.changes, c), max(l.greatest, c.time)
 }
 
-func (l *loader) declare(v vertex) {
-	l.see(v)
-	l.open.declared = append(l.open.declared, v)
-	l.flushIfFull()
-}
-
-func (l *loader) add(s step) {
-	if !l.changes {
-		s.revision, s.time = 0, 0 // Only the last answer is wanted, so those before need not be computed.
-	}
-	l.open.steps = append(l.open.steps, s)
-	l.flushIfFull()
-}
-
-func (l *loader) flushIfFull() {
+func (l *loader) flushIfFull() error {
 	if l.open.len() >= batchSize {
 		l.flush()
 	}
+	return l.failure
 }
 
+func (l *loader) end(s section) {
+	l.open.ends = s
+	l.flush()
+}
+
+// flush passes on no batch whose position would count late rows that were not written.
 func (l *loader) flush() {
-	if l.late != nil {
-		_ = l.late.buffer.Flush() // The writer keeps its error for the next call.
+	if l.lateFile != nil && l.failure == nil {
+		l.late, l.failure = l.lateFile.flush()
 	}
-	if l.open.len() > 0 {
-		l.open = l.swap(l.open)
+	if l.failure != nil || l.open.len() == 0 && l.open.ends == nothing {
+		return
 	}
+	if l.state != "" {
+		l.open.after = l.clone()
+	}
+	l.open = l.swap(l.open)
 }

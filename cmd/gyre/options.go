@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,13 +29,38 @@ type options struct {
 	sources                          []vertex
 	parameters
 	timing
+	keeping
+	// asTyped has the flags that say how GRAPH is read.
+	asTyped map[string]string
+}
+
+// summarises reports whether the summary is kept. Under --state a later run may want it.
+func (o *options) summarises() bool { return !o.quiet || o.state != "" }
+
+func (o *options) distinctSources() []vertex {
+	return slices.Compact(slices.SortedFunc(slices.Values(o.sources), vertex.Compare))
+}
+
+// question returns the flags on which the answers depend.
+func (o *options) question(algorithm string) map[string]string {
+	return map[string]string{
+		"algorithm":    algorithm,
+		"--source":     fmt.Sprint(o.distinctSources()),
+		"--iterations": fmt.Sprint(o.iterations),
+		"--damping":    fmt.Sprint(o.damping),
+		"--undirected": fmt.Sprint(o.undirected),
+		"--changes":    fmt.Sprint(o.changes),
+		"--window":     fmt.Sprint(o.window),
+		"--step":       fmt.Sprint(o.step),
+		"--lateness":   fmt.Sprint(o.lateness),
+	}
 }
 
 func (o *options) inputs() []string { return []string{o.graph, o.vertices, o.updates} }
 
 // declare adds the flags of an algorithm, which set o.
 func (o *options) declare(command *cobra.Command, n needs) {
-	o.reading.Weights, o.outputFormat, o.output = n.weights, tsv, standardStream
+	o.reading.Weights, o.output, o.asTyped = n.weights, standardStream, map[string]string{}
 	flags := command.Flags()
 	flags.SortFlags = false
 	if n.sources {
@@ -53,25 +79,28 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	flags.BoolVar(&o.undirected, "undirected", false, "take 'a b' and 'b a' to be the same edge")
 	pathFlag(command, &o.vertices, "vertices", "", "add the vertices listed in `FILE`, even those without edges")
 	o.declareReading(command)
-	pathFlag(command, &o.updates, "updates", "", "read changes, 'TIME +|- SRC DST [WEIGHT]', from `FILE`, a pipe or -")
+	pathFlag(command, &o.updates, "updates", "", "read changes, 'TIME +|- SRC DST [WEIGHT]', from `FILE`, a pipe, - or kafka://host:port/topic")
 	flags.BoolVar(&o.changes, "changes", false, "print 'TIME DIFF VERTEX VALUE' as each time completes")
 	o.timing.declare(command)
-	pathFlag(command, &o.output, "output", "o", "write the results to `FILE`")
+	pathFlag(command, &o.output, "output", "o", "write the results to `FILE` or kafka://host:port/topic")
 	choiceFlag(command, "output-format", "write the results as `FORMAT`", formats, func(f format) error {
 		o.outputFormat = f
 		return nil
 	})
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress and no summary")
+	o.keeping.declare(command)
 	declareCluster(command, &o.cluster)
 }
 
 func (o *options) declareReading(command *cobra.Command) {
 	flags := command.Flags()
 	choiceFlag(command, "format", "read GRAPH as `FORMAT`", graphio.FormatNames(), func(name string) (err error) {
+		o.asTyped["--format"] = name
 		o.reading.Format, err = graphio.ParseFormat(name)
 		return err
 	})
 	flags.Func("columns", "name an edge list's columns in a `LIST` of src, dst, weight, time and _", func(list string) (err error) {
+		o.asTyped["--columns"] = list
 		o.reading.Columns, err = graphio.ParseColumns(list)
 		return err
 	})
@@ -91,11 +120,33 @@ func (o *options) complete(command *cobra.Command, args []string, n needs) error
 	case header && noHeader:
 		return errors.New("--header and --no-header contradict each other")
 	case header:
-		o.reading.Header = graphio.WithHeader
+		o.reading.Header, o.asTyped["--header"] = graphio.WithHeader, "true"
 	case noHeader:
-		o.reading.Header = graphio.NoHeader
+		o.reading.Header, o.asTyped["--no-header"] = graphio.NoHeader, "true"
 	}
-	return o.check(n)
+	if command.Flags().Changed("checkpoint-every") && o.state == "" {
+		return errors.New("--checkpoint-every needs --state")
+	}
+	if isTopic(o.output) {
+		o.outputFormat = cmp.Or(o.outputFormat, jsonl)
+	}
+	o.outputFormat = cmp.Or(o.outputFormat, tsv)
+	return cmp.Or(o.checkTopics(), o.check(n))
+}
+
+func (o *options) checkTopics() error {
+	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.state}, isTopic) {
+		return errors.New("only --updates and --output can be Kafka topics")
+	}
+	if isTopic(o.output) && o.output == o.updates {
+		return errors.New("--updates and --output need different topics")
+	}
+	for _, address := range []string{o.updates, o.output} {
+		if _, err := parseTopic(address); isTopic(address) && err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *options) check(n needs) error {

@@ -12,7 +12,7 @@ import (
 
 const writeSize = 64 << 10
 
-// output is where results go. Its writes end when a context does.
+// output is a destination that a later run cannot continue. Its writes end when a context does.
 type output struct {
 	ctx    context.Context
 	name   string // for messages
@@ -22,27 +22,34 @@ type output struct {
 	target string
 }
 
-// openOutput arranges that a file appears whole or not at all. But others may follow a log,
-// so it is written in place, as is anything sent to a device or a pipe. The caller must call
-// abandon, even after commit.
-func openOutput(ctx context.Context, path string, isLog bool, c console) (*output, error) {
-	existing, _ := os.Stat(path)
-	switch {
+const standardOutput, standardError = "standard output", "standard error"
+
+// outputName returns what messages call an output.
+func outputName(path string, c console) string {
+	switch existing, _ := os.Stat(path); {
 	case path == standardStream || isOpenAs(existing, c.out): // As /dev/stdout is.
-		return &output{ctx: ctx, name: "standard output", writer: c.out}, nil
+		return standardOutput
 	case isOpenAs(existing, c.err):
-		return &output{ctx: ctx, name: "standard error", writer: c.err}, nil
+		return standardError
 	}
-	out := &output{ctx: ctx, name: path}
-	var err error
-	if isLog || existing != nil && !existing.Mode().IsRegular() {
-		out.file, err = openFile(ctx, path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
-	} else {
-		out.target = followLinks(path)
-		out.file, err = createDraft(out.target, existing)
+	return path
+}
+
+// openOutput arranges that a file appears whole or not at all. But others may follow a log,
+// so it is written in place, as is anything sent to a device or a pipe.
+func openOutput(ctx context.Context, path string, isLog bool, c console) (*output, error) {
+	switch name := outputName(path, c); name {
+	case path:
+	case standardOutput:
+		return &output{ctx: ctx, name: name, writer: c.out}, nil
+	default:
+		return &output{ctx: ctx, name: name, writer: c.err}, nil
 	}
-	out.writer = out.file
-	return out, fileError(path, err)
+	if !isLog && isPlainFile(path, c) {
+		return openDraft(ctx, path, rand.Text())
+	}
+	file, err := openFile(ctx, path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	return &output{ctx: ctx, name: path, writer: file, file: file}, fileError(path, err)
 }
 
 func isOpenAs(info os.FileInfo, stream io.Writer) bool {
@@ -73,19 +80,21 @@ func followLinks(path string) string {
 	return path
 }
 
-// createDraft creates a file beside target, with the permissions of the existing file that it
-// is to replace, which may be nil.
-func createDraft(target string, existing os.FileInfo) (*os.File, error) {
-	mode := os.FileMode(0o666)
+// openDraft creates a file beside path, with the permissions of any that it is to replace. It takes
+// the place of a draft with the same tag, which a run that was killed may have left.
+func openDraft(ctx context.Context, path, tag string) (*output, error) {
+	target, mode := followLinks(path), os.FileMode(0o666)
+	existing, _ := os.Stat(path)
 	if existing != nil {
 		mode = existing.Mode().Perm()
 	}
-	path := filepath.Join(filepath.Dir(target), ".gyre-"+rand.Text())
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft := filepath.Join(filepath.Dir(target), ".gyre-"+tag)
+	_ = os.Remove(draft) // If that matters, creating it fails.
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil && existing != nil {
 		_ = file.Chmod(mode) // It undoes the umask, where the file system has permissions at all.
 	}
-	return file, err
+	return &output{ctx: ctx, name: path, writer: file, file: file, target: target}, fileError(path, err)
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -93,7 +102,9 @@ func (o *output) Write(p []byte) (int, error) {
 	return n, fileError(o.name, err)
 }
 
-// commit ends a successful run.
+func (*output) deliver() error           { return nil }
+func (*output) receipt() ([]byte, error) { return nil, nil }
+
 func (o *output) commit() error {
 	switch {
 	case o.file == nil:

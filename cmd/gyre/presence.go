@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,9 +21,7 @@ func unmatchedWarning(file string, unmatched tally[link]) error {
 	if total == 0 {
 		return nil
 	}
-	l := slices.MinFunc(slices.Collect(maps.Keys(unmatched)), func(a, b link) int {
-		return cmp.Or(a.Src.Compare(b.Src), a.Dst.Compare(b.Dst), cmp.Compare(a.Weight, b.Weight))
-	})
+	l := slices.MinFunc(slices.Collect(maps.Keys(unmatched)), link.compare)
 	example := fmt.Sprintf("%q to %q", l.Src, l.Dst)
 	if l.Weight != 0 {
 		example += fmt.Sprintf(" with weight %v", l.Weight)

@@ -12,6 +12,7 @@ import (
 // A result says that a vertex gains or loses a value. A revision may undo the loss of a value at a time and
 // also add its gain, so a difference can be 2.
 type result[V any] struct {
+	turn           uint64
 	revision, time uint64
 	diff           int64
 	vertex         vertex
@@ -47,9 +48,9 @@ func newPrinter[V comparable](out io.Writer, a algorithm[V], o options) *printer
 	}
 }
 
-// hold keeps a result's rows, in order of revision, time, vertex, difference and value.
+// hold keeps a result's rows, in order of turn, time, vertex, difference and value.
 func (p *printer[V]) hold(r *result[V]) {
-	p.key = appendNumberKey(p.key[:0], 0, r.revision)
+	p.key = appendNumberKey(p.key[:0], 0, r.turn)
 	if p.revises {
 		p.key = appendNumberKey(p.key, 0, r.time)
 	}
@@ -64,7 +65,7 @@ func (p *printer[V]) hold(r *result[V]) {
 
 func sign(n int64) int64 { return int64(cmp.Compare(n, 0)) }
 
-// printBefore writes and flushes the results of the revisions before end, all of which must be held.
+// printBefore writes and flushes the results of the turns before end, all of which must be held.
 func (p *printer[V]) printBefore(end uint64) error {
 	_, _ = p.out.WriteString(p.layout.heading) // The writer keeps its error for the next call.
 	p.layout.heading = ""

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
@@ -18,6 +20,10 @@ type link struct {
 	Mutual   bool
 	Src, Dst vertex
 	Weight   float64
+}
+
+func (l link) compare(other link) int {
+	return cmp.Or(l.Src.Compare(other.Src), l.Dst.Compare(other.Dst), cmp.Compare(l.Weight, other.Weight))
 }
 
 // problem is what an algorithm is given.

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/gyre-dataflow/gyre/durable/kafka"
+	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/disk"
+)
+
+// This file is the loader's work on a topic, whose partitions it merges by time.
+
+const (
+	// grace is how long an update waits for earlier ones in a partition that has caught up.
+	grace        = 500 * time.Millisecond
+	pollInterval = 5 * time.Millisecond
+	// censusInterval is the time between looks for new partitions.
+	censusInterval = 2 * time.Second
+)
+
+// A topicUpdate is an update of a topic.
+type topicUpdate struct {
+	graphio.Update
+	text   []byte
+	offset int64
+}
+
+// A lane is a partition, and its next update.
+type lane struct {
+	eventtime.Replayable[topicUpdate]
+	index int
+	head  []topicUpdate // has at most one
+	// pending says that it has none at hand, and has not caught up.
+	pending bool
+	// latest is the time of its last update, which was taken at some moment.
+	latest uint64
+	taken  time.Time
+}
+
+type merger struct {
+	source kafka.Source[topicUpdate]
+	lanes  []*lane
+	// counted is when partitions were last looked for, and quiet when all were last found empty.
+	counted, quiet time.Time
+}
+
+// loadTopic follows the topic with --changes, and otherwise ends when it has caught up.
+func (l *loader) loadTopic(ctx context.Context) error {
+	from, err := parseTopic(l.updates)
+	if err != nil {
+		return err
+	}
+	if l.rows > 0 && len(l.offsets) == 0 {
+		return fmt.Errorf("%s: earlier runs read their updates from a file, and not from %s", l.state, l.updates)
+	}
+	m := merger{source: kafka.Source[topicUpdate]{Client: from.client, Topic: from.name, Decode: func(r *kgo.Record) (topicUpdate, error) {
+		u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
+		return topicUpdate{u, r.Value, r.Offset}, err
+	}}}
+	defer m.close()
+	if err := l.openLateFile(ctx); err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		if l.offsets, err = m.discover(ctx, l.offsets); err != nil {
+			return err
+		}
+		switch next, caughtUp, err := m.next(l.changes); {
+		case err != nil || caughtUp && !l.changes:
+			return err
+		case next == nil:
+			l.flush()
+			time.Sleep(pollInterval)
+		default:
+			if err := l.takeFrom(next); err != nil {
+				return err
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (l *loader) takeFrom(next *lane) error {
+	u := &next.head[0]
+	err := l.update(&u.Update, u.text, func(err error) error {
+		return fmt.Errorf("%s, partition %d, offset %d: %w", l.updates, next.index, u.offset, err)
+	})
+	if err != nil {
+		return err
+	}
+	l.offsets[next.index], next.head, next.latest, next.taken = next.Position(), next.head[:0], u.Time, time.Now()
+	return l.flushIfFull()
+}
+
+// discover opens new partitions, and returns the positions with theirs. Once some are open, it is for them to report an outage.
+func (m *merger) discover(ctx context.Context, positions [][]byte) ([][]byte, error) {
+	if time.Since(m.counted) < censusInterval {
+		return positions, nil
+	}
+	n, _, err := m.source.Partitions(ctx)
+	if m.counted = time.Now(); err != nil && len(m.lanes) == 0 {
+		return positions, err
+	}
+	for i := len(m.lanes); i < max(n, len(positions)); i++ {
+		if i == len(positions) {
+			positions = append(positions, nil)
+		}
+		opened, err := m.source.Open(ctx, i, positions[i])
+		if err != nil {
+			return positions, err
+		}
+		replayable, _ := opened.(eventtime.Replayable[topicUpdate]) // A topic's partitions are.
+		m.lanes, positions[i] = append(m.lanes, &lane{Replayable: replayable, index: i, head: make([]topicUpdate, 0, 1)}), replayable.Position()
+	}
+	return positions, nil
+}
+
+// next returns the lane with the earliest update, or nil if there is none or another may yet have an earlier one.
+func (m *merger) next(live bool) (first *lane, caughtUp bool, _ error) {
+	caughtUp = true
+	for _, l := range m.lanes {
+		if err := l.fill(); err != nil {
+			return nil, false, err
+		}
+		if len(l.head) > 0 && (first == nil || l.head[0].Time < first.head[0].Time) {
+			first = l
+		}
+		caughtUp = caughtUp && len(l.head) == 0 && !l.pending
+	}
+	if caughtUp {
+		m.quiet = time.Now()
+	}
+	for _, l := range m.lanes {
+		if first == nil || len(l.head) > 0 || l.latest >= first.head[0].Time {
+			continue
+		}
+		if l.pending || live && min(time.Since(l.taken), time.Since(m.quiet)) < grace {
+			return nil, false, nil
+		}
+	}
+	return first, caughtUp, nil
+}
+
+func (l *lane) fill() error {
+	if len(l.head) > 0 {
+		return nil
+	}
+	n, err := l.Read(l.head[:1])
+	if l.head, l.pending = l.head[:n], errors.Is(err, eventtime.ErrPending); l.pending {
+		return nil
+	}
+	return err
+}
+
+func (m *merger) close() {
+	for _, l := range m.lanes {
+		disk.Discard(l)
+	}
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// keeping is the flags that say where state is kept, and how often.
+type keeping struct {
+	state string // empty if none is
+	every time.Duration
+}
+
+func (k *keeping) declare(command *cobra.Command) {
+	k.every = 10 * time.Second
+	pathFlag(command, &k.state, "state", "", "keep checkpoints in `DIR`, and go on from those that are there")
+	command.Flags().Func("checkpoint-every", "leave `DURATION` of wall time between checkpoints (default 10s)", func(value string) (err error) {
+		if k.every, err = time.ParseDuration(value); err != nil {
+			k.every, err = time.ParseDuration(value + "s")
+		}
+		if err != nil || k.every <= 0 {
+			return errors.New("want a time of more than 0, such as 500ms, 10s or 5m")
+		}
+		return nil
+	})
+}
+
+// store returns nil without --state. A later run may change only what is not in its settings.
+func (o *options) store(algorithm string, c console) *timely.Store {
+	if o.state == "" {
+		return nil
+	}
+	settings := o.question(algorithm)
+	maps.Copy(settings, o.asTyped)
+	settings["--output-format"] = string(o.outputFormat)
+	settings["--vertices"] = fmt.Sprint(o.vertices != "")
+	if !o.revises {
+		delete(settings, "--lateness")
+	}
+	if to, err := parseTopic(o.output); isTopic(o.output) && err == nil {
+		settings["--output"] = "topic " + to.name
+	}
+	return durable.Options{Every: durable.OnRequest, Job: settings, Warn: c.warn}.In(o.state)
+}
+
+func newStateCommand(c console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "state DIR",
+		Short: "Describe and verify the checkpoints of a job",
+		Long: `Describe the checkpoint in DIR, and verify every checksum there. A job may be running meanwhile.
+
+The exit status is 1 if anything is damaged, even if a run could do without it.`,
+		Example: `  gyre wcc --state kept --updates updates.txt --changes -o changes.tsv graph.txt
+  gyre state kept`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return errors.New("want one DIR")
+			}
+			return failed(describeState(args[0], c))
+		},
+	}
+}
+
+func describeState(dir string, c console) error {
+	s, err := durable.Inspect(dir)
+	if err != nil {
+		return pathError(dir, err)
+	}
+	var rows []string
+	add := func(name, format string, args ...any) { rows = append(rows, name+"\t"+fmt.Sprintf(format, args...)) }
+	if algorithm, found := s.Job["algorithm"]; found {
+		add("algorithm", "%s", algorithm)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Job)) {
+		if value := s.Job[name]; name != "algorithm" && !slices.Contains([]string{"0", "false", "[]"}, value) {
+			add(name, "%s", value)
+		}
+	}
+	if add("format", "%d", s.Format); s.Checkpoint == 0 {
+		add("checkpoint", "none yet")
+	} else {
+		add("checkpoint", "%d, taken at %s by %s", s.Checkpoint, s.Taken.Format(time.RFC3339), count(int64(s.Workers), "worker", "workers"))
+	}
+	for _, size := range s.Operators {
+		add("  "+size.Operator, "%s", count(size.Bytes, "byte", "bytes"))
+	}
+	if add("log since", "%s", count(s.LogBytes, "byte", "bytes")); len(s.Damage) == 0 {
+		add("verified", "every checksum is right")
+	}
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // It only buffers.
+	if err := table.Flush(); err != nil || len(s.Damage) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; a run can go on without it, and loses nothing", s.Damage[0])
+}

@@ -1,0 +1,255 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gyre-dataflow/gyre/durable"
+)
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+// textOf returns nothing for a file that is missing.
+func textOf(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+// everyFile returns the time and text of each file below the working directory.
+func everyFile(t *testing.T) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if info, _ := os.Stat(path); err == nil && !entry.IsDir() {
+			files[path] = fmt.Sprint(info.ModTime(), textOf(path))
+		}
+		return err
+	}))
+	return files
+}
+
+func requireFailure(t *testing.T, got outcome, words string) {
+	t.Helper()
+	if got.status != exitFailed || !strings.Contains(got.err, words) || strings.Count(got.err, "\n") != 1 {
+		t.Errorf("got %+v; want a failure with %q", got, words)
+	}
+}
+
+// A routine is a command, with its graph and its updates.
+type routine struct {
+	args, graph string
+	schedule    schedule
+}
+
+var routines = []routine{
+	{"scc --changes --too-late late", "0 1\n1 0\n2 3\n", schedule{0, 1, 0}},
+	{"wcc --changes --too-late late --output-format csv --window 9 --step 3 --lateness 7", "5 6\n", schedule{9, 3, 7}},
+	{"bfs --source 0 --source 99 --changes --too-late late --lateness 4", "0 1\n", schedule{0, 2, 4}},
+	{"pagerank --iterations 3 --too-late late", "0 1\n", schedule{0, 1, 0}},
+	{"kcore --too-late late --window 5", "", schedule{5, 1, 3}},
+	{"wcc --changes --too-late late --window 4 --lateness 3 --columns src,dst,time", "1 2 3\n8 9 3\n2 8 6\n3 9 40\n", schedule{4, 1, 3}},
+	{"triangles --too-late late --columns src,dst,time --undirected", "0 1 3\n1 2 4\n2 0 5\n", schedule{0, 1, 0}},
+}
+
+func TestAppendedUpdatesEndAsOneRunWould(t *testing.T) {
+	for seed, r := range fewer(2, routines...) {
+		t.Run(r.args, func(t *testing.T) {
+			rng, rows := rand.New(rand.NewPCG(uint64(seed), 2)), slices.Collect(strings.Lines(updateRows(randomMessages(uint64(seed), r.schedule))))
+			inDirectoryWith(t, map[string]string{"g": r.graph, "out": "what another job left", "late": "likewise"})
+			for n := 0; n <= len(rows); n += 1 + rng.IntN(6) {
+				writeFile(t, "u", strings.Join(rows[:n], ""))
+				want, wantSummary := summarised(t, "", strings.Fields(r.args+" g --updates u --too-late all-late")...)
+				args := strings.Fields(fmt.Sprint(r.args, " g --updates u --state s -o out --checkpoint-every 1ns -w ", 1+rng.IntN(3)))
+				got, summary := summarised(t, "", args...)
+				got.out, want.err = textOf("out"), strings.ReplaceAll(want.err, "all-late", "late")
+				if got != want || summary != wantSummary || textOf("late") != textOf("all-late") || want.status != exitDone {
+					t.Fatalf("after %d rows got %+v, %s, %q\nwant %+v, %s, %q", n, got, summary, textOf("late"), want, wantSummary, textOf("all-late"))
+				}
+				before := everyFile(t)
+				if again := gyre(t, "", append(args, "-w", "2")...); again.status != exitDone || !maps.Equal(everyFile(t), before) {
+					t.Fatalf("after %d rows, a second run changed something: %+v", n, again)
+				}
+			}
+		})
+	}
+}
+
+const keptWCC = "wcc -q --changes --state s --updates u -o out g"
+
+func TestTheGraphIsNotLoadedAgain(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a b\n", "v": "z\n", "u": "1 + b c\n"})
+	requireOutput := func(args, want string) {
+		t.Helper()
+		if got := gyre(t, "", strings.Fields(args)...); got != (outcome{out: table(want)}) {
+			t.Errorf("%s: got %+v", args, got)
+		}
+	}
+	requireOutput("wcc -q --state s --vertices v g", "a a|b a|z z")
+	must(t, os.Remove("g"))
+	must(t, os.Remove("v"))
+	requireOutput("wcc -q --state s --vertices v g --updates u", "a a|b a|c a|z z")
+	requireFailure(t, gyre(t, "", strings.Fields("wcc --state new --vertices v g")...), "v: no such file")
+}
+
+func TestAPipeSendsItsUpdatesAgainAndStandardOutputGetsOnlyNews(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a a\n"})
+	args := strings.Fields("wcc -q --changes --output-format csv --state s --updates - g")
+	for _, run := range [][2]string{
+		{"1 + b b\n", "time,diff,vertex,value\n0,1,a,a\n1,1,b,b\n"},
+		{"1 + b b\n", ""},
+		{"1 + b b\n1 + c c\n2 - a a\n", "1,1,c,c\n2,-1,a,a\n"},
+	} {
+		if got := gyre(t, run[0], args...); got != (outcome{out: run[1]}) {
+			t.Errorf("%q: got %+v", run[0], got)
+		}
+	}
+	requireFailure(t, gyre(t, "3 + d d\n", args...), "standard input: it has 1 update, and earlier runs read 3; a pipe must send them again")
+}
+
+func TestABadLineCanBeMended(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "1 + b b\n2 + c c\noops\n"})
+	requireFailure(t, gyre(t, "", strings.Fields(keptWCC)...), "u:3: ")
+	writeFile(t, "g", "a b\n") // There is no checkpoint yet, but the log knows.
+	requireFailure(t, gyre(t, "", strings.Fields(keptWCC)...), "g has changed")
+	writeFile(t, "g", "a a\n")
+	writeFile(t, "u", "1 + b b\n2 + c c\n2 + d d\n")
+	if got := gyre(t, "", strings.Fields(keptWCC)...); got != (outcome{}) || textOf("out") != table("0 1 a a|1 1 b b|2 1 c c|2 1 d d") {
+		t.Errorf("got %+v, and %q", got, textOf("out"))
+	}
+}
+
+func TestFaultsOfStateGetAClearErrorAndLoseNothing(t *testing.T) {
+	for _, c := range []struct{ file, text, args, want string }{
+		{"u", "1 + b x\n2 + c c\n3 + d d\n", keptWCC, "u: what earlier runs read has changed, within the first 2 updates"},
+		{"u", "1 + b b\n", keptWCC, "u: it has 1 update, and earlier runs read 2"},
+		{"g", "a b\n", keptWCC, "g has changed since an earlier run loaded it"},
+		{"out", "", keptWCC, "out has 0 bytes, and 16 were committed to it"},
+		{"s/job", "gyre state, format 2\n", keptWCC, "a newer version of Gyre"},
+		{"s/job", "", keptWCC, "the state is damaged"},
+		{"", "", "scc" + keptWCC[3:], `algorithm was "wcc", and is now "scc"`},
+		{"", "", keptWCC + " --window 3", `--window was "0", and is now "3"`},
+		{"", "", keptWCC + " --lateness 0", `--lateness was "", and is now "0"`},
+		{"", "", keptWCC + " --output-format csv", `--output-format was "tsv"`},
+		{"", "", keptWCC + " -o elsewhere", "elsewhere is missing, and had results"},
+		{"", "", "wcc --changes --state s -o out g", "earlier runs read 2 updates, and this one has no --updates"},
+		{"", "", keptWCC + " --state g", "not a directory"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "1 + b b\n2 + c c\n"})
+			if gyre(t, "", strings.Fields(keptWCC)...); c.file != "" {
+				writeFile(t, c.file, c.text)
+			}
+			before := everyFile(t)
+			if requireFailure(t, gyre(t, "", strings.Fields(c.args)...), c.want); !maps.Equal(everyFile(t), before) {
+				t.Error("a file has changed")
+			}
+		})
+	}
+}
+
+func TestASecondJobLeavesTheFirstAlone(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "", "out": "precious"})
+	first := startLive(t, "wcc --changes --state s --updates - g")
+	send(t, first.in, "1\n")
+	expect(t, first.out, "0 1 a a")
+	if requireFailure(t, gyre(t, "", strings.Fields(keptWCC)...), "s: another job is using the folder"); textOf("out") != "precious" {
+		t.Error("its output was opened")
+	}
+	must(t, first.in.Close())
+	first.requireEnd(t, outcome{})
+}
+
+func TestStateDescribesAndVerifies(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "1 + b b\n"})
+	gyre(t, "", strings.Fields(keptWCC+" -w 3")...)
+	got := gyre(t, "", "state", "s")
+	for _, want := range []string{"algorithm wcc", "--changes true", "format 1", "checkpoint 1, taken at", "by 3 workers", "verified"} {
+		if !strings.Contains(strings.Join(strings.Fields(got.out), " "), want) || got.status != exitDone {
+			t.Errorf("got %+v; want %q", got, want)
+		}
+	}
+	writeFile(t, "s/checkpoint-00000001", "torn")
+	requireFailure(t, gyre(t, "", "state", "s"), "checkpoint-00000001: the state is damaged")
+	if got := gyre(t, "", strings.Fields(keptWCC)...); !strings.Contains(got.err, "with nothing lost") || textOf("out") != table("0 1 a a|1 1 b b") {
+		t.Errorf("got %+v, and %q", got, textOf("out"))
+	}
+	requireFailure(t, gyre(t, "", "state", "nowhere"), "nowhere: no such file")
+}
+
+func TestBadUseOfStateAndTopics(t *testing.T) {
+	for args, want := range map[string]string{
+		"wcc g --checkpoint-every 1s":                                    "needs --state",
+		"wcc g --state s --checkpoint-every 0":                           "more than 0",
+		"wcc g --updates kafka://127.0.0.1/t":                            "kafka://host:port/topic",
+		"wcc g -o kafka://127.0.0.1:1/":                                  "kafka://host:port/topic",
+		"wcc kafka://127.0.0.1:1/t":                                      "only --updates and --output",
+		"wcc g --updates kafka://127.0.0.1:1/t -o kafka://127.0.0.1:1/t": "different topics",
+		"state": "want one DIR",
+	} {
+		if got := gyre(t, "", strings.Fields(args)...); got.status != exitUsage || !strings.Contains(got.err, want) {
+			t.Errorf("%s: got %+v", args, got)
+		}
+	}
+}
+
+// A checkpoint has what memory does, so its size shows whether times beyond the lateness are compacted.
+func TestStateUnderLatenessDoesNotGrowWithHistory(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": ""})
+	rng := rand.New(rand.NewPCG(1, 3))
+	var rows strings.Builder
+	var sizes []int64
+	for time := range 4000 {
+		if fmt.Fprintln(&rows, time+rng.IntN(5), "+", rng.IntN(1<<30), rng.IntN(1<<30)); time%500 < 499 {
+			continue
+		}
+		writeFile(t, "u", rows.String())
+		gyre(t, "", strings.Fields(keptWCC+" --window 100 --lateness 5 -w 1")...)
+		s, err := durable.Inspect("s")
+		must(t, err)
+		sizes = append(sizes, s.Operators[0].Bytes)
+	}
+	if slices.Min(sizes[5:]) > 2*slices.Max(sizes[:2]) {
+		t.Errorf("the state grows: %v", sizes)
+	}
+}
+
+var recording = flag.Bool("record", false, "write the folders of the current format that testdata lacks")
+
+// Each folder was left by a run that met a bad line after a checkpoint. They must never change: if this fails, users' state would no longer open.
+func TestFoldersOfFormat1Open(t *testing.T) {
+	for i, r := range routines[:4] {
+		t.Run(r.args, func(t *testing.T) {
+			kept, err := filepath.Abs(fmt.Sprint("testdata/format1/", i))
+			must(t, err)
+			args := r.args + " -q g --updates u"
+			if _, err := os.Stat(kept); err != nil && *recording {
+				rows := slices.Collect(strings.Lines(updateRows(randomMessages(1, r.schedule))))
+				inDirectoryWith(t, map[string]string{"g": r.graph})
+				for _, updates := range []string{strings.Join(rows[:20], ""), strings.Join(rows[:35], "") + "oops"} {
+					writeFile(t, "u", updates)
+					gyre(t, "", strings.Fields(args+" -w 2 --state s -o out")...)
+				}
+				writeFile(t, "u", strings.Join(rows, ""))
+				must(t, os.CopyFS(kept, os.DirFS(".")))
+			}
+			inDirectoryWith(t, nil)
+			must(t, os.CopyFS(".", os.DirFS(kept)))
+			want := gyre(t, "", strings.Fields(args+" --too-late all-late")...)
+			must(t, os.Remove("g"))
+			if got := gyre(t, "", strings.Fields(args+" -w 3 --state s -o out")...); got.status != exitDone || textOf("out") != want.out || want.out == "" {
+				t.Errorf("got %+v and\n%s\nwant\n%s", got, textOf("out"), want.out)
+			}
+		})
+	}
+}

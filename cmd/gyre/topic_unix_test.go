@@ -1,0 +1,126 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+)
+
+func addressOf(c *kafkatest.Cluster, topic string) string {
+	return topicScheme + c.Address + "/" + topic
+}
+
+func linesOf(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
+
+func requireRecords(t *testing.T, got, want []string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Fatalf("the topic has %d records, from %q; want %d, from %q", len(got), got[:min(len(got), 9)], len(want), want[:min(len(want), 9)])
+	}
+}
+
+// deal spreads rows over the partitions of a topic.
+func deal(c *kafkatest.Cluster, topic string, partitions int, rows []string) {
+	for p := range partitions {
+		var mine []string
+		for i := p; i < len(rows); i += partitions {
+			mine = append(mine, rows[i])
+		}
+		c.Produce(topic, int32(p), mine...)
+	}
+}
+
+// undisturbedSCC makes a graph and its updates, and returns the records of their changes.
+func undisturbedSCC(t *testing.T) []string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("processes start too slowly under the race detector")
+	}
+	inDirectoryWith(t, nil)
+	gyre(t, "", strings.Fields(generateSwaps)...)
+	return linesOf(gyre(t, "", strings.Fields("scc --changes --updates u --output-format jsonl g")...).out)
+}
+
+func TestKafkaGetsEachChangeOnceAcrossKills(t *testing.T) {
+	want := undisturbedSCC(t)
+	for c, k := kafkatest.Start(t), newKiller(2); k.kills < *killCount; {
+		must(t, os.RemoveAll("s"))
+		out := c.NewTopic(1)
+		for args := "scc --changes --updates u g -o " + addressOf(c, out); !k.attempt(t, args); {
+			continue
+		}
+		requireRecords(t, c.Committed(out), want)
+	}
+}
+
+func TestKafkaGivesEachUpdateOnceAcrossKills(t *testing.T) {
+	want, c, k := undisturbedSCC(t), kafkatest.Start(t), newKiller(3)
+	in, out := c.NewTopic(3), c.NewTopic(1)
+	deal(c, in, 3, append(linesOf(textOf("u")), "9999", "9999", "9999"))
+	args := fmt.Sprint("scc --changes g --updates ", addressOf(c, in), " -o ", addressOf(c, out))
+	for range min(*killCount, 20) {
+		k.attempt(t, args)
+	}
+	last := startLive(t, args+" --state s")
+	c.Await(func() bool { return len(last.done) > 0 || len(c.Committed(out)) >= len(want) })
+	last.interrupt()
+	last.requireEnd(t, interrupted)
+	requireRecords(t, c.Committed(out), want)
+}
+
+func TestKafkaWithoutChangesIsReadToItsEnd(t *testing.T) {
+	c := kafkatest.Start(t)
+	in, out := c.NewTopic(2), kafkatest.NewName()
+	inDirectoryWith(t, map[string]string{"g": "a a\n"})
+	args := strings.Fields(fmt.Sprint("wcc -q g --state s --output-format csv --updates ", addressOf(c, in), " -o ", addressOf(c, out)))
+	deal(c, in, 2, []string{"1 + a b", `{"time":2,"op":"-","src":"a","dst":"b"}`, `{"time":3,"src":"c","dst":4}`})
+	want := []string{"4,4", "a,a", "c,4"}
+	for run := range 3 {
+		if run == 2 {
+			c.Produce(in, 1, "5 - c 4")
+			want = append(want, "a,a")
+		}
+		if got := gyre(t, "", args...); got != (outcome{}) {
+			t.Fatalf("got %+v", got)
+		}
+		requireRecords(t, c.Committed(out), want)
+	}
+	c.Produce(in, 1, "4 + x y")
+	requireFailure(t, gyre(t, "", args...), in+", partition 1, offset 2: time goes back from 5 to 4")
+	c.Produce(in, 0, "soon")
+	requireFailure(t, gyre(t, "", "wcc", "g", "--lateness", "9", "--updates", addressOf(c, in)), in+", partition 0, offset 2: ")
+	requireFailure(t, gyre(t, "", "wcc", "g", "--updates", addressOf(c, "missing")), "topic missing: UNKNOWN_TOPIC")
+}
+
+func TestKafkaIsFollowedLive(t *testing.T) {
+	c := kafkatest.Start(t)
+	in := c.NewTopic(3)
+	inDirectoryWith(t, map[string]string{"g": ""})
+	r := startLive(t, "wcc --changes g --updates "+addressOf(c, in))
+	c.Produce(in, 0, "1 + a a", "2")
+	expect(t, r.out, "1 1 a a")
+	c.Produce(in, 1, "3 + b b", "4")
+	expect(t, r.out, "3 1 b b")
+	r.interrupt()
+	r.requireEnd(t, interrupted)
+}
+
+func TestKafkaRefusesAStaleJob(t *testing.T) {
+	c := kafkatest.Start(t)
+	out := c.NewTopic(1)
+	inDirectoryWith(t, map[string]string{"g": "a a\n"})
+	args := "wcc --changes --output-format tsv g -o " + addressOf(c, out)
+	stale := startLive(t, args+" --updates -")
+	send(t, stale.in, "1 + b b\n")
+	c.Await(func() bool { return len(c.Committed(out)) > 0 })
+	gyre(t, "", strings.Fields(args)...)
+	send(t, stale.in, "2\n")
+	requireFailure(t, <-stale.done, "a later run has taken over the sink")
+	requireRecords(t, c.Committed(out), linesOf(table("0 1 a a|0 1 a a")))
+}
