@@ -30,7 +30,7 @@ type harness struct {
 // and odd repeats run backwards, so that no engine always goes first.
 func (h harness) runWorkload(ctx context.Context, w workload.Workload, s workload.Size) (records report.Run, err error) {
 	for _, j := range h.jobs(w, s) {
-		records = append(records, &report.Record{Job: j, About: w.About, Extra: w.Extra, Sweep: w.Sweep, Plumbing: w.Plumbing, Environment: h.env})
+		records = append(records, &report.Record{Job: j, About: w.About, Against: w.Against, Extra: w.Extra, Sweep: w.Sweep, Plumbing: w.Plumbing, Environment: h.env})
 	}
 	var check verifier
 	if sums, known := h.expected[w.Name]; known {
@@ -65,6 +65,9 @@ func (h harness) repeats(w workload.Workload) int {
 // jobs lists w's jobs with those that will be compared next to each other.
 // The plain engine has one job, whatever the worker counts.
 func (h harness) jobs(w workload.Workload, s workload.Size) (jobs []workload.Job) {
+	if w.Against != "" && h.hosts > 0 {
+		return nil
+	}
 	add := func(e workload.Engine, workers, processes int) {
 		j := workload.Job{Workload: w.Name, Engine: e, Workers: workers, Processes: processes, Seed: workload.Seed, Size: s}
 		if slices.Contains(h.engines, e) && w.RunsOn(e) && !slices.Contains(jobs, j) {

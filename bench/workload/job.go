@@ -47,6 +47,8 @@ type Errand struct {
 // Outcome is what a measured process, Go or Rust, prints as JSON. That of process 0 covers them all.
 type Outcome struct {
 	Seconds float64 `json:"seconds"`
+	// Baseline is the seconds that [Workload.Against] took.
+	Baseline float64 `json:"baseline_seconds,omitempty"`
 	Checksums
 	Rounds []time.Duration `json:"round_nanoseconds"`
 	// PeakRSS is this process's alone, or 0 if it cannot tell.
@@ -95,7 +97,7 @@ func (t Task) run(p program, input []edge) (Outcome, error) {
 	if !t.Engine.Incremental() {
 		sums.History = 0
 	}
-	return Outcome{clock.elapsed.Seconds(), sums, clock.laps, stats.OwnPeakRSS()}, nil
+	return Outcome{clock.elapsed.Seconds(), clock.baseline.Seconds(), sums, clock.laps, stats.OwnPeakRSS()}, nil
 }
 
 // recompute makes a plain program, which answers once, for the last graph. Doing so after every round would take hours.

@@ -13,11 +13,13 @@ func init() {
 	register(Workload{
 		Name: "scc", Peer: "scc", AnyGraph: true,
 		About: "the edges within strong components, by nested loops, 500,000 vertices and 1M edges; then 10 rounds of 1,000 swaps",
-		Size: func(scale float64) Size {
-			return load(scaled(500_000, scale), scaled(1_000_000, scale)).then(10, scaled(1_000, scale))
-		},
+		Size:  sccSize,
 		input: uniformEdges, gyre: onGraph(sccDataflow, packEdge), plain: recompute(sccPlain),
 	})
+}
+
+func sccSize(scale float64) Size {
+	return load(scaled(500_000, scale), scaled(1_000_000, scale)).then(10, scaled(1_000, scale))
 }
 
 func sccDataflow(edges *collection[edge], _ Size) *collection[edge] {

@@ -20,6 +20,8 @@ type stopwatch struct {
 	laps    []time.Duration
 	elapsed time.Duration
 	stopped bool
+	// baseline is set by a program that has one.
+	baseline time.Duration
 }
 
 // start begins the timed part. Call it once every worker is ready.

@@ -22,6 +22,8 @@ type Workload struct {
 	Extra bool
 	// Sweep, if not empty, names a series of extra workloads that differ in one size. Each is measured only once.
 	Sweep string
+	// Against, if not empty, describes a baseline that the same process measures. Such a workload runs on one machine.
+	Against string
 	// Latency asks for the distribution of the time that a round takes.
 	Latency bool
 	// Plumbing says that it measures coordination or transport, and no collection.

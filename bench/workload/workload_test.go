@@ -47,7 +47,7 @@ func checkAgainstPlain(t *testing.T, w Workload, in input) {
 		part := in
 		part.Rounds = rounds
 		got, want := mustRun(t, w.gyre, Gyre, 1+rounds, part), mustRun(t, w.plain, Plain, 1, part)
-		if got.Answer != want.Answer || len(got.Rounds) != rounds {
+		if got.Answer != want.Answer || len(got.Rounds) != rounds && w.Against == "" {
 			t.Errorf("after %d rounds: got %v in %d rounds, want %v", rounds, got.Answer, len(got.Rounds), want.Answer)
 		}
 	}

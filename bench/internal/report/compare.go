@@ -55,8 +55,9 @@ func ratios(numerators, denominators []float64) []float64 {
 	return stats.PairedRatios(numerators[:n], denominators[:n])
 }
 
-func (c contest) speedup() []float64     { return ratios(c.rust.times(), c.times()) }
-func (c contest) memoryRatio() []float64 { return ratios(c.memory(), c.rust.memory()) }
+func (c contest) speedup() []float64      { return ratios(c.rust.times(), c.times()) }
+func (c contest) overBaseline() []float64 { return ratios(c.Seconds, c.Baselines) }
+func (c contest) memoryRatio() []float64  { return ratios(c.memory(), c.rust.memory()) }
 
 // medians returns the median of a figure in each contest that has it.
 func medians(contests []contest, figure func(contest) []float64) (all []float64) {

@@ -19,6 +19,7 @@ type Record struct {
 	workload.Job
 	// These are the workload's.
 	About    string `json:"about"`
+	Against  string `json:"against,omitempty"`
 	Extra    bool   `json:"extra,omitempty"`
 	Sweep    string `json:"sweep,omitempty"`
 	Plumbing bool   `json:"plumbing,omitempty"`
@@ -26,6 +27,8 @@ type Record struct {
 	// Seconds and Latencies have an element for each repeat. The elements at one
 	// index in a workload's records were measured together, and form a pair.
 	Seconds []float64 `json:"seconds"`
+	// Baselines has the seconds of what the workload is measured against, if anything.
+	Baselines []float64 `json:"baseline_seconds,omitempty"`
 	// Latencies gives the time of a round at each of the [percentiles], if the workload asks for it.
 	Latencies []map[string]float64 `json:"latency_seconds,omitempty"`
 	// PeakRSS is the largest over the repeats, or 0 if unknown. It includes the input and any untimed
@@ -64,6 +67,9 @@ func percentileKey(p float64) string { return fmt.Sprint("p", p) }
 // Add appends a repeat, with the distribution of its rounds if latency is set.
 func (r *Record) Add(m Measurement, latency bool) {
 	r.Seconds = append(r.Seconds, m.Seconds)
+	if m.Baseline > 0 {
+		r.Baselines = append(r.Baselines, m.Baseline)
+	}
 	r.PeakRSS = max(r.PeakRSS, m.PeakRSS)
 	r.Checksums, r.PinnedCPUs = m.Checksums, m.CPUs
 	if latency && len(m.Rounds) > 0 {

@@ -15,8 +15,10 @@ func (run Run) Summary() string {
 	if compared := comparisonTable(run.contests(func(c contest) bool { return c.rust != nil })); len(compared) > 1 {
 		text += "\n" + compared.String() + "\n" + run.headline() + "\n"
 	}
-	if streams := run.streamTable(); len(streams) > 1 {
-		text += "\n" + streams.String()
+	for _, t := range []table{run.streamTable(), run.recoveryTable()} {
+		if len(t) > 1 {
+			text += "\n" + t.String()
+		}
 	}
 	return text
 }
@@ -44,6 +46,8 @@ func timedPart(r *Record) string {
 		return "load"
 	case !r.Engine.Incremental():
 		return "1 recomputation"
+	case r.Against != "" && r.Workload != workload.Checkpoints:
+		return "1 recovery"
 	case r.Size.TimeLoad:
 		return fmt.Sprintf("load, %d rounds", r.Size.Rounds)
 	}
@@ -102,6 +106,19 @@ func (run Run) streamTable() table {
 	}
 	return t
 }
+
+func (run Run) recoveryTable() table {
+	t := table{{"workload", "workers", "time", "baseline", "its time", "time over the baseline's"}}
+	for _, c := range run.contests(hasBaseline) {
+		t = append(t, []string{
+			c.Workload, strconv.Itoa(c.Workers), formatMedian(c.times(), formatSeconds), c.Against,
+			formatMedian(c.Baselines, formatSeconds), formatSpread(c.overBaseline(), formatRatio),
+		})
+	}
+	return t
+}
+
+func hasBaseline(c contest) bool { return c.Against != "" }
 
 func isStream(c contest) bool { return c.Size.Events > 0 }
 

@@ -51,6 +51,7 @@ func (run Run) targets() []target {
 		})
 	}
 	onOne := func(c contest) *Record { return run.find(c.Workload, workload.Gyre, 1) }
+	underBaseline := func(c contest) []float64 { return ratios(c.Baselines, c.Seconds) }
 	mean := fmt.Sprint("geometric mean of ", len(headline))
 	goals := []target{
 		{"speed-up, " + mean, 1.5, false, geometricMean(medians(headline, contest.speedup))},
@@ -62,6 +63,9 @@ func (run Run) targets() []target {
 		{"`bfs-load` on 1 worker, over plain", 3.5, true, medians(of("bfs-load"), func(c contest) []float64 { return ratios(onOne(c).times(), c.plain.times()) })},
 		{"`bfs-load` on ten times the input, time", 16, true, growth((*Record).times)},
 		{"`bfs-load` on ten times the input, memory", 11, true, growth((*Record).memory)},
+		{"throughput with checkpoints, over that without", 0.85, false, medians(of(workload.Checkpoints), underBaseline)},
+		{"recomputing `scc`, over recovering it", 3, false, medians(of(workload.Recovery), underBaseline)},
+		{"recovery after ten times the history", 1.1, true, medians(of(workload.LongHistory), contest.overBaseline)},
 	}
 	for _, c := range run.contests(func(c contest) bool { return !c.Extra && !c.Plumbing && c.Size.TimeLoad && c.Workers == 2 }) {
 		gain := medians([]contest{c}, func(c contest) []float64 { return ratios(onOne(c).times(), c.times()) })
