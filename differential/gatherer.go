@@ -21,13 +21,26 @@ type gatherer[T any] struct {
 	codec    *record.Codec[T]
 	encoded  []byte // scratch
 
-	waiting btree.Map[uint64, []row[T]] // changes by epoch
+	waiting btree.Map[uint64, *epochChanges[T]]
 	rows    *btree.BTreeG[row[T]]
-	applied [][]Update[T] // the changes of each epoch since the last publication
+	applied []*epochChanges[T] // since the last publication
 
 	// Guarded by the flow's lock.
 	published     *Contents[T]
 	subscriptions []*Subscription[T]
+}
+
+type epochChanges[T any] struct {
+	epoch uint64
+	rows  []row[T]
+}
+
+func (c *epochChanges[T]) updates() []Update[T] {
+	updates := make([]Update[T], len(c.rows))
+	for i, r := range c.rows {
+		updates[i] = Update[T]{r.record, timely.Time{c.epoch}, r.count}
+	}
+	return updates
 }
 
 func (g *gatherer[T]) register() {
@@ -47,26 +60,45 @@ func (g *gatherer[T]) run() {
 	if g.operator.SetBlocked(blocked); blocked {
 		return
 	}
+	var changes *epochChanges[T]
 	for _, updates := range g.in.Messages() {
 		for i := range updates {
 			u := &updates[i]
+			if changes == nil || changes.epoch != u.Time.Epoch() {
+				changes = g.changesOf(u.Time.Epoch())
+			}
+			if n := len(changes.rows); n == cap(changes.rows) {
+				changes.rows = slices.Grow(changes.rows, n) // Append would copy a long list five times over.
+			}
 			g.encoded = g.codec.AppendOrdered(g.encoded[:0], &u.Record)
 			// The record's strings share memory with their whole page, so the view makes its own.
 			key := string(g.encoded)
-			changes, _ := g.waiting.Get(u.Time.Epoch())
-			g.waiting.Set(u.Time.Epoch(), append(changes, row[T]{key, g.codec.DecodeOrdered(key), u.Diff}))
+			changes.rows = append(changes.rows, row[T]{key, g.codec.DecodeOrdered(key), u.Diff})
 		}
 	}
+}
+
+func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges[T] {
+	changes, found := g.waiting.Get(epoch)
+	if !found {
+		changes = &epochChanges[T]{epoch: epoch}
+		g.waiting.Set(epoch, changes)
+	}
+	return changes
 }
 
 func (g *gatherer[T]) apply(through uint64) {
 	for epoch, changes, ok := g.waiting.Min(); ok && epoch <= through; epoch, changes, ok = g.waiting.Min() {
 		g.waiting.Delete(epoch)
-		slices.SortFunc(changes, func(a, b row[T]) int { return strings.Compare(a.key, b.key) })
-		updates := make([]Update[T], len(changes))
+		slices.SortFunc(changes.rows, func(a, b row[T]) int { return strings.Compare(a.key, b.key) })
 		var hint btree.PathHint
-		for i, change := range changes {
-			updates[i] = Update[T]{change.record, timely.Time{epoch}, change.count}
+		last, _ := g.rows.Max()
+		for _, change := range changes.rows {
+			if change.key > last.key { // As all are when a view is first filled.
+				g.rows.Load(change)
+				last = change
+				continue
+			}
 			old, _ := g.rows.GetHint(change, &hint)
 			if change.count = diff.Add(change.count, old.count); change.count == 0 {
 				g.rows.DeleteHint(change, &hint)
@@ -74,7 +106,7 @@ func (g *gatherer[T]) apply(through uint64) {
 				g.rows.SetHint(change, &hint)
 			}
 		}
-		g.applied = append(g.applied, updates)
+		g.applied = append(g.applied, changes)
 	}
 }
 
@@ -84,8 +116,8 @@ func (g *gatherer[T]) publish() viewContents {
 		g.view.latest.Store(g.published)
 	}
 	for _, s := range g.subscriptions {
-		for _, updates := range g.applied {
-			s.push(updates)
+		for _, changes := range g.applied {
+			s.push(changes.updates())
 		}
 	}
 	g.applied = nil

@@ -3,9 +3,9 @@ package workload
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/differential"
@@ -24,9 +24,9 @@ func init() {
 	search := tableJob[label]{bfsDataflow, packPair}
 	register(Workload{
 		Name: Checkpoints, Against: "the same with no store",
-		About: "BFS on a table of 5M edges, untimed; then 3,000 transactions of 1,000 swaps, each logged, with a checkpoint every 10 s",
+		About: "BFS on a table of 5M edges, untimed; then 2,500 transactions of 1,000 swaps, each logged, with a checkpoint every 10 s",
 		Size: func(scale float64) Size {
-			return load(scaled(500_000, scale), scaled(5_000_000, scale)).then(scaled(3_000, scale), 1_000).withoutTheLoad()
+			return load(scaled(500_000, scale), scaled(5_000_000, scale)).then(scaled(2_500, scale), 1_000).withoutTheLoad()
 		},
 		input: uniformEdges, gyre: inFolder(search.withCheckpoints), plain: recompute(bfsPlain),
 	})
@@ -37,7 +37,7 @@ func init() {
 	})
 	register(Workload{
 		Name: LongHistory, Against: "recovery after a tenth of the rounds",
-		About: "BFS on a table of 500,000 edges, all replaced ten times in 500 rounds: the time to recover, as for `recovery`; the median of 9",
+		About: "BFS on a table of 500,000 edges, all replaced ten times in 500 rounds: the time to recover, as for `recovery`; the mean over crashes in the last 30 rounds",
 		Size: func(scale float64) Size {
 			return load(scaled(50_000, scale), scaled(500_000, scale)).then(500, scaled(10_000, scale))
 		},
@@ -137,10 +137,15 @@ func (j tableJob[T]) withCheckpoints(t *trial, dir string) (Checksums, error) {
 	return j.run(t, durable.In(dir), false, timed(t.clock))
 }
 
-// crash leaves a folder with a checkpoint of all rounds but the last, and that in the log.
+// crash takes a folder that has some rounds, or is new, to a checkpoint of all rounds but the last, and that in the log.
 func (j tableJob[T]) crash(t *trial, dir string, rounds int) error {
 	last := max(rounds-1, 0)
-	_, err := j.run(t, durable.In(dir), true, func(w writer) error { return errors.Join(w.load(t.input[:t.Edges]), w.swap(0, last)) })
+	_, err := j.run(t, durable.In(dir), true, func(w writer) error {
+		if done := int(w.flow.Snapshot().Epoch()); done > 0 {
+			return w.swap(done-1, last)
+		}
+		return errors.Join(w.load(t.input[:t.Edges]), w.swap(0, last))
+	})
 	if err == nil {
 		_, err = j.run(t, durable.Options{Every: durable.OnRequest}.In(dir), false, func(w writer) error { return w.swap(last, rounds) })
 	}
@@ -171,19 +176,25 @@ func (j tableJob[T]) recovery(t *trial, dir string) (Checksums, error) {
 	return j.recover(t, dir, t.clock)
 }
 
-// recoveryAfterHistory takes turns between the two folders, since one recovery is too short to measure.
+// recoveryAfterHistory takes the mean over several crashes in each folder, since a trace's size swings with its merges.
 func (j tableJob[T]) recoveryAfterHistory(t *trial, dir string) (sums Checksums, err error) {
-	const turns = 9
-	dirs, times := [2]string{dir + "/short", dir + "/long"}, [2][]time.Duration{}
-	err = errors.Join(j.crash(t, dirs[0], t.Rounds/10), j.crash(t, dirs[1], t.Rounds))
+	const roundsApart = 3
+	crashes := min(10, 1+t.Rounds/10/roundsApart)
+	var totals [2]time.Duration
 	t.clock.start()
-	for i := 0; i < 2*turns && err == nil; i++ {
-		var clock stopwatch
-		sums, err = j.recover(t, dirs[i%2], &clock)
-		times[i%2] = append(times[i%2], clock.elapsed)
+	for left := crashes - 1; left >= 0; left-- {
+		for i, rounds := range [...]int{t.Rounds / 10, t.Rounds} {
+			dir, clock := fmt.Sprint(dir, "/", i), new(stopwatch)
+			if err := j.crash(t, dir, rounds-left*roundsApart); err != nil {
+				return sums, err
+			}
+			if sums, err = j.recover(t, dir, clock); err != nil {
+				return sums, err
+			}
+			totals[i] += clock.elapsed
+		}
 	}
-	if t.clock.stop(); err == nil {
-		t.clock.baseline, t.clock.elapsed = slices.Sorted(slices.Values(times[0]))[turns/2], slices.Sorted(slices.Values(times[1]))[turns/2]
-	}
-	return sums, err
+	t.clock.stop()
+	t.clock.baseline, t.clock.elapsed = totals[0]/time.Duration(crashes), totals[1]/time.Duration(crashes)
+	return sums, nil
 }
