@@ -68,6 +68,7 @@ type tableFeed[T, W any] struct {
 }
 
 func newTableFeed[T, W, I any](in *Input[I], contents *Collection[T], write func(W)) *tableFeed[T, W] {
+	in.operator.OnReturn(func() {}) // The program feeds it, but only the driver closes it.
 	return &tableFeed[T, W]{in, contents, write, timely.NewJournal[W](in.operator)}
 }
 

@@ -193,12 +193,38 @@ func TestASinkThatHasLostItsResultsIsAnError(t *testing.T) {
 }
 
 func TestAnOldCopyOfTheFolderIsRefusedByASinkThatIsAhead(t *testing.T) {
-	n, dir := newNetwork(), t.TempDir()
-	n.sink = new(ledger[int64])
-	must(t, n.extendIn(t.Context(), durable.In(dir), 2))
-	old := folderWith(t, contentsOf(t, dir))
-	must(t, n.extendIn(t.Context(), durable.In(dir), 4))
-	requireError(t, n.extendIn(t.Context(), durable.In(old), 4), durable.ErrDamaged, "an old copy")
+	t.Chdir(t.TempDir())
+	for _, sink := range []durable.Sink[int64]{new(ledger[int64]), durable.File[int64](durable.JSONLines, "json"), durable.File[int64](durable.CSV, "csv")} {
+		n, dir := newNetwork(), t.TempDir()
+		n.sink = sink
+		must(t, n.extendIn(t.Context(), durable.In(dir), 2))
+		old := folderWith(t, contentsOf(t, dir))
+		must(t, n.extendIn(t.Context(), durable.In(dir), 4))
+		before := contentsOf(t, ".")
+		for range 2 {
+			requireError(t, n.extendIn(t.Context(), durable.In(old), 3), durable.ErrDamaged, "an old copy")
+		}
+		requireUnchanged(t, ".", before)
+	}
+}
+
+func TestADataflowThatIsRewiredIsRefused(t *testing.T) {
+	type pairs = *differential.Collection[keyed]
+	join := func(a, b pairs) pairs {
+		return differential.Join(a, b, func(k, a, b int64) keyed { return keyed{Key: k, Val: a - b} })
+	}
+	for _, versions := range [][2]func(a, b pairs) pairs{
+		{join, func(a, b pairs) pairs { return join(b, a) }},
+		{func(a, b pairs) pairs { return a.Concat(b) }, func(a, b pairs) pairs { return a.Concat(b).Concat(a) }},
+	} {
+		a, b, store := differential.NewTable[keyed]("a"), differential.NewTable[keyed]("b"), durable.In(t.TempDir())
+		run := func(wire func(a, b pairs) pairs) error {
+			build := func(s *timely.Scope) { wire(differential.Arrange(a.In(s)), differential.Arrange(b.In(s))).Distinct() }
+			return differential.Run(t.Context(), timely.Config{Store: store}, build, func(*differential.Flow) error { return nil })
+		}
+		must(t, run(versions[0]))
+		requireError(t, run(versions[1]), durable.ErrDifferentJob)
+	}
 }
 
 func TestWhatCannotBeSavedIsAnError(t *testing.T) {

@@ -20,7 +20,9 @@ type fileSink[T any] struct {
 	path    string
 	encoder encoder[T]
 	file    *disk.Appender
-	rows    []byte // scratch
+	// found is the first epoch after the rows that earlier runs left.
+	found uint64
+	rows  []byte // scratch
 }
 
 func (s *fileSink[T]) Open(_ context.Context, from Resume) (next uint64, err error) {
@@ -33,9 +35,11 @@ func (s *fileSink[T]) Open(_ context.Context, from Resume) (next uint64, err err
 	if s.file.Len() == 0 {
 		if _, err = s.file.Write(s.encoder.heading()); err != nil {
 			disk.Discard(s.file)
+			return 0, err
 		}
 	}
-	return from.Epoch, err
+	s.found = s.format.epochAfter(s.file.Unconfirmed())
+	return from.Epoch, nil
 }
 
 func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T], _ uint64) (receipt []byte, err error) {

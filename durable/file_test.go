@@ -132,6 +132,40 @@ func TestAGrowingFileIsFollowedAndMustNotChange(t *testing.T) {
 	}
 }
 
+func TestAFileThatHasEndedIsStillChecked(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "long", "Minute,Item\n"+strings.Repeat("1,tea\n", 2000))
+	run := func(short string) error {
+		writeFile(t, "short", short)
+		return runToEnd(t.Context(), timely.Config{Workers: 1, Store: durable.Options{Every: 1}.In("state")}, func(s *timely.Scope) {
+			durable.Write(readSales(s, durable.Files[sale](durable.CSV, "short", "long"), nil), new(ledger[sale]))
+		})
+	}
+	must(t, errors.Join(run("Minute,Item\n1,tea\n"), run("Minute,Item\n1,tea\n")))
+	requireError(t, run("Minute,Item\n1,pie\n"), eventtime.ErrChanged, "short: ")
+}
+
+func TestARunEndsAlthoughASourceIsAheadOfItsTables(t *testing.T) {
+	for _, every := range []time.Duration{1, durable.OnRequest} {
+		table, view, store := differential.NewTable[sale]("sales"), differential.NewView[sale]("all"), durable.Options{Every: every}.In(t.TempDir())
+		var sales []sale
+		for i := range int64(100) {
+			sales = append(sales, sale{i, "tea"})
+		}
+		for run := range 3 {
+			build := func(s *timely.Scope) { view.Show(table.In(s).Concat(readSales(s, eventtime.Slices(sales), nil))) }
+			must(t, differential.Run(t.Context(), timely.Config{Workers: 1 + run, Store: store}, build, func(flow *differential.Flow) error {
+				tx := flow.Begin()
+				table.Insert(tx, sale{int64(run), "cake"})
+				return tx.Commit(t.Context())
+			}))
+			if got, want := view.Now().Len(), 2+3*(run+1); got != want {
+				t.Errorf("after run %d the view has %d records, want %d", run, got, want)
+			}
+		}
+	}
+}
+
 func TestAGrowingFileThatIsRotatedFailsTheRun(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "in", `{"Minute":1}`+"\n")

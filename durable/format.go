@@ -1,10 +1,13 @@
 package durable
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"strconv"
 
 	"github.com/gyre-dataflow/gyre/differential"
 )
@@ -25,6 +28,29 @@ func (f Format) check() error {
 		return fmt.Errorf("there is no format %d", f)
 	}
 	return nil
+}
+
+// epochAfter returns the first epoch after the changes that some rows begin with, or 0 if there are none. A power failure may have left zeros among them.
+func (f Format) epochAfter(rows io.Reader) (next uint64) {
+	split, prefix := jsonLines[struct{}]{}.split, `{"epoch":`
+	if f == CSV {
+		split, prefix = new(csvDecoder[struct{}]).split, ""
+	}
+	scanner := bufio.NewScanner(rows)
+	scanner.Buffer(nil, longestRow)
+	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if n := split(data); n > 0 {
+			return n, data[:n], nil
+		}
+		return 0, nil, nil
+	})
+	for scanner.Scan() && bytes.IndexByte(scanner.Bytes(), 0) < 0 {
+		digits, _, _ := bytes.Cut(bytes.TrimPrefix(scanner.Bytes(), []byte(prefix)), []byte(","))
+		if epoch, err := strconv.ParseUint(string(digits), 10, 64); err == nil {
+			next = epoch + 1
+		}
+	}
+	return next
 }
 
 // A decoder makes records of a file's rows.

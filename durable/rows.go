@@ -15,6 +15,8 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
+const longestRow = 16 << 20
+
 // place is how much of a file has been read, and the hash of that.
 type place struct {
 	offset, lines int64
@@ -80,7 +82,6 @@ func (r *rowReader) checkUnchanged() error {
 
 // next lends the next row, or returns io.EOF. It takes the file to end at limit.
 func (r *rowReader) next(limit int64) ([]byte, error) {
-	const longestRow = 16 << 20
 	for {
 		visible := r.unread[:min(int64(len(r.unread)), limit-r.offset)]
 		mark := 0

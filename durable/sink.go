@@ -89,6 +89,9 @@ func (w *writer[T]) attach(first bool) {
 	shelf.Add(op, keep.State{Load: func([]keep.Stored) error {
 		w.open(Resume{shelf.Job, shelf.Fresh, shelf.Saved, w.receipt})
 		shelf.Committed = max(shelf.Committed, w.next)
+		if file, ok := w.sink.(*fileSink[T]); ok { // It asks for epochs that it has.
+			shelf.Committed = max(shelf.Committed, file.found)
+		}
 		return nil
 	}})
 	w.held.Replace(timely.Frontier{{}})

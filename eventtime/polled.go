@@ -114,12 +114,17 @@ func (s *polled[T]) discover() {
 func (s *polled[T]) openBefore(count int) {
 	for w := s.reader.scope.Worker(); s.known < count; s.known++ {
 		saved, found := s.saved[s.known]
-		if s.known%w.Peers() != w.Index() || saved.Ended {
+		if s.known%w.Peers() != w.Index() || saved.Ended && saved.Position == nil {
 			continue
 		}
 		opened, err := s.From.Open(w.Context(), s.known, saved.Position)
+		if err == nil && saved.Ended { // It was opened only to be checked.
+			err = opened.Close()
+		}
 		if err != nil {
 			s.fail(s.known, err)
+		} else if saved.Ended {
+			continue
 		}
 		p := &partition[T]{Partition: opened, index: s.known, gauge: gauge{watermark: Beginning}, reported: report{mark: unknown}}
 		if s.mine = append(s.mine, p); found {
@@ -165,7 +170,7 @@ func (s *polled[T]) flush() {
 	s.letters.flush()
 	for i := len(s.mine) - 1; i >= 0; i-- {
 		if p := s.mine[i]; p.ended {
-			s.mine, s.saved[p.index] = slices.Delete(s.mine, i, i+1), savedPartition{Index: p.index, Ended: true}
+			s.mine, s.saved[p.index] = slices.Delete(s.mine, i, i+1), savedPartition{Index: p.index, Position: p.position(), Ended: true}
 			if err := p.Close(); err != nil {
 				s.fail(p.index, err)
 			}

@@ -70,7 +70,8 @@ func (w *Worker) shareFirst(ticket store.Ticket) (first store.Ticket, err error)
 }
 
 // Checkpoint takes a checkpoint now, and returns when the state has been copied; it is written in the background. It is for the first worker, and steps
-// it until every source has left all the epochs in which any has sent. It does nothing unless the run is durable and some source is still open.
+// it until every source has left all the epochs in which any has sent. If an input that the caller feeds has not, it returns at once, and the checkpoint follows when
+// that has. It does nothing unless the run is durable and some source is still open.
 func (w *Worker) Checkpoint() error {
 	if w.Index() != 0 {
 		fault.Raise(errors.New("only the first worker can ask for a checkpoint"))
@@ -82,7 +83,7 @@ func (w *Worker) Checkpoint() error {
 	if err := w.Step(); err != nil { // Inputs pass on what they have.
 		return err
 	}
-	if err := k.await(func() bool { return k.phase == idle }); err != nil || k.ended() {
+	if err := k.await(func() bool { return k.phase == idle }); err != nil || k.ended() || k.phase != idle {
 		return err
 	}
 	k.begin()
@@ -90,7 +91,7 @@ func (w *Worker) Checkpoint() error {
 }
 
 // Suspend takes a checkpoint, waits until it is written, and drops the dataflow. So no input is closed, no window ends early, and the next run goes on from
-// there. It is for the first worker, and does nothing unless the run is durable.
+// there; or from the log, if the checkpoint would have to wait for the caller. It is for the first worker, and does nothing unless the run is durable.
 func (w *Worker) Suspend() error {
 	k := w.keeper
 	if err := w.Checkpoint(); err != nil || k == nil || k.dataflow == nil {

@@ -77,6 +77,14 @@ func (k *keeper) firstUnbegun() (epoch uint64, open bool) {
 	return epoch, open
 }
 
+// waitsForProgram reports whether the checkpoint in hand needs this worker's program to advance an input.
+func (k *keeper) waitsForProgram() bool {
+	return k.draining && slices.ContainsFunc(k.gates, func(g *gate) bool {
+		op := g.port.operator
+		return op.isFed && !op.isActive() && slices.ContainsFunc(g.port.held.Frontier(), func(t Time) bool { return t.Epoch() < k.hold })
+	})
+}
+
 func (k *keeper) holdAt(epoch uint64) {
 	k.hold = epoch
 	k.withheld = slices.DeleteFunc(k.withheld, func(m withheld) bool {

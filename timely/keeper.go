@@ -227,7 +227,7 @@ func (k *keeper) ended() bool {
 }
 
 func (k *keeper) await(done func() bool) error {
-	return k.worker.StepUntil(func() bool { return done() || k.ended() })
+	return k.worker.StepUntil(func() bool { return done() || k.ended() || k.waitsForProgram() })
 }
 
 // close also serves a dataflow that failed while it was being built.

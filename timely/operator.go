@@ -24,12 +24,12 @@ type Operator struct {
 	inlets   []*point
 	outlets  []*outletPort
 	// summaries overrides the path from an inlet to an outlet. Nil means that there is none.
-	summaries         map[connection]*progress.Path
-	logic             func()
-	chore             func() bool
-	usage             []func(*Usage)
-	queued            int // records at the inlets
-	isSource, blocked bool
+	summaries                map[connection]*progress.Path
+	logic                    func()
+	chore                    func() bool
+	usage                    []func(*Usage)
+	queued                   int // records at the inlets
+	isSource, isFed, blocked bool
 	// unfinished says what the user has yet to do, if anything.
 	unfinished error
 }
@@ -74,6 +74,7 @@ func (op *Operator) OnIdle(chore func() bool) {
 // OnReturn arranges a call of f when the worker's program returns. An operator
 // that the program feeds should give up its capabilities then.
 func (op *Operator) OnReturn(f func()) {
+	op.isFed = true
 	op.dataflow.inputs = append(op.dataflow.inputs, f)
 }
 

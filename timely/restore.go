@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
@@ -22,8 +23,10 @@ func (k *keeper) build(top *Scope, build func(*Scope)) {
 	k.dataflow, d.keeper, k.stopTimer = d, k, func() {}
 	k.orders, k.answers = openChannel(d, orderCodec, k.obey), openChannel(d, answerCodec, k.hear)
 	k.logger = newLogger(k, top)
-	k.writer = k.logger.operator.NewErrand()
-	k.logger.operator.OnRelease(func() { k.stopTimer() })
+	op := NewOperator(top, "Checkpoint")
+	op.OnRun(func() {})
+	op.site, k.writer = "", op.NewErrand()
+	op.OnRelease(func() { k.stopTimer() })
 	build(top)
 
 	for _, port := range d.outlets {
@@ -76,7 +79,7 @@ func (k *keeper) outline() (lines []string) {
 	}
 	for i, op := range k.owners {
 		line := op.name + ": " + k.states[i].Layout
-		if inputs := inputsOf(op, firstLine); firstLine[op] == i && len(inputs) > 0 {
+		if inputs := inputsOf(op, firstLine, map[*Operator][]reading{}); firstLine[op] == i && len(inputs) > 0 {
 			line = fmt.Sprint(strings.TrimSpace(line), " after ", inputs)
 		}
 		lines = append(lines, strings.TrimRight(line, ": "))
@@ -84,19 +87,35 @@ func (k *keeper) outline() (lines []string) {
 	return lines
 }
 
-// inputsOf returns the lines of the nearest operators upstream that have one.
-func inputsOf(op *Operator, lines map[*Operator]int) (inputs []int) {
-	seen := map[*Operator]bool{}
-	for queue := slices.Clone(op.upstream); len(queue) > 0; queue = queue[1:] {
-		next := queue[0]
-		if line, listed := lines[next]; listed && !seen[next] {
-			inputs = append(inputs, line)
-		} else if !seen[next] {
-			queue = append(queue, next.upstream...)
-		}
-		seen[next] = true
+// A reading is a line of the outline, and the number of ways in which its records reach an operator.
+type reading struct{ line, ways int }
+
+func (r reading) String() string {
+	if r.ways == 1 {
+		return strconv.Itoa(r.line)
 	}
-	slices.Sort(inputs)
+	return fmt.Sprintf("%dx%d", r.ways, r.line)
+}
+
+// inputsOf returns the nearest operators upstream that have a line, in the order of op's inputs.
+func inputsOf(op *Operator, lines map[*Operator]int, known map[*Operator][]reading) (inputs []reading) {
+	known[op] = nil // A cycle ends here.
+	for _, from := range op.upstream {
+		more, visited := known[from]
+		if line, listed := lines[from]; listed {
+			more = []reading{{line, 1}}
+		} else if !visited {
+			more = inputsOf(from, lines, known)
+		}
+		for _, r := range more {
+			if i := slices.IndexFunc(inputs, func(other reading) bool { return other.line == r.line }); i >= 0 {
+				inputs[i].ways += r.ways
+			} else {
+				inputs = append(inputs, r)
+			}
+		}
+	}
+	known[op] = inputs
 	return inputs
 }
 

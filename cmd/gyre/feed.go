@@ -32,7 +32,7 @@ type section uint8
 const (
 	nothing section = iota
 	theGraph
-	// theInput may be followed by GRAPH's rows that are later than all updates. Those would come after any that were appended.
+	// theInput may be followed by what lines that are appended could displace: a line with no end, and GRAPH's rows that are later than all updates.
 	theInput
 )
 

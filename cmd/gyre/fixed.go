@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -36,6 +37,9 @@ func (l *loader) loadFixed(ctx context.Context) (err error) {
 // checkFile lets one that is no longer needed be missing.
 func (l *loader) checkFile(ctx context.Context, path string, was uint64) error {
 	if !isRegular(path) {
+		if path != "" {
+			l.doubts = append(l.doubts, fmt.Errorf("%s was not read: %s has what an earlier run loaded", inputName(path), l.state))
+		}
 		return nil
 	}
 	sum, err := l.readWhole(ctx, path, func(*input) error { return nil })

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/cluster"
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -55,7 +57,9 @@ func (j *job[V]) lead(run func() error) error {
 	if j.out != nil {
 		defer j.out.abandon()
 	}
-	if err != nil {
+	if errors.Is(err, durable.ErrDifferentJob) {
+		return fmt.Errorf("%w; to start again, remove it or name another", err)
+	} else if err != nil {
 		return err
 	}
 	if err := j.out.commit(); err != nil {

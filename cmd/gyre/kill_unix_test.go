@@ -39,7 +39,7 @@ func (k *killer) attempt(t *testing.T, args string) (finished bool) {
 	timer := time.AfterFunc(time.Duration(k.Int64N(int64(k.longest))), func() { _ = syscall.Kill(victim, syscall.SIGKILL) }) // It may have ended.
 	defer timer.Stop()
 	got := p.wait()
-	if got.status > exitDone && victim > 0 {
+	if got.status > exitDone {
 		t.Fatalf("%v: %+v", p.Args, got)
 	}
 	if got.status == exitDone {

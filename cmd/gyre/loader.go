@@ -23,9 +23,10 @@ type loader struct {
 	irrevocable bool
 
 	// waiting is GRAPH's timed rows that are not yet due, in order.
-	waiting  []change
-	lateFile *lateFile // nil unless updates may be too late
-	doubts   []error   // warnings; some may be nil
+	waiting []change
+	// These are nil unless such updates may be set aside.
+	lateFile, deadLetterFile *asideFile
+	doubts                   []error // warnings; some may be nil
 
 	open *batch
 	swap func(*batch) *batch
@@ -86,11 +87,9 @@ func (l *loader) read(ctx context.Context, path string, load func(*input) error)
 
 func (l *loader) loadUpdates(ctx context.Context) (err error) {
 	defer func() {
-		if l.lateFile != nil {
-			l.flush()
-			l.noteDoubt(l.lateFile.warning)
-			err, l.lateFile = cmp.Or(l.lateFile.close(err == nil), l.failure, err), nil
-		}
+		l.flush()
+		l.doubts = append(l.doubts, l.lateFile.warning(), l.deadLetterFile.warning())
+		err = cmp.Or(l.lateFile.close(err == nil), l.deadLetterFile.close(err == nil), l.failure, err)
 	}()
 	switch {
 	case l.updates == "" && l.rows > 0:
@@ -108,11 +107,14 @@ func (l *loader) loadRows(in *input) error {
 	if err := l.skipRead(updates, in); err != nil {
 		return err
 	}
-	if err := l.openLateFile(in.ctx); err != nil {
+	if err := l.openAsides(in.ctx); err != nil {
 		return err
 	}
 	in.beforeRead = l.flush // A pipe may now stay silent for a long time.
 	return each(updates.Read, func(u graphio.Update) error {
+		if updates.Unfinished() && !l.irrevocable { // Its writer may not be done with it, so no checkpoint may count it.
+			l.end(theInput)
+		}
 		if err := l.update(&u, updates.Text(), updates.Blame); err != nil {
 			return err
 		}
@@ -123,9 +125,9 @@ func (l *loader) loadRows(in *input) error {
 	})
 }
 
-func (l *loader) openLateFile(ctx context.Context) (err error) {
-	if l.tooLate != "" {
-		l.lateFile, err = openLateFile(ctx, l.options, l.position, l.console)
+func (l *loader) openAsides(ctx context.Context) (err error) {
+	if l.lateFile, err = l.openAside(ctx, l.tooLate, "too late", &l.late); err == nil {
+		l.deadLetterFile, err = l.openAside(ctx, l.deadLetters, "unreadable", &l.unreadable)
 	}
 	return err
 }
@@ -141,6 +143,9 @@ func (l *loader) update(u *graphio.Update, text []byte, blame func(error) error)
 			c.link = l.linkOf(&u.Edge, u.Weight)
 		}
 		l.add(c)
+	case l.lateFile == nil && l.state != "":
+		return blame(fmt.Errorf("time goes back from %d to %d; set such updates aside with --too-late FILE, or start again with another --state and --lateness %d or more",
+			l.greatest, u.Time, l.greatest-u.Time))
 	case l.lateFile == nil:
 		return blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
 			l.greatest, u.Time, l.greatest-u.Time))
@@ -218,10 +223,10 @@ func (l *loader) end(s section) {
 	l.flush()
 }
 
-// flush passes on no batch whose position would count late rows that were not written.
+// flush passes on no batch whose position would count rows that were set aside and not written.
 func (l *loader) flush() {
-	if l.lateFile != nil && l.failure == nil {
-		l.late, l.failure = l.lateFile.flush()
+	if l.failure == nil {
+		l.failure = cmp.Or(l.lateFile.flush(), l.deadLetterFile.flush())
 	}
 	if l.failure != nil || l.open.len() == 0 && l.open.ends == nothing {
 		return

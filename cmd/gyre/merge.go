@@ -29,6 +29,8 @@ type topicUpdate struct {
 	graphio.Update
 	text   []byte
 	offset int64
+	// fault is why it cannot be read. Its time is then 0, so it is taken at once.
+	fault error
 }
 
 // A lane is a partition, and its next update.
@@ -61,10 +63,13 @@ func (l *loader) loadTopic(ctx context.Context) error {
 	}
 	m := merger{source: kafka.Source[topicUpdate]{Client: from.client, Topic: from.name, Decode: func(r *kgo.Record) (topicUpdate, error) {
 		u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
-		return topicUpdate{u, r.Value, r.Offset}, err
+		if err != nil {
+			u = graphio.Update{}
+		}
+		return topicUpdate{u, r.Value, r.Offset, err}, nil
 	}}}
 	defer m.close()
-	if err := l.openLateFile(ctx); err != nil {
+	if err := l.openAsides(ctx); err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
@@ -86,15 +91,24 @@ func (l *loader) loadTopic(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-func (l *loader) takeFrom(next *lane) error {
+func (l *loader) takeFrom(next *lane) (err error) {
 	u := &next.head[0]
-	err := l.update(&u.Update, u.text, func(err error) error {
+	blame := func(err error) error {
 		return fmt.Errorf("%s, partition %d, offset %d: %w", l.updates, next.index, u.offset, err)
-	})
+	}
+	switch {
+	case u.fault == nil:
+		err = l.update(&u.Update, u.text, blame)
+	case l.deadLetterFile == nil:
+		err = blame(fmt.Errorf("%w; set such records aside with --dead-letters FILE", u.fault))
+	default:
+		l.rows++
+		err = l.deadLetterFile.add(fmt.Appendf(nil, "%d\t%d\t%q", next.index, u.offset, u.text))
+	}
 	if err != nil {
 		return err
 	}
-	l.offsets[next.index], next.head, next.latest, next.taken = next.Position(), next.head[:0], u.Time, time.Now()
+	l.offsets[next.index], next.head, next.latest, next.taken = next.Position(), next.head[:0], max(next.latest, u.Time), time.Now()
 	return l.flushIfFull()
 }
 

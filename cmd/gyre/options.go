@@ -22,6 +22,7 @@ const (
 // options is what the command line asks for. A path is empty if it was not given.
 type options struct {
 	graph, vertices, updates, output string
+	deadLetters                      string
 	reading                          graphio.Options
 	outputFormat                     format
 	undirected, changes, quiet       bool
@@ -82,6 +83,7 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	pathFlag(command, &o.updates, "updates", "", "read changes, 'TIME +|- SRC DST [WEIGHT]', from `FILE`, a pipe, - or kafka://host:port/topic")
 	flags.BoolVar(&o.changes, "changes", false, "print 'TIME DIFF VERTEX VALUE' as each time completes")
 	o.timing.declare(command)
+	pathFlag(command, &o.deadLetters, "dead-letters", "", "write a topic's records that cannot be read to `FILE`, instead of failing")
 	pathFlag(command, &o.output, "output", "o", "write the results to `FILE` or kafka://host:port/topic")
 	choiceFlag(command, "output-format", "write the results as `FORMAT`", formats, func(f format) error {
 		o.outputFormat = f
@@ -135,8 +137,11 @@ func (o *options) complete(command *cobra.Command, args []string, n needs) error
 }
 
 func (o *options) checkTopics() error {
-	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.state}, isTopic) {
+	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.deadLetters, o.state}, isTopic) {
 		return errors.New("only --updates and --output can be Kafka topics")
+	}
+	if o.deadLetters != "" && !isTopic(o.updates) {
+		return errors.New("--dead-letters needs --updates from a Kafka topic")
 	}
 	if isTopic(o.output) && o.output == o.updates {
 		return errors.New("--updates and --output need different topics")
@@ -163,13 +168,21 @@ func (o *options) check(n needs) error {
 		return errEmptyPath
 	case slices.ContainsFunc(o.inputs(), func(path string) bool { return sameFile(o.output, path) }):
 		return fmt.Errorf("--output would overwrite the input %s", o.output)
-	case o.tooLate == "":
-	case o.updates == "":
+	case o.tooLate != "" && o.updates == "":
 		return errors.New("--too-late needs --updates")
-	case slices.ContainsFunc(o.inputs(), func(path string) bool { return sameFile(o.tooLate, path) }):
-		return fmt.Errorf("--too-late would overwrite the input %s", o.tooLate)
-	case samePlace(o.tooLate, o.output):
-		return errors.New("--too-late and the results need different files")
+	case o.tooLate != "" && o.deadLetters != "" && samePlace(o.tooLate, o.deadLetters):
+		return errors.New("--too-late and --dead-letters need different files")
+	}
+	return cmp.Or(o.checkAside("--too-late", o.tooLate), o.checkAside("--dead-letters", o.deadLetters))
+}
+
+func (o *options) checkAside(flag, path string) error {
+	switch {
+	case path == "":
+	case slices.ContainsFunc(o.inputs(), func(input string) bool { return sameFile(path, input) }):
+		return fmt.Errorf("%s would overwrite the input %s", flag, path)
+	case samePlace(path, o.output):
+		return fmt.Errorf("%s and the results need different files", flag)
 	}
 	return nil
 }

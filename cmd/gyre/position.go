@@ -25,11 +25,11 @@ type position struct {
 	scheduled, released int64
 
 	// rows counts the updates that have been read, and sum is their hash. A topic has offsets instead of a hash.
-	rows     int64
-	sum      uint64
-	offsets  [][]byte
-	greatest uint64 // time read
-	late     lateMark
+	rows             int64
+	sum              uint64
+	offsets          [][]byte
+	greatest         uint64 // time read
+	late, unreadable asideMark
 	// closed says that the input ended here, and the last revision was printed where it cannot be taken back.
 	closed bool
 }

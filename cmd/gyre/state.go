@@ -47,8 +47,13 @@ func (o *options) store(algorithm string, c console) *timely.Store {
 	if !o.revises {
 		delete(settings, "--lateness")
 	}
-	if to, err := parseTopic(o.output); isTopic(o.output) && err == nil {
+	switch to, _ := parseTopic(o.output); { // The options have been checked.
+	case isTopic(o.output):
 		settings["--output"] = "topic " + to.name
+	case o.changes && isPlainFile(o.output, c):
+		settings["--output"] = "a file"
+	case o.changes:
+		settings["--output"] = "a stream"
 	}
 	return durable.Options{Every: durable.OnRequest, Job: settings, Warn: c.warn}.In(o.state)
 }

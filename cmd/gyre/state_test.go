@@ -89,16 +89,17 @@ const keptWCC = "wcc -q --changes --state s --updates u -o out g"
 
 func TestTheGraphIsNotLoadedAgain(t *testing.T) {
 	inDirectoryWith(t, map[string]string{"g": "a b\n", "v": "z\n", "u": "1 + b c\n"})
-	requireOutput := func(args, want string) {
+	requireOutput := func(args, want, warning string) {
 		t.Helper()
-		if got := gyre(t, "", strings.Fields(args)...); got != (outcome{out: table(want)}) {
+		if got := gyre(t, "", strings.Fields(args)...); got != (outcome{out: table(want), err: warning}) {
 			t.Errorf("%s: got %+v", args, got)
 		}
 	}
-	requireOutput("wcc -q --state s --vertices v g", "a a|b a|z z")
+	requireOutput("wcc -q --state s --vertices v g", "a a|b a|z z", "")
 	must(t, os.Remove("g"))
 	must(t, os.Remove("v"))
-	requireOutput("wcc -q --state s --vertices v g --updates u", "a a|b a|c a|z z")
+	requireOutput("wcc -q --state s --vertices v g --updates u", "a a|b a|c a|z z",
+		"gyre: warning: v was not read: s has what an earlier run loaded\ngyre: warning: g was not read: s has what an earlier run loaded\n")
 	requireFailure(t, gyre(t, "", strings.Fields("wcc --state new --vertices v g")...), "v: no such file")
 }
 
@@ -129,6 +130,18 @@ func TestABadLineCanBeMended(t *testing.T) {
 	}
 }
 
+func TestALineThatIsStillBeingWrittenCanBeFinished(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": ""})
+	const updates = "10 + 1 23\n20 + 4 56\n"
+	for _, n := range []int{2, 8, 9, 12, 18, 19, 20} {
+		writeFile(t, "u", updates[:n])
+		want := gyre(t, "", strings.Fields("wcc --changes --updates u g")...).out
+		if got := gyre(t, "", strings.Fields(keptWCC)...); got != (outcome{}) || textOf("out") != want {
+			t.Errorf("%q: got %+v and %q, want %q", updates[:n], got, textOf("out"), want)
+		}
+	}
+}
+
 func TestFaultsOfStateGetAClearErrorAndLoseNothing(t *testing.T) {
 	for _, c := range []struct{ file, text, args, want string }{
 		{"u", "1 + b x\n2 + c c\n3 + d d\n", keptWCC, "u: what earlier runs read has changed, within the first 2 updates"},
@@ -141,6 +154,8 @@ func TestFaultsOfStateGetAClearErrorAndLoseNothing(t *testing.T) {
 		{"", "", keptWCC + " --window 3", `--window was "0", and is now "3"`},
 		{"", "", keptWCC + " --lateness 0", `--lateness was "", and is now "0"`},
 		{"", "", keptWCC + " --output-format csv", `--output-format was "tsv"`},
+		{"", "", keptWCC + " -o -", `--output was "a file", and is now "a stream"`},
+		{"u", "1 + b b\n2 + c c\n1\n", keptWCC, "start again with another --state and --lateness 1"},
 		{"", "", keptWCC + " -o elsewhere", "elsewhere is missing, and had results"},
 		{"", "", "wcc --changes --state s -o out g", "earlier runs read 2 updates, and this one has no --updates"},
 		{"", "", keptWCC + " --state g", "not a directory"},

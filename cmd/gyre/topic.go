@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/binary"
 	"fmt"
 	"net"
 	"regexp"
@@ -57,6 +58,7 @@ type topicOutput struct {
 	pending []byte
 	// The job has delivered some rows. The sink has the epochs before next.
 	rows, next uint64
+	committed  []byte // the sink's receipt
 }
 
 func openTopicOutput(ctx context.Context, o options, start timely.Recovery, receipt []byte, read func() int64) (*topicOutput, error) {
@@ -70,11 +72,12 @@ func openTopicOutput(ctx context.Context, o options, start timely.Recovery, rece
 	if !o.changes {
 		t.read = read
 	}
-	from := durable.Resume{Job: start.Job, Receipt: receipt}
+	rows, n := binary.Uvarint(receipt) // No receipt is 0.
+	t.rows, t.committed = rows, receipt[n:]
+	from := durable.Resume{Job: start.Job, Receipt: t.committed}
 	if !start.Durable {
 		from = durable.Resume{Job: rand.Text(), Fresh: true}
 	}
-	t.rows, _ = strconv.ParseUint(string(receipt), 10, 64) // No receipt is 0.
 	t.next, err = t.sink.Open(ctx, from)
 	return t, err
 }
@@ -99,12 +102,14 @@ func (t *topicOutput) deliver() (err error) {
 		rows, t.rows = rows[min(end, max(t.next, t.rows))-t.rows:], end
 	}
 	if end > t.next {
-		_, err = t.sink.Commit(t.ctx, rows, end)
+		t.committed, err = t.sink.Commit(t.ctx, rows, end)
 		t.next = end
 	}
 	return err
 }
 
-func (t *topicOutput) receipt() ([]byte, error) { return strconv.AppendUint(nil, t.rows, 10), nil }
-func (t *topicOutput) commit() error            { return nil }
-func (t *topicOutput) abandon()                 { _ = t.sink.Close() } // It never fails.
+func (t *topicOutput) receipt() ([]byte, error) {
+	return append(binary.AppendUvarint(nil, t.rows), t.committed...), nil
+}
+func (t *topicOutput) commit() error { return nil }
+func (t *topicOutput) abandon()      { _ = t.sink.Close() } // It never fails.

@@ -95,6 +95,12 @@ func TestKafkaWithoutChangesIsReadToItsEnd(t *testing.T) {
 	requireFailure(t, gyre(t, "", args...), in+", partition 1, offset 2: time goes back from 5 to 4")
 	c.Produce(in, 0, "soon")
 	requireFailure(t, gyre(t, "", "wcc", "g", "--lateness", "9", "--updates", addressOf(c, in)), in+", partition 0, offset 2: ")
+	for range 2 {
+		got := gyre(t, "", append(args, "--dead-letters", "dead", "--too-late", "late")...)
+		if !strings.Contains(got.err, "1 update was unreadable") || textOf("dead") != "0\t2\t\"soon\"\n" || textOf("late") != "4 + x y\n" {
+			t.Errorf("got %+v, %q and %q", got, textOf("dead"), textOf("late"))
+		}
+	}
 	requireFailure(t, gyre(t, "", "wcc", "g", "--updates", addressOf(c, "missing")), "topic missing: UNKNOWN_TOPIC")
 }
 

@@ -2,7 +2,8 @@ package kafka
 
 import "encoding/binary"
 
-// A position is how far a partition has been read: from the offset at which the job first found it, to before next.
+// A position is how far a partition has been read: from the offset at which the job first found it, to before next. A
+// sink's receipt has the same form, with an epoch for next.
 type position struct {
 	topicID     [16]byte
 	first, next int64

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -31,6 +30,7 @@ type Sink[T any] struct {
 
 	client   *kgo.Client
 	progress progress
+	topicID  [16]byte
 }
 
 // Open implements [durable.Sink]. It waits for any open transaction of another sink that shares the progress topic.
@@ -51,7 +51,12 @@ func (s *Sink[T]) resume(ctx context.Context, from durable.Resume) (next uint64,
 	if err := ensureTopic(ctx, s.client, s.Topic, -1, nil); err != nil {
 		return 0, err
 	}
-	if err := s.progress.create(ctx); err != nil {
+	topic, err := describe(ctx, s.client, s.Topic)
+	had := parsePosition(from.Receipt)
+	if s.topicID = topic.TopicID; err == nil && len(from.Receipt) > 0 && had.topicID != s.topicID {
+		return 0, fmt.Errorf("it had results that cannot be given again: %w", errReplaced)
+	}
+	if err := cmp.Or(err, s.progress.create(ctx)); err != nil {
 		return 0, err
 	}
 	// This fences an earlier run, and settles its last transaction, before the progress is read.
@@ -61,8 +66,8 @@ func (s *Sink[T]) resume(ctx context.Context, from durable.Resume) (next uint64,
 	if next, err = s.progress.read(ctx); err != nil {
 		return 0, err
 	}
-	if had, _ := strconv.ParseUint(string(from.Receipt), 10, 64); next < had { // No receipt is 0.
-		return 0, fmt.Errorf("it was given the epochs before %d, but %s knows only of those before %d", had, s.progress.topic, next)
+	if next < uint64(had.next) { // No receipt is 0.
+		return 0, fmt.Errorf("it was given the epochs before %d, but %s knows only of those before %d", had.next, s.progress.topic, next)
 	}
 	return next, nil
 }
@@ -99,7 +104,7 @@ func (s *Sink[T]) Commit(ctx context.Context, changes []differential.Update[T], 
 	if err != nil {
 		return nil, fmt.Errorf("topic %s: %w", s.Topic, err)
 	}
-	return strconv.AppendUint(nil, next, 10), nil
+	return (&position{topicID: s.topicID, next: int64(next)}).Position(), nil
 }
 
 func isFenced(err error) bool {

@@ -120,8 +120,22 @@ func TestARecordThatIsRefusedAbortsItsEpoch(t *testing.T) {
 	requireValues(t, c.Committed(topic), "a")
 }
 
-func TestProgressThatIsLostIsAnError(t *testing.T) {
-	s := newWordSink(kafkatest.Start(t), kafkatest.NewName(), kafkatest.NewName())
-	_, err := s.Open(t.Context(), durable.Resume{Job: "j", Epoch: 5, Receipt: []byte("5")})
+func TestATopicOrItsProgressThatIsLostIsAnError(t *testing.T) {
+	c, topic, progress := kafkatest.Start(t), kafkatest.NewName(), kafkatest.NewName()
+	s := newWordSink(c, topic, progress)
+	s.open(t, durable.Resume{Job: "j", Fresh: true})
+	receipt, err := s.Commit(t.Context(), []differential.Update[string]{{Record: "a", Diff: 1}}, 5)
+	must(t, err)
+	_, err = newWordSink(c, topic, kafkatest.NewName()).Open(t.Context(), durable.Resume{Job: "j", Epoch: 5, Receipt: receipt})
 	requireError(t, err, nil, "knows only of those before 0")
+
+	_, err = c.Admin.DeleteTopic(t.Context(), topic)
+	must(t, err)
+	c.Await(func() bool {
+		again := newWordSink(c, topic, progress)
+		if _, err = again.Open(t.Context(), durable.Resume{Job: "j", Epoch: 5, Receipt: receipt}); err == nil {
+			must(t, again.Close()) // The broker has yet to hear.
+		}
+		return err != nil && strings.Contains(err.Error(), "deleted and made again")
+	})
 }

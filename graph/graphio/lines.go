@@ -26,6 +26,7 @@ var errBinary = errors.New("a NUL byte: the file is binary, or UTF-16 without a 
 // lineReader reads lines of text that end in LF, CRLF or CR. It asks for input only when
 // it has no whole line left.
 type lineReader struct {
+	unended      bool // the last line had no end
 	file         string
 	limit        int // on the length of a line
 	allowArchive bool
@@ -73,6 +74,7 @@ func (r *lineReader) next() ([]byte, error) {
 		case scanned < len(rest) && rest[scanned] == 0:
 			return nil, r.blameNext(errBinary)
 		case scanned < len(rest), scanned > 0 && errors.Is(r.err, io.EOF):
+			r.unended = scanned == len(rest)
 			r.consume(scanned)
 			return r.clean(rest[:scanned])
 		case errors.Is(r.err, io.EOF):

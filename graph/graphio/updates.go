@@ -73,6 +73,11 @@ func (r *UpdateReader) Blame(err error) error { return r.table.lines.blame(err) 
 // Text returns the row of the update last read, without its line end. It is borrowed until the next Read.
 func (r *UpdateReader) Text() []byte { return r.table.row }
 
+// Unfinished reports whether the input ended in the row last read, with no line end.
+func (r *UpdateReader) Unfinished() bool {
+	return r.table.lines.unended && len(r.table.lines.held) == 0
+}
+
 // Doubt is like [Reader.Doubt], for the updates read so far.
 func (r *UpdateReader) Doubt() error { return r.weights.doubt() }
 

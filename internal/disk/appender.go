@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,6 +70,9 @@ func (a *Appender) resume(path string, receipt []byte, fresh bool) (err error) {
 
 // Len returns how many bytes have been written or confirmed.
 func (a *Appender) Len() int64 { return a.at }
+
+// Unconfirmed returns what an earlier run left beyond that.
+func (a *Appender) Unconfirmed() io.Reader { return io.NewSectionReader(a.file, a.at, a.size-a.at) }
 
 func (a *Appender) Write(p []byte) (int, error) {
 	old, err := a.read(a.at, min(int64(len(p)), a.size-a.at))

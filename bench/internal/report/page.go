@@ -40,7 +40,9 @@ type page struct {
 	Folder, Headline                                                     string
 	Environment                                                          Environment
 	Machine, Main, Targets, Latency, Streams, Recovery, Extra, Workloads table
-	charts                                                               []chart
+	// RecoveryRun is set if that section's records were added from another run.
+	RecoveryRun *Environment
+	charts      []chart
 }
 
 // Chart returns a paragraph that shows a chart, if the run has anything for it.
@@ -58,12 +60,16 @@ func (run Run) files() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	var recoveryRun *Environment
+	if all := run.contests(hasBaseline); len(all) > 0 && all[0].Environment.Command != run[0].Environment.Command {
+		recoveryRun = &all[0].Environment
+	}
 	var text, records bytes.Buffer
 	err = template.Must(template.New("").Parse(pageTemplate)).Execute(&text, page{
 		Folder: folder, Headline: run.headline(), Environment: run[0].Environment, Machine: machineTable(run[0].Environment),
 		Main:    comparisonTable(run.contests(func(c contest) bool { return !c.Extra })),
 		Extra:   comparisonTable(run.contests(func(c contest) bool { return c.Extra && !isStream(c) && !hasBaseline(c) })),
-		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Recovery: run.recoveryTable(),
+		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Recovery: run.recoveryTable(), RecoveryRun: recoveryRun,
 		Workloads: run.workloadTable(), charts: charts,
 	})
 	if err == nil {
