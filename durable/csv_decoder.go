@@ -12,11 +12,15 @@ import (
 	"github.com/jszwec/csvutil"
 )
 
+// A file's separator is the one that its header has most of.
+const separators = ",;\t"
+
 type csvDecoder[T any] struct {
-	columns []string // those that T needs
-	records *csvutil.Decoder
-	row     bytes.Reader
-	buffer  *bufio.Reader
+	columns   []string // those that T needs
+	separator byte     // 0 until the header has been read
+	records   *csvutil.Decoder
+	row       bytes.Reader
+	buffer    *bufio.Reader
 }
 
 func newCSVDecoder[T any]() (*csvDecoder[T], error) {
@@ -31,7 +35,7 @@ func newCSVDecoder[T any]() (*csvDecoder[T], error) {
 }
 
 // split lets a quote open a field only at its start, so that a stray one spoils just its own line.
-func (*csvDecoder[T]) split(data []byte) int {
+func (d *csvDecoder[T]) split(data []byte) int {
 	quoted, mayQuote := false, true
 	for i, c := range data {
 		switch {
@@ -42,7 +46,7 @@ func (*csvDecoder[T]) split(data []byte) int {
 		case c == '"' && mayQuote:
 			quoted = true
 		default:
-			mayQuote = c == ','
+			mayQuote = c == d.separator || d.separator == 0 && strings.IndexByte(separators, c) >= 0
 		}
 	}
 	return 0
@@ -51,6 +55,7 @@ func (*csvDecoder[T]) split(data []byte) int {
 func (d *csvDecoder[T]) needsHeader() bool { return d.records == nil }
 
 func (d *csvDecoder[T]) header(row []byte) error {
+	d.separator = slices.MaxFunc([]byte(separators), func(a, b byte) int { return bytes.Count(row, []byte{a}) - bytes.Count(row, []byte{b}) })
 	d.row.Reset(row)
 	names, err := d.Read()
 	if err != nil {
@@ -62,12 +67,25 @@ func (d *csvDecoder[T]) header(row []byte) error {
 			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), column) })
 		}
 		if i < 0 {
-			return fmt.Errorf("the header has no column %q", column)
+			return fmt.Errorf("the header has no column %q, only %.40q", column, names[:min(len(names), 12)])
 		}
 		names[i] = column
 	}
-	d.records, err = csvutil.NewDecoder(d, names...)
+	if d.records, err = csvutil.NewDecoder(d, names...); err == nil {
+		d.records.Map = trimUnlessText
+	}
 	return err
+}
+
+func trimUnlessText(field, _ string, zero any) string {
+	if _, isText := zero.(string); isText {
+		return field
+	}
+	return strings.TrimSpace(field)
+}
+
+func (*csvDecoder[T]) isBlank(row []byte) bool {
+	return len(bytes.TrimLeft(row, separators+" \r\n")) == 0
 }
 
 func (d *csvDecoder[T]) decode(row []byte, into *T) error {
@@ -78,7 +96,9 @@ func (d *csvDecoder[T]) decode(row []byte, into *T) error {
 // Read returns the fields of the row in hand.
 func (d *csvDecoder[T]) Read() ([]string, error) {
 	d.buffer.Reset(&d.row)
-	fields, err := csv.NewReader(d.buffer).Read()
+	reader := csv.NewReader(d.buffer)
+	reader.Comma = rune(d.separator)
+	fields, err := reader.Read()
 	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 		err = parse.Err // Its line would count from this row.
 	}

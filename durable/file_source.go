@@ -105,7 +105,7 @@ func (p *filePartition[T]) readRow(into *T, limit int64) (decoded bool, _ error)
 	line := p.lines + 1
 	row, err := p.next(limit)
 	switch {
-	case err != nil || len(bytes.TrimSpace(row)) == 0:
+	case err != nil || p.decoder.isBlank(row):
 		return false, err
 	case p.decoder.needsHeader():
 		if err := p.decoder.header(row); err != nil {

@@ -18,7 +18,7 @@ type Format int
 const (
 	// JSONLines has a JSON value on each line, as package json reads and writes it. A change is {"epoch":3,"diff":-1,"record":…}.
 	JSONLines Format = iota
-	// CSV has a header that names the fields of a struct, in any case and order; a tag such as `csv:"name"` renames one. A change is a row of epoch, diff
+	// CSV has a header that names the fields of a struct, in any case and order, between commas, semicolons or tabs; a tag such as `csv:"name"` renames one. A change is a row of epoch, diff
 	// and the record's fields, with those of nested structs under dotted names. Text that a spreadsheet would take for a formula gets an apostrophe before it.
 	CSV
 )
@@ -34,7 +34,7 @@ func (f Format) check() error {
 func (f Format) epochAfter(rows io.Reader) (next uint64) {
 	split, prefix := jsonLines[struct{}]{}.split, `{"epoch":`
 	if f == CSV {
-		split, prefix = new(csvDecoder[struct{}]).split, ""
+		split, prefix = (&csvDecoder[struct{}]{separator: ','}).split, ""
 	}
 	scanner := bufio.NewScanner(rows)
 	scanner.Buffer(nil, longestRow)
@@ -57,6 +57,7 @@ func (f Format) epochAfter(rows io.Reader) (next uint64) {
 type decoder[T any] interface {
 	// split returns the length of the first row, with its line end, or 0 if it is not complete.
 	split(data []byte) int
+	isBlank(row []byte) bool
 	// needsHeader says that the next row is for header, and not for decode.
 	needsHeader() bool
 	header(row []byte) error
@@ -85,10 +86,11 @@ func newEncoder[T any](f Format) (encoder[T], error) {
 
 type jsonLines[T any] struct{}
 
-func (jsonLines[T]) split(data []byte) int { return bytes.IndexByte(data, '\n') + 1 }
-func (jsonLines[T]) needsHeader() bool     { return false }
-func (jsonLines[T]) header([]byte) error   { return nil }
-func (jsonLines[T]) heading() []byte       { return nil }
+func (jsonLines[T]) split(data []byte) int   { return bytes.IndexByte(data, '\n') + 1 }
+func (jsonLines[T]) isBlank(row []byte) bool { return len(bytes.TrimSpace(row)) == 0 }
+func (jsonLines[T]) needsHeader() bool       { return false }
+func (jsonLines[T]) header([]byte) error     { return nil }
+func (jsonLines[T]) heading() []byte         { return nil }
 
 func (jsonLines[T]) decode(row []byte, into *T) error {
 	if string(bytes.TrimSpace(row)) == "null" {
