@@ -1,11 +1,15 @@
 package differential
 
 import (
+	"cmp"
+	"encoding/binary"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
 
+	"github.com/gyre-dataflow/gyre/internal/radix"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
@@ -16,15 +20,56 @@ type Contents[T any] struct {
 	codec *record.Codec[T]
 }
 
+// A sortKey is a record's ordered encoding. Its first bytes are also a number, so that most comparisons follow no pointer.
+type sortKey struct {
+	head uint64
+	key  string
+}
+
+func sortKeyOf(encoded []byte) sortKey {
+	var head [8]byte
+	copy(head[:], encoded)
+	return sortKey{binary.BigEndian.Uint64(head[:]), string(encoded)}
+}
+
+func (a sortKey) compare(b sortKey) int {
+	if a.head != b.head {
+		return cmp.Compare(a.head, b.head)
+	}
+	return strings.Compare(a.key, b.key)
+}
+
 type row[T any] struct {
-	key    string // the record's ordered encoding
+	sortKey
 	record T
 	count  int64
 }
 
+// sortedRows may reuse its argument. It sorts many by the radix of their heads, and only ties by comparison.
+func sortedRows[T any](rows []row[T]) []row[T] {
+	const leastForRadix = 256
+	byKey := func(a, b row[T]) int { return a.compare(b.sortKey) }
+	if len(rows) < leastForRadix {
+		slices.SortFunc(rows, byKey)
+		return rows
+	}
+	order, sorted, tied := make([][2]uint64, len(rows)), make([]row[T], len(rows)), 0
+	for i := range rows {
+		order[i] = [2]uint64{rows[i].head, uint64(i)}
+	}
+	new(radix.Sorter[[2]uint64]).Sort(order)
+	for i, place := range order {
+		if sorted[i] = rows[place[1]]; i+1 == len(order) || order[i+1][0] != place[0] {
+			slices.SortFunc(sorted[tied:i+1], byKey)
+			tied = i + 1
+		}
+	}
+	return sorted
+}
+
 func newRows[T any]() *btree.BTreeG[row[T]] {
 	// One goroutine writes the tree, and the others read copies that share its unchanged nodes.
-	return btree.NewBTreeGOptions(func(a, b row[T]) bool { return a.key < b.key }, btree.Options{NoLocks: true})
+	return btree.NewBTreeGOptions(func(a, b row[T]) bool { return a.compare(b.sortKey) < 0 }, btree.Options{NoLocks: true})
 }
 
 // Len returns the number of distinct records whose count is not zero.
@@ -54,7 +99,7 @@ func (c *Contents[T]) Count(record T) int64 {
 	if c == nil {
 		return 0
 	}
-	r, _ := c.rows.Get(row[T]{key: string(c.codec.AppendOrdered(nil, &record))})
+	r, _ := c.rows.Get(row[T]{sortKey: sortKeyOf(c.codec.AppendOrdered(nil, &record))})
 	return r.count
 }
 
@@ -77,6 +122,6 @@ func Lookup[K, V any](c *Contents[Pair[K, V]], key K) (vals []V) {
 // scan visits the rows whose keys start with prefix.
 func (c *Contents[T]) scan(prefix string, visit func(row[T]) bool) {
 	if c != nil {
-		c.rows.Ascend(row[T]{key: prefix}, func(r row[T]) bool { return strings.HasPrefix(r.key, prefix) && visit(r) })
+		c.rows.Ascend(row[T]{sortKey: sortKeyOf([]byte(prefix))}, func(r row[T]) bool { return strings.HasPrefix(r.key, prefix) && visit(r) })
 	}
 }

@@ -234,6 +234,37 @@ func TestAFlowRefusesTransactionsAfterItsEnd(t *testing.T) {
 	}
 }
 
+func TestALargeTransactionReachesASubscriberInOrder(t *testing.T) {
+	words, view := differential.NewTable[string]("words"), differential.NewView[string]("words")
+	err := differential.Run(t.Context(), timely.Config{Workers: 3}, func(s *timely.Scope) { view.Show(words.In(s)) }, func(flow *differential.Flow) error {
+		subscription, err := view.Subscribe(flow)
+		if err != nil {
+			return err
+		}
+		defer subscription.Close()
+		var want, got []string
+		tx := flow.Begin()
+		for i := range 2000 {
+			want = append(want, fmt.Sprint(i%7, [...]string{" ", " with a long start "}[i%2], i*7919%2003))
+			words.Insert(tx, want[i])
+		}
+		for err = tx.Commit(t.Context()); err == nil && len(got) == 0; {
+			var updates []differential.Update[string]
+			updates, err = subscription.Next(t.Context())
+			for _, u := range updates {
+				got = append(got, u.Record)
+			}
+		}
+		if slices.Sort(want); !slices.Equal(got, want) || !slices.Equal(slices.Collect(view.All()), want) {
+			t.Errorf("got %d words, not in order or not all", len(got))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestALargeViewCanBeSubscribedToAndThenWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // A deadlock then fails at once.
 		table, view := differential.NewTable[int]("numbers"), differential.NewView[int]("numbers")

@@ -3,7 +3,6 @@ package differential
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -72,8 +71,8 @@ func (g *gatherer[T]) run() {
 			}
 			g.encoded = g.codec.AppendOrdered(g.encoded[:0], &u.Record)
 			// The record's strings share memory with their whole page, so the view makes its own.
-			key := string(g.encoded)
-			changes.rows = append(changes.rows, row[T]{key, g.codec.DecodeOrdered(key), u.Diff})
+			key := sortKeyOf(g.encoded)
+			changes.rows = append(changes.rows, row[T]{key, g.codec.DecodeOrdered(key.key), u.Diff})
 		}
 	}
 }
@@ -90,11 +89,11 @@ func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges[T] {
 func (g *gatherer[T]) apply(through uint64) {
 	for epoch, changes, ok := g.waiting.Min(); ok && epoch <= through; epoch, changes, ok = g.waiting.Min() {
 		g.waiting.Delete(epoch)
-		slices.SortFunc(changes.rows, func(a, b row[T]) int { return strings.Compare(a.key, b.key) })
+		changes.rows = sortedRows(changes.rows)
 		var hint btree.PathHint
 		last, _ := g.rows.Max()
 		for _, change := range changes.rows {
-			if change.key > last.key { // As all are when a view is first filled.
+			if change.compare(last.sortKey) > 0 { // As all are when a view is first filled.
 				g.rows.Load(change)
 				last = change
 				continue
