@@ -59,6 +59,14 @@ func (b *Batch) ripe(floor *progress.Time, oldest bool) bool {
 	return false
 }
 
+// Records returns the number of updates, for the event log. The batch may be nil.
+func (b *Batch) Records() int {
+	if b == nil {
+		return 0
+	}
+	return b.rows
+}
+
 // Earliest returns the meet of the batch's times.
 func (b *Batch) Earliest() (meet progress.Time) {
 	for c, r := range b.times {

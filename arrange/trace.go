@@ -33,10 +33,14 @@ type Trace struct {
 	// everything, and wasteSpent those of them already turned into fuel.
 	waste, wasteSpent int
 	work              int
+	onMerge           func(before, after int)
 }
 
 // NewTrace returns an empty trace.
 func NewTrace(s Schema) *Trace { return &Trace{schema: s, upper: frontier{{}}} }
+
+// OnMerge has f told of each merge that ends: how many updates went in, and came out.
+func (t *Trace) OnMerge(f func(before, after int)) { t.onMerge = f }
 
 // Schema returns the form of the trace's updates.
 func (t *Trace) Schema() Schema { return t.schema }
@@ -202,6 +206,13 @@ func (t *Trace) fuelMerge(i int, fuel int) {
 		return
 	}
 	end, merged := i+len(m.inputs), newBatch(t.schema.Key, m.pages)
+	if t.onMerge != nil {
+		before := 0
+		for _, b := range t.batches[i:end] {
+			before += b.rows
+		}
+		t.onMerge(before, merged.Records())
+	}
 	if merged != nil {
 		t.batches[i], t.merges[i] = merged, nil
 		i++

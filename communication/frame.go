@@ -33,6 +33,7 @@ const (
 	heartbeatBlock
 	goodbyeBlock
 	abortBlock
+	noteBlock
 )
 
 const (

@@ -2,6 +2,7 @@ package communication
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,13 @@ const partingTime = time.Second
 
 // A link is the connection to one peer. Each direction ends with a goodbye or an abort.
 type link struct {
-	node    *node
-	process int
-	conn    connection
-	outbox  *outbox
-	sender  *sender
-	heard   atomic.Bool // bytes have arrived since the last tick
+	node      *node
+	process   int
+	conn      connection
+	outbox    *outbox
+	sender    *sender
+	heard     atomic.Bool // bytes have arrived since the last tick
+	bytesRead atomic.Uint64
 
 	reading, writing sync.WaitGroup
 
@@ -101,6 +103,7 @@ func (l *link) send(worker int, channel Channel, e *Encoded) {
 func (l *link) Read(p []byte) (int, error) {
 	n, err := l.conn.Read(p)
 	l.heard.Store(true)
+	l.bytesRead.Add(uint64(n))
 	return n, err
 }
 
@@ -132,6 +135,8 @@ func (l *link) handle(b block, held *lease) error {
 		l.outbox.grant(r.Below(math.MaxInt32))
 	case heartbeatBlock, goodbyeBlock:
 		return l.hearLedger(b)
+	case noteBlock:
+		l.node.receiveNote(bytes.Clone(r.Take(r.Len())))
 	case abortBlock:
 		if process, reason := r.Below(len(l.node.Hosts)), r.Bytes(); r.Err() == nil {
 			l.node.abort(l.node.blame(process, errors.New(string(reason))))

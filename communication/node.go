@@ -32,6 +32,9 @@ type node struct {
 	links  []*link // by process; nil for this one
 	formed bool
 	closed []bool // by local worker
+	// Notes are kept until something hears them.
+	hear    func([]byte)
+	unheard [][]byte
 }
 
 var errFinished = errors.New("the run has finished")

@@ -3,6 +3,7 @@ package communication
 import (
 	"bytes"
 	"sync"
+	"sync/atomic"
 )
 
 // A sender writes an outbox's blocks to a connection. It ignores failures: the reader will have one too,
@@ -12,6 +13,7 @@ type sender struct {
 	conn   connection
 	// tryWrite writes what the connection takes without blocking, and returns how much. It is nil if there is no such way.
 	tryWrite func([]byte) int
+	written  atomic.Uint64 // bytes of frames
 
 	mu     sync.Mutex // held by whoever is writing
 	blocks blockWriter
@@ -63,7 +65,9 @@ func (s *sender) fill() (all bool) {
 		if b.kind == 0 {
 			return true
 		}
+		before := s.frames.Len()
 		_ = s.blocks.write(b) // A buffer takes everything.
+		s.written.Add(uint64(s.frames.Len() - before))
 		s.outbox.recycle(b)
 		s.ended = b.isLast()
 	}

@@ -19,6 +19,9 @@ type chunk struct {
 	diffs   column.Vector
 }
 
+// Records makes a chunk a [timely.Bundle].
+func (c *chunk) Records() int { return c.len() }
+
 // records is a *buffer[T], where T is the record type of the chunk's collection.
 type records interface {
 	// gather replaces its contents by some of those of src.

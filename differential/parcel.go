@@ -26,6 +26,9 @@ type parcel struct {
 
 func (p parcel) route() uint64 { return uint64(p.worker) }
 
+// Records makes a parcel a [timely.Bundle].
+func (p parcel) Records() int { return p.page.Len() }
+
 // AppendBinary leaves out the worker, which has no further use.
 func (p *parcel) AppendBinary(dst []byte) ([]byte, error) { return p.page.AppendBinary(dst) }
 

@@ -13,6 +13,7 @@ type traceWriter struct {
 	// owed is the least times at which the operator may have updates to write.
 	owed      timely.Frontier
 	importers []*importer
+	log       *timely.IndexLog
 
 	stamp timely.Stamp
 	batch [1]*arrange.Batch
@@ -20,7 +21,10 @@ type traceWriter struct {
 
 func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
 	out := timely.NewOutlet[*arrange.Batch](op)
-	w := &traceWriter{trace: arrange.NewTrace(schema), out: out, held: out.NewCapabilitySet()}
+	w := &traceWriter{trace: arrange.NewTrace(schema), out: out, held: out.NewCapabilitySet(), log: op.NewIndexLog()}
+	if w.log != nil {
+		w.trace.OnMerge(w.log.Merged)
+	}
 	op.OnIdle(w.trace.Tidy)
 	keepTrace(op, w.trace)
 	op.OnUsage(func(u *timely.Usage) {
@@ -41,6 +45,7 @@ func (w *traceWriter) write(batch *arrange.Batch, upper, stillOwed timely.Fronti
 		im.offer(batch)
 	}
 	if batch != nil {
+		w.log.Batched(batch.Len())
 		w.stamp = w.stamp[:0]
 		for _, t := range w.owed {
 			if !upper.LessEqual(t) {

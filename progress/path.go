@@ -59,6 +59,9 @@ func (p Path) StaysWithin(coordinates int) bool {
 	return MaxCoordinates-p.reset >= coordinates && p.add.Coordinates() <= coordinates
 }
 
+// Parts returns how many leading coordinates the path keeps, and what it then adds.
+func (p Path) Parts() (keep int, add Time) { return MaxCoordinates - p.reset, p.add }
+
 // String formats the path as in "keep 1 add (0, 2)": the leading coordinates that it keeps, and what it then adds.
 func (p Path) String() string { return fmt.Sprintf("keep %d add %v", MaxCoordinates-p.reset, p.add) }
 

@@ -60,6 +60,7 @@ type point struct {
 	location progress.Location
 	isInlet  bool
 	watched  bool // the operator runs when the frontier here moves
+	log      *pointLog
 }
 
 type hop struct {
@@ -133,7 +134,9 @@ func (d *Dataflow) start() {
 		d.failOnCycle(err)
 	}
 	d.introduce()
-	d.callWitness(initial)
+	if d.callWitness(initial); d.log != nil {
+		d.log.begin()
+	}
 	for _, port := range d.outlets {
 		for t, n := range port.held.All() {
 			d.record(port.location, t, n)

@@ -34,6 +34,7 @@ type Dataflow struct {
 	rollCall  rollCall
 	dropped   bool
 	keeper    *keeper // nil unless the run is durable
+	log       *dataflowLog
 
 	leaders, followers []*Dataflow
 	busy               bool // the last step found work
@@ -72,6 +73,9 @@ func (r *report) Len() int { return len(r.changes) }
 
 func newDataflow(w *Worker) *Dataflow {
 	d := &Dataflow{worker: w, id: w.built, active: make([]uint64, 1)}
+	if w.log != nil {
+		d.log = &dataflowLog{workerLog: w.log, dataflow: d}
+	}
 	d.absences = openChannel(d, absenceCodec, d.hearAbsence)
 	d.outlines = openChannel(d, outlineCodec, d.hearOutline)
 	d.introductions = openChannel(d, introductionCodec, d.hearIntroduction)
@@ -107,6 +111,9 @@ func (d *Dataflow) record(at progress.Location, t Time, delta int64) {
 	if d.witness != nil {
 		d.witness.Recorded(change{Location: at, Time: t, Delta: delta})
 	}
+	if d.log != nil && d.log.pump.detailed {
+		d.log.recorded = append(d.log.recorded, change{Location: at, Time: t, Delta: delta})
+	}
 }
 
 // step reports whether it found anything to do.
@@ -118,7 +125,9 @@ func (d *Dataflow) step() bool {
 		return false
 	}
 	d.propagate()
-	d.flush()
+	if d.flush(); d.log != nil {
+		d.log.progress(nil) // What the program did is not the first operator's doing.
+	}
 	ran := !d.worker.congested && d.runActive()
 	for pass := 1; pass < passesPerStep && ran; pass++ {
 		d.runActive()
@@ -129,6 +138,7 @@ func (d *Dataflow) step() bool {
 	ran = d.keeper != nil && d.keeper.step() || ran
 	published := d.publish()
 	d.propagate()
+	d.log.measure(false)
 	wasBusy := d.busy
 	d.busy = ran || published || slices.Max(d.active) != 0
 	if d.busy || d.worker.congested {
@@ -148,7 +158,9 @@ func (d *Dataflow) runActive() (ran bool) {
 			ahead = ^uint64(1) << bit
 			d.operators[word*64+bit].run()
 			d.flush()
-			ran = true
+			if ran = true; d.log != nil {
+				d.log.progress(nil)
+			}
 		}
 	}
 	return ran
@@ -166,6 +178,9 @@ func (d *Dataflow) publish() bool {
 	changes := d.view.Publish()
 	if d.witness != nil {
 		d.witness.Published(changes)
+	}
+	if d.log != nil {
+		d.log.progress(changes)
 	}
 	if len(changes) == 0 {
 		return false
@@ -197,7 +212,10 @@ func (d *Dataflow) propagate() {
 func (d *Dataflow) tidy() (found bool) {
 	for _, op := range d.chores {
 		d.worker.running = op
-		found = op.chore() || found
+		caller := op.log.enter()
+		worked := op.chore()
+		op.log.leave(caller, worked)
+		found = found || worked
 	}
 	d.worker.running = nil
 	return found

@@ -21,7 +21,9 @@ func Fuse[A, B any](s *Stream[A], name string, logic func(stamp Stamp, data []A,
 	s.feed(&out.point, progress.Path{}, func(stamp Stamp, data []A) {
 		caller := w.running
 		w.running, current = op, stamp
+		timed := op.log.enter()
 		logic(stamp, data, emit)
+		op.log.leave(timed, true)
 		w.running = caller
 	})
 	return out

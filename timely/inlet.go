@@ -31,6 +31,7 @@ type Inlet[T any] struct {
 	head  int
 	spare pool[message[T]]
 	wiper wiper[T]
+	count func([]T) int // nil unless the run has listeners
 }
 
 // NewInlet lets op read this worker's part of a stream.
@@ -43,7 +44,9 @@ func NewInlet[T any](op *Operator, s *Stream[T]) *Inlet[T] {
 func newInlet[T any](op *Operator, from *Scope) *Inlet[T] {
 	op.requireScope(from, op.scope)
 	in := &Inlet[T]{point: point{operator: op, isInlet: true}, wiper: newWiper[T]()}
-	op.scope.track(&in.point)
+	if op.scope.track(&in.point); op.log != nil {
+		in.count = counterOf[T]()
+	}
 	op.inlets = append(op.inlets, &in.point)
 	op.OnEnd(func() { in.queue, in.head, in.spare = nil, 0, pool[message[T]]{} })
 	return in
@@ -127,7 +130,9 @@ func (in *Inlet[T]) pop() *message[T] {
 		op.dataflow.record(in.point.location, t, -1)
 		op.entitle(&in.point, t)
 	}
-	op.queued -= len(m.data)
+	if op.queued -= len(m.data); in.count != nil {
+		in.point.logReceipt(m.stamp[0], in.count(m.data))
+	}
 	return m
 }
 

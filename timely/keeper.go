@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/store"
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 // A keeper takes a worker's part in checkpoints. The first worker's gives the orders, and waits for every answer:
@@ -179,6 +180,7 @@ func (k *keeper) step() bool {
 		k.writer.Start(func(context.Context) error { return k.leader.Publish(number, epoch, workers, extents) })
 	case k.phase == publishing && !k.writer.Busy():
 		k.phase, k.saved = idle, k.epoch
+		k.dataflow.log.report(&eventlog.Checkpointed{Epoch: k.epoch})
 		k.setTimer()
 	case k.phase == idle && k.due.Load() && k.hasNews():
 		k.begin()

@@ -3,6 +3,8 @@ package timely
 import (
 	"errors"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 // ErrDropped is returned by [Worker.Await] for a time that a dropped dataflow never finished.
@@ -67,6 +69,8 @@ func (d *Dataflow) retire() bool {
 	if d.witness != nil {
 		d.witness.Ended(d.dropped)
 	}
+	d.log.measure(true)
+	d.log.report(&eventlog.Ended{Dropped: d.dropped})
 	for _, end := range d.endings {
 		end()
 	}

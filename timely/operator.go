@@ -24,12 +24,13 @@ type Operator struct {
 	inlets   []*point
 	outlets  []*outletPort
 	// summaries overrides the path from an inlet to an outlet. Nil means that there is none.
-	summaries                map[connection]*progress.Path
-	logic                    func()
-	chore                    func() bool
-	usage                    []func(*Usage)
-	queued                   int // records at the inlets
-	isSource, isFed, blocked bool
+	summaries                           map[connection]*progress.Path
+	logic                               func()
+	chore                               func() bool
+	usage                               []func(*Usage)
+	queued                              int // records at the inlets
+	isSource, isFed, isIndexed, blocked bool
+	log                                 *operatorLog
 	// unfinished says what the user has yet to do, if anything.
 	unfinished error
 }
@@ -49,7 +50,9 @@ func newFused(s *Scope, name string) *Operator {
 	if op.index == 64*len(d.active) {
 		d.active = append(d.active, 0)
 	}
-	d.operators = append(d.operators, op)
+	if d.operators = append(d.operators, op); d.log != nil {
+		op.log = newOperatorLog(op)
+	}
 	return op
 }
 
@@ -97,7 +100,9 @@ func (op *Operator) String() string { return fmt.Sprintf("%s (%s)", op.name, op.
 func (op *Operator) run() {
 	w := op.dataflow.worker
 	w.running = op
+	caller := op.log.enter()
 	op.logic()
+	op.log.leave(caller, true)
 	op.revoke()
 	w.running = nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 // Config says where a program runs. The zero value uses every core.
@@ -19,6 +20,8 @@ type Config struct {
 	// Store, unless nil, makes the run durable: it starts from the state in the store, and keeps its own there. Package durable
 	// makes one, and says what that asks of a program.
 	Store *Store
+	// Listeners hear the run's events, as a dashboard or a recording does.
+	Listeners []eventlog.Listener
 }
 
 // Run calls program once on each worker, in parallel. When program returns nil,
@@ -51,18 +54,24 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	if err != nil {
 		return err
 	}
-	runWorkers(keep.Without(ctx), endpoints, fail, withStore(config.Store, program))
-	fail(finish())
+	events := startPump(config.Listeners, endpoints, fail)
+	runWorkers(keep.Without(ctx), endpoints, events, fail, withStore(config.Store, program))
+	events.flush()
+	if err := finish(); err != nil {
+		fail(err)
+	}
+	events.close(context.Cause(ctx))
+	fail(nil) // No later failure can race with this one's return.
 	return blame(endpoints[0], failure)
 }
 
 // runWorkers returns once the workers, and all that they started, have ended.
-func runWorkers(ctx context.Context, endpoints []communication.Endpoint, fail func(error), program func(*Worker) error) {
+func runWorkers(ctx context.Context, endpoints []communication.Endpoint, events *pump, fail func(error), program func(*Worker) error) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	var workers []*Worker
-	for _, endpoint := range endpoints {
-		workers = append(workers, &Worker{ctx: ctx, endpoint: endpoint, fail: fail, tasks: &tasks})
+	for i, endpoint := range endpoints {
+		workers = append(workers, &Worker{ctx: ctx, endpoint: endpoint, fail: fail, tasks: &tasks, log: events.logOf(i)})
 	}
 	if interleave(workers, program) {
 		return

@@ -12,9 +12,10 @@ import (
 // Scope is a region of a dataflow whose times have the same coordinates: the top
 // level, or a nested scope, which adds a counter for its loops.
 type Scope struct {
-	dataflow    *Dataflow
-	parent      *Scope
-	name        string
+	dataflow *Dataflow
+	parent   *Scope
+	// The title is the name as it was given.
+	name, title string
 	depth       int
 	coordinates int
 }
@@ -26,7 +27,7 @@ func (s *Scope) Nest(name string) *Scope {
 		fault.Raise(fmt.Errorf("scope %q is nested too deeply: a time has at most %d coordinates", name, progress.MaxCoordinates))
 	}
 	return &Scope{
-		dataflow: s.dataflow, parent: s, name: fmt.Sprintf("scope %q", name),
+		dataflow: s.dataflow, parent: s, name: fmt.Sprintf("scope %q", name), title: name,
 		depth: s.depth + 1, coordinates: s.coordinates + 1,
 	}
 }
@@ -134,5 +135,7 @@ func (f *Feedback[T]) Connect(s *Stream[T]) {
 		queue := NewOperator(s.scope, "Feedback")
 		s = forward(queue, NewInlet(queue, s))
 	}
-	s.retime(f.out, f.path)
+	if s.retime(f.out, f.path); op.log != nil {
+		f.out.consumers = append(f.out.consumers, func(stamp Stamp, _ []T) { op.log.loop(stamp[0]) })
+	}
 }

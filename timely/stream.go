@@ -31,6 +31,9 @@ type Stream[T any] struct {
 
 func newStream[T any](scope *Scope, producer *Operator) *Stream[T] {
 	s := &Stream[T]{scope: scope, point: point{operator: producer}}
+	if producer.log != nil {
+		s.consumers = append(s.consumers, tap[T](&s.point))
+	}
 	producer.OnEnd(func() { s.consumers = nil })
 	return s
 }

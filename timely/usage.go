@@ -23,13 +23,17 @@ func (op *Operator) OnUsage(measure func(*Usage)) { op.usage = append(op.usage, 
 func (d *Dataflow) Usage() []Usage {
 	var all []Usage
 	for _, op := range d.operators {
-		u := Usage{Operator: op.name, Site: op.site, Queued: op.queued}
-		for _, measure := range op.usage {
-			measure(&u)
-		}
-		if u.Records+u.Bytes+u.Queued+u.Work+u.Refused > 0 {
+		if u := op.measure(); u.Records+u.Bytes+u.Queued+u.Work+u.Refused > 0 {
 			all = append(all, u)
 		}
 	}
 	return all
+}
+
+func (op *Operator) measure() Usage {
+	u := Usage{Operator: op.name, Site: op.site, Queued: op.queued}
+	for _, measure := range op.usage {
+		measure(&u)
+	}
+	return u
 }

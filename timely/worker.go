@@ -18,6 +18,7 @@ type Worker struct {
 	fail     func(error)     // stops the run; safe for concurrent use
 	tasks    *sync.WaitGroup // the goroutines of the run
 	keeper   *keeper         // nil unless the run is durable
+	log      *workerLog      // nil unless it has listeners
 
 	dataflows []*Dataflow // those not yet complete, in order of creation
 	built     int         // the number of dataflows ever created
@@ -150,6 +151,9 @@ func (w *Worker) rest() error {
 	w.untidy = w.tidy()
 	if w.tidying = w.untidy; w.tidying {
 		return nil
+	}
+	for _, d := range w.dataflows {
+		d.log.measure(true)
 	}
 	err := w.endpoint.Wait(w.ctx, w.congested || w.wakers.open.Load() > 0)
 	if errors.Is(err, communication.ErrStalled) {

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/timely"
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 var (
@@ -49,6 +50,8 @@ type Config struct {
 	// Trace, if not nil, is given every step of the progress protocol when the run ends, as
 	// text for the checker in proofs/.
 	Trace io.Writer
+	// Listeners hear the run's events. With [eventlog.File], `gyre replay` can step through it.
+	Listeners []eventlog.Listener
 }
 
 // Run is [timely.Run] on simulated workers. Its error names the seed.
@@ -61,5 +64,5 @@ func Run(ctx context.Context, config Config, program func(*timely.Worker) error)
 func (c Config) Timely() timely.Config {
 	c.Workers, c.Processes = cmp.Or(c.Workers, 2), cmp.Or(c.Processes, 1)
 	c.MaxSteps, c.Patience = cmp.Or(c.MaxSteps, 1_000_000), cmp.Or(c.Patience, 10*time.Second)
-	return timely.Config{Workers: c.Workers, Transport: transport{c}}
+	return timely.Config{Workers: c.Workers, Transport: transport{c}, Listeners: c.Listeners}
 }

@@ -1,0 +1,153 @@
+package timely
+
+import (
+	"context"
+	"runtime/pprof"
+	"time"
+
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
+)
+
+// An operatorLog reports what an operator does. It is nil in a run without listeners.
+type operatorLog struct {
+	*dataflowLog
+	labels context.Context // for profiles
+
+	ran      total[eventlog.Ran, *eventlog.Ran]
+	looped   total[eventlog.Looped, *eventlog.Looped]
+	batched  total[eventlog.Batched, *eventlog.Batched]
+	merged   total[eventlog.Merged, *eventlog.Merged]
+	measured total[eventlog.Measured, *eventlog.Measured]
+
+	// Only the worker uses the rest.
+	busy         time.Duration // not yet reported
+	hasLooped    bool
+	lastLooped   Time
+	lastMeasured eventlog.Measured
+}
+
+func newOperatorLog(op *Operator) *operatorLog {
+	d := op.dataflow
+	l := &operatorLog{dataflowLog: d.log, labels: pprof.WithLabels(d.worker.ctx, pprof.Labels("operator", op.name, "site", op.site))}
+	l.ran.start(d, eventlog.Ran{Operator: op.index})
+	l.looped.start(d, eventlog.Looped{Operator: op.index})
+	l.batched.start(d, eventlog.Batched{Operator: op.index})
+	l.merged.start(d, eventlog.Merged{Operator: op.index})
+	l.measured.start(d, eventlog.Measured{Operator: op.index})
+	l.lastMeasured = l.measured.blank
+	return l
+}
+
+// enter returns the operator that was running, for leave.
+func (l *operatorLog) enter() (caller *operatorLog) {
+	if l != nil {
+		pprof.SetGoroutineLabels(l.labels)
+		caller = l.switchTo(l)
+	}
+	return caller
+}
+
+// leave reports a run, unless it found nothing to do.
+func (l *operatorLog) leave(caller *operatorLog, worked bool) {
+	if l != nil {
+		l.finishRun(caller, worked)
+	}
+}
+
+func (l *operatorLog) finishRun(caller *operatorLog, worked bool) {
+	if l.switchTo(caller); caller != nil {
+		pprof.SetGoroutineLabels(caller.labels)
+	} else {
+		pprof.SetGoroutineLabels(l.dataflow.worker.ctx)
+	}
+	if worked {
+		ran := l.ran.edit(l.workerLog)
+		ran.Runs, ran.Busy, l.unmeasured = ran.Runs+1, ran.Busy+l.busy, true
+		l.done()
+	}
+	l.busy = 0
+}
+
+// loop notes the time of a message that has passed a feedback edge.
+func (l *operatorLog) loop(t Time) {
+	if l.hasLooped && l.lastLooped == t {
+		return
+	}
+	looped := l.looped.edit(l.workerLog)
+	looped.Times, l.lastLooped, l.hasLooped = append(looped.Times, t), t, true
+	l.done()
+}
+
+// IndexLog reports the batches and merges of an operator's arrangement. A nil one reports nothing.
+type IndexLog struct{ log *operatorLog }
+
+// NewIndexLog returns nil unless the run has listeners.
+func (op *Operator) NewIndexLog() *IndexLog {
+	if op.isIndexed = true; op.log == nil {
+		return nil
+	}
+	return &IndexLog{op.log}
+}
+
+// Batched reports a batch of some updates.
+func (i *IndexLog) Batched(records int) {
+	if i != nil {
+		batched := i.log.batched.edit(i.log.workerLog)
+		batched.Batches, batched.Records = batched.Batches+1, batched.Records+records
+		i.log.done()
+	}
+}
+
+// Merged reports a merge that has ended, and how many updates went in and came out.
+func (i *IndexLog) Merged(before, after int) {
+	if i != nil {
+		merged := i.log.merged.edit(i.log.workerLog)
+		merged.Merges, merged.Before, merged.After = merged.Merges+1, merged.Before+before, merged.After+after
+		i.log.done()
+	}
+}
+
+// Bundle is a record that stands for many, as a batch of updates does. Events count those. A pointer to the record may have the method.
+type Bundle interface{ Records() int }
+
+// counterOf returns the function that counts the records of a message.
+func counterOf[T any]() func([]T) int {
+	_, byPointer := any(new(T)).(Bundle)
+	if _, byValue := any(*new(T)).(Bundle); !byValue && !byPointer {
+		return func(data []T) int { return len(data) }
+	}
+	return func(data []T) (n int) {
+		for i := range data {
+			if byPointer {
+				n += any(&data[i]).(Bundle).Records()
+			} else {
+				n += any(data[i]).(Bundle).Records()
+			}
+		}
+		return n
+	}
+}
+
+// A pointLog reports the messages that pass a point.
+type pointLog struct {
+	sent     total[eventlog.Sent, *eventlog.Sent]
+	received total[eventlog.Received, *eventlog.Received]
+}
+
+// tap returns a consumer that reports a stream's messages.
+func tap[T any](p *point) func(Stamp, []T) {
+	l, count := p.operator.log, counterOf[T]()
+	l.streams = append(l.streams, p)
+	return func(stamp Stamp, data []T) {
+		n, sent := count(data), p.log.sent.edit(l.workerLog)
+		sent.Records, sent.Time = sent.Records+n, stamp[0]
+		l.done()
+	}
+}
+
+func (p *point) logReceipt(t Time, records int) {
+	l := p.operator.log
+	received := p.log.received.edit(l.workerLog)
+	received.Records, received.Time = received.Records+records, t
+	l.done()
+}
