@@ -9,6 +9,7 @@ import (
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/timely"
+	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 // Job is one thing to measure.
@@ -36,6 +37,8 @@ type Task struct {
 	Process int
 	// These are the paths, if any, for profiles of the timed part.
 	CPUProfile, HeapProfile string
+	// Listeners do not pass to another process.
+	Listeners []eventlog.Listener `json:"-"`
 }
 
 // Errand is what a process that runs Go programs is asked to do. One of its fields is set.
@@ -82,7 +85,7 @@ func (t Task) Run() (Outcome, error) {
 }
 
 func (t Task) run(p program, input []edge) (Outcome, error) {
-	config := timely.Config{Workers: t.Workers / t.Processes, Transport: communication.Local{}}
+	config := timely.Config{Workers: t.Workers / t.Processes, Transport: communication.Local{}, Listeners: t.Listeners}
 	if len(t.Hosts) > 0 {
 		config.Transport = communication.Cluster{Hosts: t.Hosts, Process: t.Process, Insecure: true, ConnectTimeout: 10 * time.Minute}
 	}
