@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
-	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,10 @@ func declareCluster(command *cobra.Command, o *cluster.Options) {
 func (o *options) plan(algorithm string) (*cluster.Plan, error) {
 	o.cluster.Hushed = true // Each failure is reported once.
 	o.cluster.Job = o.question(algorithm)
-	maps.Copy(o.cluster.Job, map[string]string{"--updates": fmt.Sprint(o.updates != ""), "--state": fmt.Sprint(o.state != ""), "--quiet": fmt.Sprint(o.quiet)})
+	o.cluster.Job["--quiet"] = fmt.Sprint(o.quiet)
+	for flag, value := range map[string]string{"--updates": o.updates, "--state": o.state, "--dashboard": o.dashboard, "--record": o.recording, "--graph": o.drawing} {
+		o.cluster.Job[flag] = fmt.Sprint(value != "")
+	}
 	plan, err := o.cluster.Plan()
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		err = failed(err)

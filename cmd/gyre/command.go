@@ -40,7 +40,7 @@ func newRootCommand(c console) *cobra.Command {
 		command.GroupID = algorithmGroup
 		root.AddCommand(command)
 	}
-	root.AddCommand(newStateCommand(c), newGenerateCommand(c), newCredentialsCommand(), &cobra.Command{
+	root.AddCommand(newStateCommand(c), newReplayCommand(c), newGenerateCommand(c), newCredentialsCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(command *cobra.Command, _ []string) { command.Println("gyre", root.Version) },
 	})

@@ -30,7 +30,7 @@ func runJob[V comparable](ctx context.Context, plan *cluster.Plan, a algorithm[V
 	j := &job[V]{algorithm: a, options: o, console: c}
 	run := func() error {
 		return plan.Run(ctx, func(ctx context.Context, config timely.Config) error {
-			config.Store = o.store(a.name, c)
+			config.Store, config.Listeners = o.store(a.name, c), o.listeners(c)
 			return timely.Run(ctx, config, j.work)
 		})
 	}

@@ -31,6 +31,7 @@ type options struct {
 	parameters
 	timing
 	keeping
+	watching
 	// asTyped has the flags that say how GRAPH is read.
 	asTyped map[string]string
 }
@@ -91,6 +92,7 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	})
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress and no summary")
 	o.keeping.declare(command)
+	o.watching.declare(command)
 	declareCluster(command, &o.cluster)
 }
 
@@ -137,7 +139,7 @@ func (o *options) complete(command *cobra.Command, args []string, n needs) error
 }
 
 func (o *options) checkTopics() error {
-	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.deadLetters, o.state}, isTopic) {
+	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.deadLetters, o.state, o.recording, o.drawing}, isTopic) {
 		return errors.New("only --updates and --output can be Kafka topics")
 	}
 	if o.deadLetters != "" && !isTopic(o.updates) {
@@ -170,19 +172,27 @@ func (o *options) check(n needs) error {
 		return fmt.Errorf("--output would overwrite the input %s", o.output)
 	case o.tooLate != "" && o.updates == "":
 		return errors.New("--too-late needs --updates")
-	case o.tooLate != "" && o.deadLetters != "" && samePlace(o.tooLate, o.deadLetters):
-		return errors.New("--too-late and --dead-letters need different files")
 	}
-	return cmp.Or(o.checkAside("--too-late", o.tooLate), o.checkAside("--dead-letters", o.deadLetters))
+	return o.checkSideFiles()
 }
 
-func (o *options) checkAside(flag, path string) error {
-	switch {
-	case path == "":
-	case slices.ContainsFunc(o.inputs(), func(input string) bool { return sameFile(path, input) }):
-		return fmt.Errorf("%s would overwrite the input %s", flag, path)
-	case samePlace(path, o.output):
-		return fmt.Errorf("%s and the results need different files", flag)
+// checkSideFiles keeps the other files that are written from the inputs, the results and each other.
+func (o *options) checkSideFiles() error {
+	type file struct{ flag, path string }
+	earlier := []file{{"the results", o.output}}
+	for _, f := range []file{{"--too-late", o.tooLate}, {"--dead-letters", o.deadLetters}, {"--record", o.recording}, {"--graph", o.drawing}} {
+		clash := slices.IndexFunc(earlier, func(other file) bool { return samePlace(f.path, other.path) })
+		switch {
+		case f.path == "":
+			continue
+		case f.path == standardStream && (f.flag == "--record" || f.flag == "--graph"):
+			return fmt.Errorf("%s needs a file", f.flag)
+		case slices.ContainsFunc(o.inputs(), func(input string) bool { return sameFile(f.path, input) }):
+			return fmt.Errorf("%s would overwrite the input %s", f.flag, f.path)
+		case clash >= 0:
+			return fmt.Errorf("%s and %s need different files", f.flag, earlier[clash].flag)
+		}
+		earlier = append(earlier, f)
 	}
 	return nil
 }
