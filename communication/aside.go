@@ -3,40 +3,56 @@ package communication
 // Aside is what the endpoints of a [Cluster] have beside the usual methods: a way to the first process that involves no
 // worker, and does not count as activity. It belongs to the whole process, and is safe for concurrent use.
 type Aside interface {
-	// Tell gives a note away to the first process. It waits while many are queued. Notes arrive in order, unless the run fails.
+	// Tell gives a note away to the first process. It waits while a few have yet to be taken. Notes arrive in order, unless the run fails.
 	Tell(note []byte)
-	// Listen has hear called for every note, also those that have come already. It must not block.
-	Listen(hear func(note []byte))
+	// Listen has hear called for every note, also those that have come already. It must not block, and must see that taken is called once.
+	Listen(hear func(note []byte, taken func()))
 	// Traffic returns how many bytes this process has sent to others, and received from them.
 	Traffic() (sent, received uint64)
 }
 
 func (e *clusterEndpoint) Tell(note []byte) {
-	o := e.node.links[0].outbox
+	l := e.node.links[0]
 	select {
-	case o.notes <- note:
-		ring(o.ready)
+	case l.untaken <- struct{}{}:
+	case <-l.finished: // It can no longer answer, but still reads.
 	case <-e.node.ctx.Done():
 	}
+	l.queueNote(note)
 }
 
-func (e *clusterEndpoint) Listen(hear func([]byte)) {
+func (l *link) queueNote(note []byte) {
+	l.outbox.change(func() { l.outbox.notes = append(l.outbox.notes, note) })
+}
+
+type heardNote struct {
+	note  []byte
+	taken func()
+}
+
+func (e *clusterEndpoint) Listen(hear func([]byte, func())) {
 	n := e.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, note := range n.unheard {
-		hear(note)
+	for _, h := range n.unheard {
+		hear(h.note, h.taken)
 	}
 	n.hear, n.unheard = hear, nil
 }
 
-func (n *node) receiveNote(note []byte) {
+// receiveNote takes one from the first process to say that it has taken one.
+func (l *link) receiveNote(note []byte) {
+	n, taken := l.node, func() { l.queueNote(nil) }
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.hear == nil {
-		n.unheard = append(n.unheard, note)
-	} else {
-		n.hear(note)
+	switch {
+	case l.process == 0 && len(l.untaken) > 0:
+		<-l.untaken
+	case l.process == 0:
+	case n.hear == nil:
+		n.unheard = append(n.unheard, heardNote{note, taken})
+	default:
+		n.hear(note, taken)
 	}
 }
 

@@ -28,6 +28,9 @@ type link struct {
 	heard     atomic.Bool // bytes have arrived since the last tick
 	bytesRead atomic.Uint64
 
+	// untaken has an element for each note that the peer has yet to take, and finished is closed by its goodbye.
+	untaken, finished chan struct{}
+
 	reading, writing sync.WaitGroup
 
 	// Guarded by the node's lock.
@@ -39,7 +42,11 @@ type link struct {
 
 func newLink(n *node, process int, conn connection) *link {
 	o := newOutbox(n.congest)
-	return &link{node: n, process: process, conn: conn, outbox: o, sender: newSender(o, conn, n.Compress)}
+	const mostNotes = 4
+	return &link{
+		node: n, process: process, conn: conn, outbox: o, sender: newSender(o, conn, n.Compress),
+		untaken: make(chan struct{}, mostNotes), finished: make(chan struct{}),
+	}
 }
 
 // congest counts the congested links, and wakes the workers when there are none.
@@ -136,7 +143,7 @@ func (l *link) handle(b block, held *lease) error {
 	case heartbeatBlock, goodbyeBlock:
 		return l.hearLedger(b)
 	case noteBlock:
-		l.node.receiveNote(bytes.Clone(r.Take(r.Len())))
+		l.receiveNote(bytes.Clone(r.Take(r.Len())))
 	case abortBlock:
 		if process, reason := r.Below(len(l.node.Hosts)), r.Bytes(); r.Err() == nil {
 			l.node.abort(l.node.blame(process, errors.New(string(reason))))
@@ -173,6 +180,7 @@ func (l *link) hearLedger(b block) (err error) {
 	l.ledger, err = decodeLedger(b.body, len(l.node.Hosts))
 	if l.ledger.final = b.kind == goodbyeBlock; l.ledger.final {
 		l.outbox.discard()
+		close(l.finished)
 	}
 	return err
 }

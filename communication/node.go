@@ -33,8 +33,8 @@ type node struct {
 	formed bool
 	closed []bool // by local worker
 	// Notes are kept until something hears them.
-	hear    func([]byte)
-	unheard [][]byte
+	hear    func([]byte, func())
+	unheard []heardNote
 }
 
 var errFinished = errors.New("the run has finished")

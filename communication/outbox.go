@@ -18,7 +18,6 @@ const (
 	mostQueued = 2 << 20
 	// A block takes further messages until it is this large.
 	blockSize = 64 << 10
-	mostNotes = 4
 )
 
 // An outbox decides what a link sends next. It never blocks, and is safe for concurrent use.
@@ -27,11 +26,10 @@ type outbox struct {
 	// congest is told when congestion starts (+1) and ends (-1), with the lock held.
 	congest func(change int32)
 	sent    atomic.Uint64 // messages
-	notes   chan []byte
 
 	mu           sync.Mutex
 	urgent, bulk [][]byte // blocks of whole messages
-	spare        [][]byte
+	spare, notes [][]byte
 	queued       int // bytes in those blocks
 	congested    bool
 	credit, owed int
@@ -41,7 +39,7 @@ type outbox struct {
 }
 
 func newOutbox(congest func(int32)) *outbox {
-	return &outbox{ready: make(chan struct{}, 1), notes: make(chan []byte, mostNotes), congest: congest, credit: window}
+	return &outbox{ready: make(chan struct{}, 1), congest: congest, credit: window}
 }
 
 // change calls f with the lock held, and then rouses the writer.
@@ -143,7 +141,7 @@ func (o *outbox) next() block {
 		b = block{urgentBlock, pop(&o.urgent)}
 		o.queued -= len(b.body)
 	case len(o.notes) > 0 && o.last.kind != abortBlock:
-		b = block{noteBlock, <-o.notes}
+		b = block{noteBlock, pop(&o.notes)}
 	case len(o.bulk) > 0 && o.credit > 0:
 		b = block{bulkBlock, pop(&o.bulk)}
 		o.queued, o.credit = o.queued-len(b.body), o.credit-len(b.body)

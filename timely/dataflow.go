@@ -138,7 +138,9 @@ func (d *Dataflow) step() bool {
 	ran = d.keeper != nil && d.keeper.step() || ran
 	published := d.publish()
 	d.propagate()
-	d.log.measure(false)
+	if d.log != nil {
+		d.log.measure(&d.log.stepping, 0)
+	}
 	wasBusy := d.busy
 	d.busy = ran || published || slices.Max(d.active) != 0
 	if d.busy || d.worker.congested {

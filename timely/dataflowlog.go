@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
@@ -21,8 +22,9 @@ type dataflowLog struct {
 	// recorded is what a detailed log has seen since the last operator's run.
 	recorded []change
 
-	unmeasured  bool // some operator has run
-	nextMeasure int64
+	unmeasured bool // some operator has run
+	// Samples are rationed separately for steps, and for returns to the program, which may then stay away for long.
+	stepping, returning ration
 }
 
 // begin reports the dataflow as it was built. A point that is tracked has its location for a number.
@@ -33,7 +35,7 @@ func (l *dataflowLog) begin() {
 	indexOf = func(s *Scope) int {
 		if _, known := scopes[s]; !known && s != nil {
 			parent := indexOf(s.parent)
-			scopes[s], built.Scopes = len(built.Scopes), append(built.Scopes, eventlog.Scope{Name: s.title, Parent: parent})
+			scopes[s], built.Scopes = len(built.Scopes), append(built.Scopes, eventlog.Scope{Name: s.title, Parent: parent, Coordinates: s.coordinates})
 		}
 		return scopes[s]
 	}
@@ -102,14 +104,17 @@ func (l *dataflowLog) settle() (int, eventlog.Event) {
 	return l.dataflow.id, &eventlog.Progressed{Changes: changes}
 }
 
-// measure samples the operators' usage. Unless the worker has time to spare, it keeps that to a small part of all its time.
-func (l *dataflowLog) measure(spare bool) {
+// A ration keeps samples to a small part of a worker's time. It is the time before which there may be none.
+type ration int64
+
+// measure samples the operators' usage, if the ration allows or is nil. What was not spent in the last while may be spent at once.
+func (l *dataflowLog) measure(r *ration, while time.Duration) {
 	const restRatio = 300
-	if l == nil || !l.unmeasured {
+	if !l.unmeasured {
 		return
 	}
 	start := l.pump.now()
-	if !spare && start < l.nextMeasure {
+	if r != nil && start < int64(*r) {
 		return
 	}
 	for _, op := range l.dataflow.operators {
@@ -121,7 +126,20 @@ func (l *dataflowLog) measure(spare bool) {
 			l.done()
 		}
 	}
-	l.unmeasured, l.nextMeasure = false, start+restRatio*(l.pump.now()-start)
+	if l.unmeasured = false; r != nil {
+		*r = ration(max(int64(*r), start-int64(while)) + restRatio*(l.pump.now()-start))
+	}
+}
+
+// measureAll is for when the worker stops stepping: to sleep, or to return to its program.
+func (w *Worker) measureAll(sleeping bool) {
+	for i := 0; w.log != nil && i < len(w.dataflows); i++ {
+		if l := w.dataflows[i].log; sleeping {
+			l.measure(nil, 0)
+		} else {
+			l.measure(&l.returning, 2*time.Second)
+		}
+	}
 }
 
 func (l *dataflowLog) report(event eventlog.Event) {

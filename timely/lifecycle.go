@@ -69,8 +69,10 @@ func (d *Dataflow) retire() bool {
 	if d.witness != nil {
 		d.witness.Ended(d.dropped)
 	}
-	d.log.measure(true)
-	d.log.report(&eventlog.Ended{Dropped: d.dropped})
+	if d.log != nil {
+		d.log.measure(nil, 0)
+		d.log.report(&eventlog.Ended{Dropped: d.dropped})
+	}
 	for _, end := range d.endings {
 		end()
 	}

@@ -19,8 +19,9 @@ type operatorLog struct {
 	merged   total[eventlog.Merged, *eventlog.Merged]
 	measured total[eventlog.Measured, *eventlog.Measured]
 
+	busy time.Duration // not yet reported; the log's lock guards it
+
 	// Only the worker uses the rest.
-	busy         time.Duration // not yet reported
 	hasLooped    bool
 	lastLooped   Time
 	lastMeasured eventlog.Measured
@@ -42,7 +43,7 @@ func newOperatorLog(op *Operator) *operatorLog {
 func (l *operatorLog) enter() (caller *operatorLog) {
 	if l != nil {
 		pprof.SetGoroutineLabels(l.labels)
-		caller = l.switchTo(l)
+		caller, _ = l.switchTo(l, false)
 	}
 	return caller
 }
@@ -55,17 +56,17 @@ func (l *operatorLog) leave(caller *operatorLog, worked bool) {
 }
 
 func (l *operatorLog) finishRun(caller *operatorLog, worked bool) {
-	if l.switchTo(caller); caller != nil {
+	_, busy := l.switchTo(caller, true)
+	if caller != nil {
 		pprof.SetGoroutineLabels(caller.labels)
 	} else {
 		pprof.SetGoroutineLabels(l.dataflow.worker.ctx)
 	}
 	if worked {
 		ran := l.ran.edit(l.workerLog)
-		ran.Runs, ran.Busy, l.unmeasured = ran.Runs+1, ran.Busy+l.busy, true
+		ran.Runs, ran.Busy, l.unmeasured = ran.Runs+1, ran.Busy+busy, true
 		l.done()
 	}
-	l.busy = 0
 }
 
 // loop notes the time of a message that has passed a feedback edge.

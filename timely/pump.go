@@ -30,14 +30,19 @@ type pump struct {
 	opened, listeners []eventlog.Listener
 
 	notesMu sync.Mutex
-	notes   [][]byte // from other processes
+	notes   []note // from other processes
+}
+
+type note struct {
+	records []byte
+	taken   func()
 }
 
 func startPump(listeners []eventlog.Listener, endpoints []communication.Endpoint, fail func(error)) *pump {
 	aside, _ := endpoints[0].(communication.Aside)
 	if len(listeners) == 0 {
 		if aside != nil {
-			aside.Listen(func([]byte) {})
+			aside.Listen(func(_ []byte, taken func()) { taken() })
 		}
 		return nil
 	}
@@ -60,10 +65,10 @@ func (p *pump) open(listeners []eventlog.Listener, run eventlog.Run) {
 		}
 	}
 	if p.listeners = slices.Clone(p.opened); p.aside != nil {
-		p.aside.Listen(func(note []byte) {
+		p.aside.Listen(func(records []byte, taken func()) {
 			p.notesMu.Lock()
 			defer p.notesMu.Unlock()
-			p.notes = append(p.notes, note)
+			p.notes = append(p.notes, note{records, taken})
 		})
 	}
 }
@@ -116,8 +121,8 @@ func (p *pump) drain() {
 		p.tell(p.appendRemote(records))
 		return
 	}
-	note, _ := json.Marshal(records) // Each has an event, of plain numbers and text.
-	p.aside.Tell(note)
+	text, _ := json.Marshal(records) // Each has an event, of plain numbers and text.
+	p.aside.Tell(text)
 }
 
 func (p *pump) appendRemote(records []eventlog.Record) []eventlog.Record {
@@ -125,9 +130,10 @@ func (p *pump) appendRemote(records []eventlog.Record) []eventlog.Record {
 	notes := p.notes
 	p.notes = nil
 	p.notesMu.Unlock()
-	for _, note := range notes {
+	for _, n := range notes {
+		n.taken()
 		var remote []eventlog.Record
-		if err := json.Unmarshal(note, &remote); err != nil {
+		if err := json.Unmarshal(n.records, &remote); err != nil {
 			p.fail(fmt.Errorf("timely: the events of another process: %w", err))
 			break
 		}

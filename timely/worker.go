@@ -60,6 +60,7 @@ func (w *Worker) Step() error {
 	if !w.step() {
 		w.tidy()
 	}
+	w.measureAll(false)
 	return nil
 }
 
@@ -81,6 +82,7 @@ func (w *Worker) StepUntil(done func() bool) error {
 			return w.failure
 		}
 	}
+	w.measureAll(false)
 	return nil
 }
 
@@ -152,9 +154,7 @@ func (w *Worker) rest() error {
 	if w.tidying = w.untidy; w.tidying {
 		return nil
 	}
-	for _, d := range w.dataflows {
-		d.log.measure(true)
-	}
+	w.measureAll(true)
 	err := w.endpoint.Wait(w.ctx, w.congested || w.wakers.open.Load() > 0)
 	if errors.Is(err, communication.ErrStalled) {
 		return w.explainStall()

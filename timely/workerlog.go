@@ -16,9 +16,10 @@ type workerLog struct {
 	mu      sync.Mutex
 	records []eventlog.Record
 	open    []settler
-	// running is the operator that has had the worker since some moment, or nil.
-	running *operatorLog
-	since   int64
+	// running is the operator that has the worker, and outermost the one whose run called it. Both are nil between runs.
+	running, outermost *operatorLog
+	// The running one was last entered or returned to at switched, and has been charged up to charged. The outermost was entered at entered.
+	switched, charged, entered int64
 }
 
 // A settler is a total that may have something to report.
@@ -91,8 +92,8 @@ func (l *workerLog) take(all []eventlog.Record) []eventlog.Record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.settle()
-	if op, elapsed := l.running, time.Duration(l.pump.now()-l.since); op != nil && elapsed >= pumpInterval {
-		l.append(op.ran.dataflow, &eventlog.Running{Operator: op.ran.blank.Operator, For: elapsed})
+	if now := l.pump.now(); l.running != nil && time.Duration(now-l.entered) >= pumpInterval {
+		l.reportLongRun(now)
 	}
 	all = append(all, l.records...)
 	clear(l.records)
@@ -100,14 +101,38 @@ func (l *workerLog) take(all []eventlog.Record) []eventlog.Record {
 	return all
 }
 
-// switchTo charges the time since the last switch to the operator that was running, which it returns. Either may be nil.
-func (l *workerLog) switchTo(next *operatorLog) (previous *operatorLog) {
-	now := l.pump.now()
+// reportLongRun blames the operator that has kept the worker to itself, or else the one that keeps calling others.
+func (l *workerLog) reportLongRun(now int64) {
+	l.charge(now)
+	for _, op := range [...]*operatorLog{l.outermost, l.running} {
+		l.append(op.ran.dataflow, &eventlog.Ran{Operator: op.ran.blank.Operator, Busy: op.busy})
+		op.busy = 0
+	}
+	op, since := l.outermost, l.entered
+	if time.Duration(now-l.switched) >= pumpInterval {
+		op, since = l.running, l.switched
+	}
+	l.append(op.ran.dataflow, &eventlog.Running{Operator: op.ran.blank.Operator, For: time.Duration(now - since)})
+}
+
+func (l *workerLog) charge(now int64) {
+	if l.running != nil {
+		l.running.busy += time.Duration(now - l.charged)
+	}
+	l.charged = now
+}
+
+// switchTo returns the operator that was running. Either may be nil. If that one has finished, it also takes its busy time.
+func (l *workerLog) switchTo(next *operatorLog, finished bool) (previous *operatorLog, busy time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if previous = l.running; previous != nil {
-		previous.busy += time.Duration(now - l.since)
+	now := l.pump.now()
+	l.charge(now)
+	if previous = l.running; previous == nil {
+		l.outermost, l.entered = next, now
+	} else if finished {
+		busy, previous.busy = previous.busy, 0
 	}
-	l.running, l.since = next, now
-	return previous
+	l.running, l.switched = next, now
+	return previous, busy
 }

@@ -82,6 +82,9 @@ func (j *job[V]) work(w *timely.Worker) error {
 		if build(d.dataflow, s, j.algorithm, o, j.hear); o.state != "" {
 			k.attach(s)
 		}
+		if o.watching != (watching{}) {
+			showRefusals(s, func() int64 { return j.loader.refused.Load() })
+		}
 	})
 	if w.Index() != leader {
 		k.standDown()

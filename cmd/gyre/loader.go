@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gyre-dataflow/gyre/graph/graphio"
 )
@@ -27,6 +28,9 @@ type loader struct {
 	// These are nil unless such updates may be set aside.
 	lateFile, deadLetterFile *asideFile
 	doubts                   []error // warnings; some may be nil
+
+	// refused counts those that this run found too late, for the dashboard.
+	refused atomic.Int64
 
 	open *batch
 	swap func(*batch) *batch
@@ -150,6 +154,7 @@ func (l *loader) update(u *graphio.Update, text []byte, blame func(error) error)
 		return blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
 			l.greatest, u.Time, l.greatest-u.Time))
 	default:
+		l.refused.Add(1)
 		if err := l.lateFile.add(text); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/dashboard"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -47,6 +48,14 @@ func (w *watching) listeners(c console) (all []eventlog.Listener) {
 		all = append(all, dashboard.Graph(w.drawing))
 	}
 	return all
+}
+
+// showRefusals adds an operator that stands for the loader, so that updates that are too late count as its own.
+func showRefusals(s *timely.Scope, count func() int64) {
+	op := timely.NewOperator(s, "Too late")
+	if op.OnRun(func() {}); s.Worker().Index() == leader {
+		op.OnUsage(func(u *timely.Usage) { u.Refused = int(count()) })
+	}
 }
 
 func newReplayCommand(c console) *cobra.Command {

@@ -18,7 +18,8 @@ func serving(t *testing.T, args string) (url string, interrupt func() (status in
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	messages, errWriter := io.Pipe()
-	silent, _ := io.Pipe()
+	silent, typing := io.Pipe()
+	go func() { _, _ = io.WriteString(typing, "5\n1\n2\n6\n") }() // It fails if the command does not read.
 	ended := make(chan int, 1)
 	go func() {
 		ended <- run(ctx, strings.Fields(args), console{in: silent, out: io.Discard, err: errWriter})
@@ -29,6 +30,7 @@ func serving(t *testing.T, args string) (url string, interrupt func() (status in
 		t.Fatalf("it says %q", line)
 	}
 	return url, func() int {
+		defer typing.Close() //nolint:errcheck // It never fails.
 		cancel()
 		_, _ = io.Copy(io.Discard, messages)
 		return <-ended
@@ -52,9 +54,9 @@ func awaitPage(t *testing.T, url, want string) {
 
 func TestTheDashboardIsServedWhileTheJobRuns(t *testing.T) {
 	inDirectoryWith(t, map[string]string{"g": "a b\n"})
-	url, interrupt := serving(t, "scc --dashboard :0 -w 3 --changes --updates - g")
+	url, interrupt := serving(t, "scc --dashboard :0 -w 3 --changes --updates - --too-late late g")
 	awaitPage(t, url+"metrics", "gyre_workers 3")
-	awaitPage(t, url+"state", `"Oldest":"0"`)
+	awaitPage(t, url+"state", `"Refused":2`)
 	if status := interrupt(); status != exitFailed {
 		t.Errorf("its status is %d", status)
 	}

@@ -2,14 +2,18 @@
 //
 // When that package is initialised it loads machine code from a cache with a fixed name in [os.TempDir], where another
 // user could have put it. So TMPDIR names the user's own cache from this package's initialisation until [Restore].
-// Go initialises packages in the order of their paths once their imports are ready, and go-graphviz waits for
-// github.com/tetratelabs/wazero. This package imports only what that does, and so comes first.
+//
+// Go initialises next the first package, by path, whose imports are ready. This one imports all that go-graphviz's loader
+// does but wazero's WASI, which comes later by path. So it runs just before those two, and no package of a user's comes between.
 package privatetemp
 
 import (
 	"os"
 	"path/filepath"
+	_ "reflect" // As the loader does.
 	"runtime"
+
+	_ "github.com/tetratelabs/wazero" // Likewise.
 )
 
 const variable = "TMPDIR"

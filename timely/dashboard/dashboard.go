@@ -133,11 +133,16 @@ func (p *Page) seek(r *http.Request) *stepView {
 	return step
 }
 
-func (p *Page) serveGraph(w http.ResponseWriter, r *http.Request) {
+func (p *Page) chosen(r *http.Request) *dataflow {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.seek(r)
-	d := p.model.chosen(number(r, "dataflow"))
-	if p.mu.Unlock(); d == nil {
+	return p.model.chosen(number(r, "dataflow"))
+}
+
+func (p *Page) serveGraph(w http.ResponseWriter, r *http.Request) {
+	d := p.chosen(r)
+	if d == nil {
 		http.Error(w, "no dataflow has been built yet", http.StatusNotFound)
 		return
 	}

@@ -32,9 +32,9 @@ edge [color="#8a94a0", arrowsize=0.6]
 	for from := range s.Operators {
 		for _, to := range d.successors(from) {
 			if s.closesLoop[to] && from >= to { // It is drawn backwards, so that the loop still runs down the page.
-				fmt.Fprintf(d, "n%d -> n%d [id=\"e%[2]d-%[1]d\", class=feedback, dir=back, style=dashed, color=\"#c2410c\", penwidth=1.6]\n", to, from)
+				fmt.Fprintf(&d.Builder, "n%d -> n%d [id=\"e%[2]d-%[1]d\", class=feedback, dir=back, style=dashed, color=\"#c2410c\", penwidth=1.6]\n", to, from)
 			} else {
-				fmt.Fprintf(d, "n%d -> n%d [id=\"e%[1]d-%[2]d\"]\n", from, to)
+				fmt.Fprintf(&d.Builder, "n%d -> n%d [id=\"e%[1]d-%[2]d\"]\n", from, to)
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func (d *drawing) scope(scope, depth int) {
 	for i, inner := range d.Scopes {
 		if i > 0 && inner.Parent == scope {
 			shade := [...]string{"#f1f5fa", "#e2eaf5", "#d3dff0"}[depth%3]
-			fmt.Fprintf(d, "subgraph cluster%d {\nlabel=\"%s\"; style=\"rounded,filled\"; color=\"#9db2cf\"; fillcolor=%q\n", i, escape(inner.Name), shade)
+			fmt.Fprintf(&d.Builder, "subgraph cluster%d {\nlabel=\"%s\"; style=\"rounded,filled\"; color=\"#9db2cf\"; fillcolor=%q\n", i, escape(inner.Name), shade)
 			d.scope(i, depth+1)
 			d.WriteString("}\n")
 		}
@@ -75,7 +75,7 @@ func (d *drawing) node(i int) {
 	} else if op.Site != "" {
 		label += `\n` + escape(path.Base(op.Site))
 	}
-	fmt.Fprintf(d, "n%d [id=\"n%[1]d\", label=\"%s\"%s]\n", i, label, look)
+	fmt.Fprintf(&d.Builder, "n%d [id=\"n%[1]d\", label=\"%s\"%s]\n", i, label, look)
 }
 
 // successors returns the operators that are drawn, and read one that is, perhaps through some that are not.

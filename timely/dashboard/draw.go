@@ -12,11 +12,9 @@ import (
 
 	"github.com/goccy/go-graphviz"
 
-	"github.com/gyre-dataflow/gyre/internal/privatetemp"
+	_ "github.com/gyre-dataflow/gyre/internal/privatetemp/restore" // Graphviz's code must not come from a shared directory.
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
-
-func init() { privatetemp.Restore() }
 
 // graphvizMu guards the one instance of Graphviz that a process has.
 var graphvizMu sync.Mutex

@@ -60,15 +60,15 @@ func start(t *testing.T, processes int, program func(*timely.Worker) error) *Pag
 	return pages[0]
 }
 
-func request(p http.Handler, method, path string) *httptest.ResponseRecorder {
+func request(p http.Handler, path string) *httptest.ResponseRecorder {
 	response := httptest.NewRecorder()
-	p.ServeHTTP(response, httptest.NewRequest(method, "http://localhost"+path, nil))
+	p.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
 	return response
 }
 
 func stateOf(t *testing.T, p *Page, query string) (v view) {
 	t.Helper()
-	must(t, json.Unmarshal(request(p, http.MethodGet, "/state?"+query).Body.Bytes(), &v))
+	must(t, json.Unmarshal(request(p, "/state?"+query).Body.Bytes(), &v))
 	return v
 }
 

@@ -43,7 +43,7 @@ func newModel(run eventlog.Run) (*model, error) {
 	return &model{run: run, dataflows: map[int]*dataflow{}, newest: -1, traffic: map[int]eventlog.Transferred{}, running: map[int]stint{}}, nil
 }
 
-var errOutOfRange = errors.New("an event names a worker, an operator or a point that does not exist")
+var errOutOfRange = errors.New("an event names a worker, a dataflow, an operator or a point that does not exist")
 
 func within(i, n int) bool { return 0 <= i && i < n }
 
@@ -69,7 +69,9 @@ func (m *model) apply(r eventlog.Record) error {
 	case *eventlog.Built:
 		return m.build(r, e)
 	}
-	delete(m.running, r.Worker)
+	if delete(m.running, r.Worker); r.Dataflow > m.newest {
+		return errOutOfRange
+	}
 	if d := m.dataflows[r.Dataflow]; d != nil {
 		return d.apply(r)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -27,7 +28,7 @@ import (
 func TestTheCulpritIsFoundInAnotherProcess(t *testing.T) {
 	p := start(t, 2, getStuck)
 	eventually(t, func() string {
-		return lacks(request(p, http.MethodGet, "/state").Body.String(), `"Oldest":"3"`, `"In":24`)
+		return lacks(request(p, "/state").Body.String(), `"Oldest":"3"`, `"In":24`)
 	})
 	v := stateOf(t, p, "")
 	d := stateOf(t, p, fmt.Sprint("operator=", v.Dataflow.named("Probe"))).Dataflow
@@ -55,16 +56,58 @@ func TestAnOperatorThatDoesNotReturnIsSeenAndLabelsProfiles(t *testing.T) {
 		})
 		return nil
 	})
-	eventually(t, func() string { return lacks(request(p, http.MethodGet, "/state").Body.String(), "has not returned") })
+	eventually(t, func() string { return lacks(request(p, "/state").Body.String(), "has not returned") })
 	if d := stateOf(t, p, "").Dataflow; !strings.HasSuffix(d.Causes[0].Text, "on worker 1") || d.Causes[0].Route[0] != d.named("Map") {
 		t.Errorf("got %+v", d.Causes)
 	}
-	requireWords(t, request(p, http.MethodGet, "/debug/pprof/goroutine?debug=1").Body.String(), `"operator":"Map"`, "page_test.go")
-	if profile := request(p, http.MethodGet, "/debug/pprof/profile?seconds=1"); profile.Code != http.StatusOK || profile.Body.Len() == 0 {
+	requireWords(t, request(p, "/debug/pprof/goroutine?debug=1").Body.String(), `"operator":"Map"`, "page_test.go")
+	if profile := request(p, "/debug/pprof/profile?seconds=1"); profile.Code != http.StatusOK || profile.Body.Len() == 0 {
 		t.Errorf("the CPU profile has status %d", profile.Code)
 	}
 	must(t, pprof.StartCPUProfile(io.Discard)) // So that one has ended.
 	pprof.StopCPUProfile()
+}
+
+func TestAnOperatorThatSendsForEverIsNamedAndBusy(t *testing.T) {
+	p := start(t, 1, func(w *timely.Worker) error {
+		w.Dataflow(func(s *timely.Scope) {
+			timely.Source(s, "Endless", func(out *timely.Outlet[int]) func() {
+				out.Retain(timely.Time{})
+				return func() {
+					for w.Context().Err() == nil {
+						out.SendAt(timely.Time{}, 1)
+						time.Sleep(time.Millisecond)
+					}
+				}
+			}).Filter(func(int) bool { return false })
+		})
+		return nil
+	})
+	eventually(t, func() string { return lacks(request(p, "/state").Body.String(), "has not returned") })
+	if d := stateOf(t, p, "").Dataflow; d.Causes[0].Route[0] != 0 || d.Operators[0].Busy < 0.5 {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestSizesAndTimesAreRightWhileTheProgramIsElsewhere(t *testing.T) {
+	p := start(t, 1, func(w *timely.Worker) (err error) {
+		var in *differential.Input[int]
+		var probe *timely.Probe
+		w.DataflowWithDomains(1, func(s *timely.Scope) {
+			in = differential.NewInput[int](s)
+			probe = in.Collection().Distinct().Probe()
+		})
+		for epoch := uint64(0); epoch < 5 && err == nil; epoch++ {
+			in.Insert(int(epoch)*2 + w.Index())
+			in.AdvanceTo(timely.Time{epoch + 1})
+			err = w.Await(probe, timely.Time{epoch})
+		}
+		<-w.Context().Done()
+		return err
+	})
+	eventually(t, func() string {
+		return lacks(request(p, "/state").Body.String(), `"Records":10,`, `"Frontier":"(5, 0)"`)
+	})
 }
 
 func TestMetrics(t *testing.T) {
@@ -82,7 +125,7 @@ func TestMetrics(t *testing.T) {
 		}
 		var text string
 		eventually(t, func() string {
-			text = request(p, http.MethodGet, "/metrics").Body.String()
+			text = request(p, "/metrics").Body.String()
 			return lacks(text, `gyre_oldest_unfinished_epoch{dataflow="1"} 4`, "gyre_oldest_unfinished_epoch_wait_seconds{", "gyre_checkpoint_age_seconds ")
 		})
 		for metric, want := range map[string]float64{"late_records_total": 2, "held_back": 0, "workers": 1} {
@@ -126,7 +169,7 @@ func TestBackPressureAndTheNetworkAreMetrics(t *testing.T) {
 		return w.StepUntil(func() bool { return false })
 	})
 	eventually(t, func() string {
-		text := request(p, http.MethodGet, "/metrics").Body.String()
+		text := request(p, "/metrics").Body.String()
 		return lacks(fmt.Sprint(sumOf(text, "gyre_held_back"), sumOf(text, `gyre_network_bytes_total{direction="received",process="1"}`) > 0), "8 true")
 	})
 }
@@ -184,9 +227,16 @@ func TestGraphvizKeepsOutOfTheSharedTemporaryDirectory(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	child := exec.CommandContext(ctx, os.Args[0], "-test.run", t.Name())
-	child.Env = append(os.Environ(), "TMPDIR="+shared, "GYRE_TEST_TMPDIR="+shared, "XDG_CACHE_HOME="+cache)
-	if out, err := child.CombinedOutput(); err != nil {
+	child.Env = append(os.Environ(), "TMPDIR="+shared, "GYRE_TEST_TMPDIR="+shared, "XDG_CACHE_HOME="+cache, "GODEBUG=inittrace=1")
+	out, err := child.CombinedOutput()
+	between := regexp.MustCompile(`(?s)/privatetemp @.*?\n(.*)init \S*/privatetemp/restore @`).FindSubmatch(out)
+	if err != nil || between == nil {
 		t.Fatalf("%v: %s", err, out)
+	}
+	for line := range strings.Lines(string(between[1])) {
+		if !strings.Contains(line, "/wazero") && !strings.Contains(line, "/go-graphviz") {
+			t.Errorf("another package sees the wrong directory: %s", line)
+		}
 	}
 	inShared, _ := filepath.Glob(shared + "/*")
 	if inCache, _ := filepath.Glob(cache + "/gyre/go-graphviz/*"); len(inShared) > 0 || len(inCache) == 0 {

@@ -154,10 +154,13 @@ func TestARecordingThatMakesNoSenseIsRefused(t *testing.T) {
 			t.Errorf("%+v is accepted", built)
 		}
 	}
+	if _, err := Replay(sound.run, append(slices.Clone(sound.records), eventlog.Record{At: 1, Event: &eventlog.Ran{}})); err == nil {
+		t.Error("an event is accepted before its dataflow is built")
+	}
 	if _, err := Replay(eventlog.Run{Workers: 1 << 40, Processes: 1}, nil); err == nil {
 		t.Error("any number of workers is accepted")
 	}
-	if empty := replayOf(t, recording{run: sound.run}); stateOf(t, empty, "").Dataflow != nil || request(empty, http.MethodGet, "/graph.svg").Code != http.StatusNotFound {
+	if empty := replayOf(t, recording{run: sound.run}); stateOf(t, empty, "").Dataflow != nil || request(empty, "/graph.svg").Code != http.StatusNotFound {
 		t.Error("an empty recording has a dataflow")
 	}
 }

@@ -171,14 +171,14 @@ func (d *dataflow) operatorView(o outlook, i int, selected bool) operatorView {
 	return v
 }
 
-// timeAt writes a time with a coordinate for each loop around a point, so that its length stays the same.
+// timeAt writes a time with all the coordinates of a point's scope.
 func (s *shape) timeAt(point int, t progress.Time) string {
-	depth := len(s.pathOf(s.Operators[s.Points[point].Operator].Scope))
+	scope := s.Scopes[s.Operators[s.Points[point].Operator].Scope]
 	if s.leaves[point] {
-		depth--
+		scope = s.Scopes[scope.Parent]
 	}
 	var coordinates []string
-	for _, c := range t[:min(len(t), max(t.Coordinates(), depth+1, 1))] {
+	for _, c := range t[:min(len(t), max(t.Coordinates(), scope.Coordinates, 1))] {
 		coordinates = append(coordinates, strconv.FormatUint(c, 10))
 	}
 	return "(" + strings.Join(coordinates, ", ") + ")"

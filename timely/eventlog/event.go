@@ -51,6 +51,8 @@ type Built struct {
 type Scope struct {
 	Name   string
 	Parent int
+	// Coordinates is how many its times have.
+	Coordinates int
 }
 
 // Operator is a node of a dataflow. Site is the user's line that built it.

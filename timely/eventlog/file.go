@@ -70,6 +70,8 @@ func Read(in io.Reader) (run Run, records []Record, _ error) {
 	case !lines.Scan() || json.Unmarshal(lines.Bytes(), &h) != nil || h.Format != formatName:
 		if _, failed := errors.AsType[*os.PathError](lines.Err()); failed {
 			return run, nil, lines.Err()
+		} else if errors.Is(lines.Err(), io.ErrUnexpectedEOF) {
+			return run, nil, errors.New("the recording is cut short before its first event")
 		}
 		return run, nil, errors.New("it is not a recording of Gyre's events")
 	case h.Version > version:

@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/loopback"
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
@@ -32,7 +36,7 @@ func packed(text string) []byte {
 
 // format1 must never change: every later release reads it.
 const format1 = `{"Format":"gyre events","Version":1,"Workers":4,"Processes":2}
-{"Worker":1,"Dataflow":2,"At":3,"Built":{"Scopes":[{"Name":"","Parent":0}],"Operators":[{"Name":"n","Site":"s","Scope":0,"Fused":true,"Indexed":true}],"Points":[{"Operator":0,"Kind":"pass"}],"Hops":[{"From":0,"To":0,"Keep":7,"Add":[0,1,0,0,0,0,0]}]}}
+{"Worker":1,"Dataflow":2,"At":3,"Built":{"Scopes":[{"Name":"","Parent":0,"Coordinates":1}],"Operators":[{"Name":"n","Site":"s","Scope":0,"Fused":true,"Indexed":true}],"Points":[{"Operator":0,"Kind":"pass"}],"Hops":[{"From":0,"To":0,"Keep":7,"Add":[0,1,0,0,0,0,0]}]}}
 {"Worker":1,"Dataflow":2,"At":3,"Ended":{"Dropped":true}}
 {"Worker":1,"Dataflow":2,"At":3,"Ran":{"Operator":1,"Runs":2,"Busy":3}}
 {"Worker":1,"Dataflow":2,"At":3,"Running":{"Operator":1,"For":2}}
@@ -74,6 +78,7 @@ func TestBadRecordings(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"not a recording": []byte(format1),
 		"is not a record": packed("{}\n"),
+		"cut short":       packed(format1)[:99],
 		"has format 2":    packed(strings.Replace(format1, `"Version":1`, `"Version":2`, 1)),
 		"line 4 of":       packed(strings.Replace(format1, `"Runs":2`, `"Runs":x`, 1)),
 	} {
@@ -126,6 +131,51 @@ func TestADetailedListenerMissesNothingAndHidesNoStall(t *testing.T) {
 	err := timely.Run(t.Context(), timely.Config{Workers: 2, Listeners: []eventlog.Listener{&heard}}, sendEach(40_000))
 	if !errors.Is(err, communication.ErrStalled) || heard.counts["Sent"] != 80_000 || heard.counts["Built"] != 2 || heard.counts["Failed"] != 1 {
 		t.Errorf("it heard %v: %v", heard.counts, err)
+	}
+}
+
+// A gate is a listener that hears nothing until it is opened.
+type gate struct {
+	tally
+	opened chan struct{}
+}
+
+func (g *gate) Hear(records []eventlog.Record) error {
+	<-g.opened
+	return g.tally.Hear(records)
+}
+
+func TestASlowListenerHoldsBackAnotherProcess(t *testing.T) {
+	const messages = 100_000
+	hosts, err := loopback.FreeHosts(t.Context(), 2)
+	must(t, err)
+	slow := &gate{opened: make(chan struct{})}
+	var sent atomic.Int64
+	var running sync.WaitGroup
+	for process, listener := range []eventlog.Listener{slow, new(tally)} {
+		config := timely.Config{Workers: 1, Transport: communication.Cluster{Hosts: hosts, Process: process}, Listeners: []eventlog.Listener{listener}}
+		running.Go(func() {
+			err := timely.Run(t.Context(), config, func(w *timely.Worker) (err error) {
+				var in *timely.Input[int]
+				w.Dataflow(func(s *timely.Scope) { in = timely.NewInput[int](s) })
+				for process == 1 && err == nil && sent.Add(1) <= messages {
+					in.Send(1)
+					err = w.Step()
+				}
+				return err
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	for before := int64(0); before == 0 || before != sent.Load(); time.Sleep(time.Second) {
+		before = sent.Load()
+	}
+	held := sent.Load()
+	close(slow.opened)
+	if running.Wait(); held >= messages || slow.counts["Sent"] != messages {
+		t.Errorf("it was held after %d messages, and the listener heard %v", held, slow.counts)
 	}
 }
 

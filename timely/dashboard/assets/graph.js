@@ -68,8 +68,8 @@ export function update(dataflow, selected, measure, acting) {
   const most = Math.max(...[...nodes.keys()].map(i => dataflow.Operators[i][measure]));
   for (const [i, { outline, frontier, figure, bounds, badges }] of nodes) {
     const op = dataflow.Operators[i];
-    frontier.textContent = op.HeldBack ? "held back" : op.Frontier.replace(/\) .*/, ") …") || "done";
-    figure.textContent = [`${count(op.In)} → ${count(op.Out)}`, op.Runs && seconds(op.Busy), op.Bytes && bytes(op.Bytes)].filter(Boolean).join(" · ");
+    frontier.textContent = op.Frontier.replace(/\) .*/, ") …") || "done";
+    figure.textContent = [`${count(op.In)} → ${count(op.Out)}`, op.Runs && seconds(op.Busy), op.Bytes && bytes(op.Bytes), op.HeldBack && "held back"].filter(Boolean).join(" · ");
     outline.style.fill = `hsl(42 100% ${100 - 32 * (op[measure] / most || 0)}%)`;
     badges.replaceChildren(
       ...op.Messages ? [badge("message", op.Messages, bounds.x, bounds.y)] : [],
