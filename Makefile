@@ -6,9 +6,9 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 test:
 	go test ./...
 
-# The examples and bench/algorithms add minutes of compiling, and no concurrency of their own.
+# The examples and the benchmarks add minutes of compiling, and no concurrency of their own.
 race:
-	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short $$(go list ./... | grep -Ev '/(examples/|bench/algorithms)')
+	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short $$(go list ./... | grep -Ev '/(examples/|bench)')
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
