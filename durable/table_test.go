@@ -82,6 +82,9 @@ func TestNoAcknowledgedEpochIsLostWhicheverWriteFails(t *testing.T) {
 	const length = 6
 	for _, how := range []string{"the process dies", "the power fails", "the power fails, and some writes survive", "the process dies, and soon the power fails"} {
 		t.Run(how, func(t *testing.T) {
+			if testing.Short() && how != "the power fails" {
+				t.Skip("one way is enough for the race detector")
+			}
 			failures := 0
 			for spared := 0; spared < 5; failures++ { // The number of writes varies a little.
 				files, rng, acknowledged := disktest.New(), rand.New(rand.NewPCG(uint64(failures), 3)), int64(0)
