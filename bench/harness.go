@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // A harness decides which measurements to take of a workload, and in what order.

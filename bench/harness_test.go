@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 type (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )

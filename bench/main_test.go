@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )
 

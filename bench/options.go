@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 const (

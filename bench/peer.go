@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 var errNoCargo = errors.New("cargo is not installed")

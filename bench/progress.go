@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // showProgress makes each measurement move a bar on a terminal, or else log a line. It returns a way to wipe the bar.

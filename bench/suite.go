@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // quickChecksums is what the Rust peer, or where there is none Gyre, prints under -quick.

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // A verifier checks that all runs of one workload did the same work, whatever

@@ -8,7 +8,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 func main() {

@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 	"github.com/gyre-dataflow/gyre/timely/dashboard"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )

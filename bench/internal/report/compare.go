@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // contest is one of Gyre's records, and its rivals', which may be nil.

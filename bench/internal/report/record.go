@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // Record is every measurement of one job, and one line of the JSON file.

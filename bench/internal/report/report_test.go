@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 func measured(name string, e workload.Engine, workers int, mebibytes int64, seconds ...float64) *Record {

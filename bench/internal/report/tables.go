@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // Summary returns tables for a terminal. Each figure is a median over the repeats; the

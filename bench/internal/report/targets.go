@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
-	"github.com/gyre-dataflow/gyre/bench/workload"
+	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
 // A target is a bound on a ratio, or on each of several.
