@@ -56,6 +56,8 @@ type Outcome struct {
 	Rounds []time.Duration `json:"round_nanoseconds"`
 	// PeakRSS is this process's alone, or 0 if it cannot tell.
 	PeakRSS int64 `json:"peak_rss_bytes"`
+	// Started is when a Go program's timed part began.
+	Started time.Time `json:"started,omitzero"`
 }
 
 // A program does a job in this process. It brackets the timed part with the trial's clock.
@@ -100,7 +102,7 @@ func (t Task) run(p program, input []edge) (Outcome, error) {
 	if !t.Engine.Incremental() {
 		sums.History = 0
 	}
-	return Outcome{clock.elapsed.Seconds(), clock.baseline.Seconds(), sums, clock.laps, stats.OwnPeakRSS()}, nil
+	return Outcome{clock.elapsed.Seconds(), clock.baseline.Seconds(), sums, clock.laps, stats.OwnPeakRSS(), clock.started}, nil
 }
 
 // recompute makes a plain program, which answers once, for the last graph. Doing so after every round would take hours.
