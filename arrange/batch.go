@@ -1,93 +1,36 @@
 package arrange
 
 import (
-	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/progress"
+	"iter"
+
+	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
-// Batch is an immutable, indexed set of updates, sorted by key, value and time.
-// It is consolidated: no two updates agree in all three, and no difference is 0.
-// A batch is never empty.
-type Batch struct {
-	pages []*Page
-	// fences is the directory: the last key of each page but the last.
-	fences     column.PackedRecords
-	rows, keys int
-	times      [progress.MaxCoordinates]column.Range
-	onePage    [1]*Page // backs pages in a small batch
-}
-
-// newBatch indexes a copy of the list of pages. It returns nil if there are none.
-func newBatch(key Shape, pages []*Page) *Batch {
-	if len(pages) == 0 {
-		return nil
-	}
-	b := new(Batch)
-	b.pages = append(b.onePage[:0], pages...)
-	for i, p := range pages {
-		b.rows += p.rows
-		b.keys += p.nkey
-		times := p.Times()
-		for c := range times {
-			if i == 0 {
-				b.times[c] = times[c].Range
-			}
-			b.times[c] = b.times[c].Union(times[c].Range, column.Unsigned)
-		}
-	}
-	if len(pages) > 1 {
-		var fences Records
-		fences.Reset(key)
-		for _, p := range pages[:len(pages)-1] {
-			p.keys.AppendTo(&fences, p.nkey-1, p.nkey)
-		}
-		size := b.fences.Plan(&fences, make([]column.Packed, key.Words))
-		b.fences.Fill(&fences, column.Room(size))
-	}
-	return b
-}
-
-// ripe reports whether floor has passed all the batch's times in some coordinate, so that its
-// updates are free to cancel. Those of a trace's oldest batch can cancel only each other, so
-// they must also differ in that coordinate.
-func (b *Batch) ripe(floor *progress.Time, oldest bool) bool {
-	for c, r := range b.times {
-		if r.Max < floor[c] && (!oldest || r.Min < r.Max) {
-			return true
-		}
-	}
-	return false
-}
-
-// Records returns the number of updates, for the event log. The batch may be nil.
-func (b *Batch) Records() int {
-	if b == nil {
-		return 0
-	}
-	return b.rows
-}
-
-// Earliest returns the meet of the batch's times.
-func (b *Batch) Earliest() (meet progress.Time) {
-	for c, r := range b.times {
-		meet[c] = r.Min
-	}
-	return meet
-}
-
-// Latest returns the join of the batch's times.
-func (b *Batch) Latest() (join progress.Time) {
-	for c, r := range b.times {
-		join[c] = r.Max
-	}
-	return join
+// Batch is an immutable set of updates. It is consolidated: no two agree in key, value and time, and no difference is 0.
+// It is never empty, and is safe for concurrent use.
+type Batch[K, V any] struct {
+	stored *spine.Batch
+	codec  *codec[K, V]
 }
 
 // Len returns the number of updates.
-func (b *Batch) Len() int { return b.rows }
+func (b *Batch[K, V]) Len() int { return b.stored.Len() }
 
 // Keys returns the number of distinct keys.
-func (b *Batch) Keys() int { return b.keys }
+func (b *Batch[K, V]) Keys() int { return b.stored.Keys() }
 
-// Pages returns the batch's pages in order. The slice must not be changed.
-func (b *Batch) Pages() []*Page { return b.pages }
+// All yields the updates. Those of a key come together, sorted by value and then time. The order of the keys is unspecified.
+func (b *Batch[K, V]) All() iter.Seq[Update[K, V]] {
+	return func(yield func(Update[K, V]) bool) {
+		var columns spine.Updates
+		for _, page := range b.stored.Pages() {
+			columns.Reset(b.codec.schema)
+			page.Unpack(&columns)
+			for _, u := range b.codec.decode(&columns) {
+				if !yield(u) {
+					return
+				}
+			}
+		}
+	}
+}

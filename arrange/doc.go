@@ -1,35 +1,13 @@
-// Package arrange stores updates so that they can be found by key. Its data
-// structures know nothing of workers, or of the Go types of what they hold: an
-// update is a key, a value, a time and a difference, all encoded as columns of
-// words and bytes.
+// Package arrange is the storage of an arrangement, by itself: updates that are consolidated into immutable batches, found by key,
+// and compacted as time passes. It is for studying and measuring that storage, and for the state of operators of your own. It knows nothing of workers.
 //
-// [Updates] is scratch space, and a [Page] its compact, immutable form. A
-// [Batcher] collects pages until their times are complete, and then sorts and
-// consolidates them into a [Batch]. A [Trace] is a few batches, which it merges
-// geometrically and compacts as far as its [Reader]s allow. A [Cursor] lists
-// the keys of any batches, and a [Finder] looks keys up in them.
+//	trace, err := arrange.NewTrace[string, int](1)
+//	trace.Add(arrange.Update[string, int]{Key: "tea", Val: 3, Diff: 1})
+//	trace.Seal(progress.Antichain[progress.Time]{{1}}) // Epoch 0 is complete.
+//	updates := trace.Lookup("tea")
 //
-// Pages and batches may be shared between goroutines. Nothing else here is safe
-// for concurrent use. A sum of differences that overflows is a panic.
+// The operators of package differential keep the same traces, and read them in columns; here each update is decoded.
+// Keys and values may be of any type that a collection may hold.
 //
-// Batches, traces and compaction are ideas of differential dataflow; see McSherry
-// and others, "Shared Arrangements", VLDB 2020.
+// Batches, traces and compaction are ideas of differential dataflow; see McSherry and others, "Shared Arrangements", VLDB 2020.
 package arrange
-
-import (
-	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/progress"
-)
-
-type (
-	// Shape is the form of a key or a value: some words, and perhaps bytes.
-	Shape = column.Shape
-	// Row is one key or value.
-	Row = column.Row
-	// Records is a column of keys or of values.
-	Records = column.Records
-	// Vector is a column of words.
-	Vector = column.Vector
-
-	frontier = progress.Antichain[progress.Time]
-)

@@ -2,42 +2,33 @@ package arrange_test
 
 import (
 	"fmt"
+	"log"
+	"slices"
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
-func ExampleBatcher() {
-	word := arrange.Shape{Words: 1}
-	schema := arrange.Schema{Key: word, Val: word, Coordinates: 1}
-	var updates arrange.Updates
-	updates.Reset(schema)
-	for _, u := range []struct{ key, epoch uint64 }{{9, 0}, {4, 0}, {9, 0}, {4, 5}} {
-		updates.Keys.Words[0].Append(u.key)
-		updates.Vals.Words[0].Append(0)
-		updates.Times[0].Append(u.epoch)
-		updates.Diffs.Append(1)
+// A price is replaced. Once nobody can ask about the old one, the trace forgets it.
+func Example() {
+	type price = arrange.Update[string, int]
+	trace, err := arrange.NewTrace[string, int](1)
+	if err != nil {
+		log.Fatal(err)
 	}
-	batcher := arrange.NewBatcher(schema)
-	batcher.Add(updates.Pack())
-	batch := batcher.Seal(progress.Antichain[progress.Time]{{1}})
+	trace.Add(price{Key: "tea", Val: 3, Time: progress.Time{0}, Diff: 1})
+	trace.Add(price{Key: "tea", Val: 3, Time: progress.Time{1}, Diff: -1})
+	trace.Add(price{Key: "tea", Val: 4, Time: progress.Time{1}, Diff: 1})
+	fmt.Println(slices.Collect(trace.Seal(progress.Antichain[progress.Time]{{1}}).All()))
+	trace.Seal(progress.Antichain[progress.Time]{{2}})
+	fmt.Println(trace.Lookup("tea"))
 
-	var keys arrange.Records
-	var cursor arrange.Cursor
-	keys.Reset(schema.Key)
-	cursor.Reset(batch)
-	cursor.Next(&keys, batch.Keys())
-
-	var finder arrange.Finder
-	finder.Find([]*arrange.Batch{batch}, &keys)
-	for page, hits := range finder.All() {
-		for _, hit := range hits {
-			fmt.Println("key", keys.Words[0].At(hit.Key), "count", page.Diffs().At(hit.Lo))
-		}
+	trace.CompactTo(progress.Time{2})
+	for trace.Tidy() {
 	}
-	fmt.Println("waiting at", batcher.Waiting())
+	fmt.Println(trace.Lookup("tea"))
 	// Output:
-	// key 4 count 1
-	// key 9 count 2
-	// waiting at [(5)]
+	// [{tea 3 (0) 1}]
+	// [{tea 3 (0) 1} {tea 3 (1) -1} {tea 4 (1) 1}]
+	// [{tea 4 (2) 1}]
 }

@@ -1,183 +1,108 @@
 package arrange_test
 
 import (
-	"math/bits"
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/progress"
 )
 
-// claim is a reader, and what it should see.
-type claim struct {
-	*arrange.Reader
-	since    Time
-	finished bool
-	accepted []update
-	unread   [][]update
-}
+type (
+	update   = arrange.Update[string, int8]
+	frontier = progress.Antichain[progress.Time]
+)
 
-func newClaim(trace *arrange.Trace) *claim {
-	c := new(claim)
-	c.Reader = trace.NewReader(func() (Time, bool) { return c.since, !c.finished })
-	return c
-}
-
-func (c *claim) accept(batches int) {
-	for _, updates := range c.unread[:batches] {
-		c.Acknowledge()
-		c.accepted = append(c.accepted, updates...)
-	}
-	c.unread = c.unread[batches:]
-}
-
-// asOf returns what the updates amount to for a reader at since or later.
-func asOf(since Time, updates []update) []update {
-	updates = slices.Clone(updates)
-	for i := range updates {
-		updates[i].time = updates[i].time.Join(since)
-	}
-	return consolidated(updates)
-}
-
-func (c *claim) check(t *testing.T, schema arrange.Schema) {
+func newTrace(t *testing.T) *arrange.Trace[string, int8] {
 	t.Helper()
-	for _, b := range c.Batches() {
-		checkBatch(t, schema, b, consolidated(contents(schema, b)))
+	trace, err := arrange.NewTrace[string, int8](2)
+	if err != nil {
+		t.Fatal(err)
 	}
-	requireUpdates(t, "trace", asOf(c.since, contents(schema, c.Batches()...)), asOf(c.since, c.accepted))
+	return trace
 }
 
-func tidyFully(t *testing.T, trace *arrange.Trace) {
-	t.Helper()
-	for calls := 0; trace.Tidy(); calls++ {
-		if calls > 1000 {
-			t.Fatal("Tidy never runs out of work")
+func accumulate(updates []update, at progress.Time, wanted func(update) bool) map[update]int64 {
+	counts := map[update]int64{}
+	for _, u := range updates {
+		if u.Time.LessEqual(at) && wanted(u) {
+			counts[update{Key: u.Key, Val: u.Val}] += u.Diff
 		}
 	}
+	maps.DeleteFunc(counts, func(_ update, n int64) bool { return n == 0 })
+	return counts
 }
 
-func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
-	const epochs = 40
-	inWorlds(t, 25, func(t *testing.T, w *world) {
-		t.Helper()
-		trace := arrange.NewTrace(w.schema)
-		claims := []*claim{newClaim(trace), newClaim(trace)}
-		for epoch := range uint64(epochs) {
-			updates := w.draw(w.IntN(2+w.size/pick(w, []int{3, 30, 300})), Time{epoch}, 3)
-			for i := range updates {
-				updates[i].time[0] = epoch
+func TestATraceAccumulatesAsAListDoes(t *testing.T) {
+	for seed := range uint64(12) {
+		random, trace := rand.New(rand.NewPCG(seed, 0)), newTrace(t)
+		someKey := func() string { return strings.Repeat("k", random.IntN(3)) + fmt.Sprint(random.IntN(5<<seed)) }
+		var list []update
+		for epoch := range uint64(10) {
+			for range random.IntN(2 << seed) {
+				u := update{Key: someKey(), Val: int8(random.IntN(4) - 2), Time: progress.Time{epoch + random.Uint64N(3), random.Uint64N(3)}, Diff: random.Int64N(5) - 2}
+				trace.Add(u)
+				list = append(list, u)
 			}
-			b := batchOf(w.schema, updates)
-			if trace.Insert(b, Frontier{{epoch + 1}}); !trace.Upper().Equal(Frontier{{epoch + 1}}) {
-				t.Fatalf("Upper = %v after epoch %d", trace.Upper(), epoch)
-			}
-			for _, c := range claims {
-				if b != nil {
-					c.unread = append(c.unread, updates)
-				}
-				c.accept(w.IntN(len(c.unread) + 1))
-				if w.IntN(4) == 0 {
-					c.since = c.since.Join(w.after(Time{epoch}, 2))
-				}
-			}
-			if w.IntN(3) == 0 {
+			trace.Seal(frontier{{epoch + 1}})
+			if trace.CompactTo(progress.Time{epoch - min(epoch, random.Uint64N(3))}); random.IntN(2) == 0 {
 				trace.Tidy()
 			}
-			if w.size < 1000 || epoch%16 == 15 {
-				pick(w, claims).check(t, w.schema)
+			var stored []update
+			for _, batch := range trace.Batches() {
+				stored = slices.AppendSeq(stored, batch.All())
 			}
-		}
-		tidyFully(t, trace)
-		pick(w, claims).check(t, w.schema)
-	})
-}
-
-// insertKeys inserts and acknowledges one update for each key from lo to hi.
-func insertKeys(trace *arrange.Trace, lo, hi int, at Time, diff int64, readers ...*claim) {
-	var updates []update
-	for k := lo; k < hi; k++ {
-		updates = append(updates, update{entry{key: number(k), time: at}, diff})
-	}
-	upper := at
-	upper[trace.Schema().Coordinates-1]++
-	trace.Insert(batchOf(trace.Schema(), updates), Frontier{upper})
-	for _, c := range readers {
-		c.Acknowledge()
-	}
-}
-
-func TestAMergeSharesOnlyThePagesThatItWouldNotChange(t *testing.T) {
-	const n = 30_000
-	for since, wantShared := range []bool{true, false} {
-		trace := arrange.NewTrace(narrow)
-		reader := newClaim(trace)
-		insertKeys(trace, 0, n, Time{}, 1, reader)
-		first := trace.Batches()[0].Pages()[0]
-		reader.since = Time{uint64(since)}
-		for epoch := range 2 {
-			insertKeys(trace, (epoch+1)*n, (epoch+2)*n, Time{uint64(epoch + 1)}, 1, reader)
-		}
-		merged := trace.Batches()[0]
-		if shared := merged.Pages()[0] == first; merged.Len() != 2*n || merged.Earliest() != reader.since || shared != wantShared {
-			t.Errorf("since %d: the merge has %d updates from %v on, and shared is %t", since, merged.Len(), merged.Earliest(), shared)
-		}
-	}
-}
-
-func TestTheNumberOfBatchesStaysLogarithmic(t *testing.T) {
-	for name, size := range map[string]func(i int) int{
-		"single":    func(int) int { return 1 },
-		"equal":     func(int) int { return 100 },
-		"shrinking": func(i int) int { return 1 + 20_000/(i+1) },
-		"bursts":    func(i int) int { return 1 + i%200/199*20_000 },
-	} {
-		trace := arrange.NewTrace(narrow)
-		c, total := newClaim(trace), 0
-		for i := range 1000 {
-			insertKeys(trace, total, total+size(i), Time{uint64(i)}, 1, c)
-			total += size(i)
-			if n := len(c.Batches()); n > 2*bits.Len(uint(total))+2 || trace.Len() != total {
-				t.Fatalf("%s: %d batches hold %d of %d updates", name, n, trace.Len(), total)
+			at, key := progress.Time{epoch, random.Uint64N(3)}, someKey()
+			all, ofKey := func(update) bool { return true }, func(u update) bool { return u.Key == key }
+			if !maps.Equal(accumulate(stored, at, all), accumulate(list, at, all)) {
+				t.Fatalf("seed %d: the batches differ from the list at %v", seed, at)
+			}
+			if got, want := accumulate(trace.Lookup(key), at, all), accumulate(list, at, ofKey); !maps.Equal(got, want) {
+				t.Fatalf("seed %d: at %v, %s has %v, want %v", seed, at, key, got, want)
 			}
 		}
 	}
 }
 
-func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
-	const inserted, deleted = 30_000, 20_000
-	for name, release := range map[string]func(*claim){
-		"advancing": func(c *claim) { c.since = Time{2} },
-		"finishing": func(c *claim) { c.finished = true },
-	} {
-		trace := arrange.NewTrace(narrow)
-		fast, slow := newClaim(trace), newClaim(trace)
-		insertKeys(trace, 0, inserted, Time{0}, +1, fast, slow)
-		insertKeys(trace, 0, deleted, Time{1}, -1, fast, slow)
-		lent := slices.Clone(fast.Batches())
-		before := contents(narrow, lent...)
-
-		fast.since = Time{2}
-		if tidyFully(t, trace); trace.Len() != inserted+deleted {
-			t.Errorf("%s: %d updates are left while a reader needs them all", name, trace.Len())
-		}
-		release(slow)
-		if tidyFully(t, trace); trace.Len() != inserted-deleted {
-			t.Errorf("%s: %d updates are left, want %d", name, trace.Len(), inserted-deleted)
-		}
-		requireUpdates(t, "batches lent earlier", contents(narrow, lent...), before)
+func TestABatchIsConsolidated(t *testing.T) {
+	trace := newTrace(t)
+	for _, u := range []update{{Key: "a", Val: 2, Diff: 1}, {Key: "b", Diff: 1}, {Key: "a", Val: -1, Diff: 1}, {Key: "b", Diff: -1}, {Key: "a", Val: 2, Diff: 2}} {
+		trace.Add(u)
+	}
+	batch, want := trace.Seal(frontier{{1}}), []update{{Key: "a", Val: -1, Diff: 1}, {Key: "a", Val: 2, Diff: 3}}
+	if got := slices.Collect(batch.All()); !slices.Equal(got, want) || batch.Len() != 2 || batch.Keys() != 1 {
+		t.Errorf("got %v: %d updates of %d keys", got, batch.Len(), batch.Keys())
+	}
+	if batch := trace.Seal(nil); batch != nil {
+		t.Errorf("sealing nothing gave %d updates", batch.Len())
 	}
 }
 
-func TestATraceWithoutReadersStoresNothing(t *testing.T) {
-	trace := arrange.NewTrace(narrow)
-	if insertKeys(trace, 0, 10, Time{0}, 1); trace.Len() > 0 {
-		t.Errorf("%d updates are stored before any reader", trace.Len())
+func TestMistakesAreNamed(t *testing.T) {
+	if _, err := arrange.NewTrace[int, func()](1); err == nil || !strings.Contains(err.Error(), "func()") {
+		t.Errorf("a value that is a function: %v", err)
 	}
-	c := newClaim(trace)
-	insertKeys(trace, 0, 10, Time{1}, 1, c)
-	c.finished = true
-	if tidyFully(t, trace); trace.Len() > 0 || len(c.Batches()) > 0 {
-		t.Errorf("%d updates are stored after the last reader", trace.Len())
+	if _, err := arrange.NewTrace[int, int](0); err == nil {
+		t.Error("times without coordinates were accepted")
+	}
+	trace := newTrace(t)
+	trace.Seal(frontier{{5}})
+	for want, mistake := range map[string]func(){
+		"is sealed to":     func() { trace.Add(update{Time: progress.Time{4}}) },
+		"more coordinates": func() { trace.Add(update{Time: progress.Time{5, 0, 1}}) },
+		"cannot seal to":   func() { trace.Seal(frontier{{4}}) },
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
+					t.Errorf("got %s, want a panic with %q", got, want)
+				}
+			}()
+			mistake()
+		}()
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
 	"github.com/gyre-dataflow/gyre/bench/internal/stats"
 	"github.com/gyre-dataflow/gyre/bench/internal/workload"
-	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )
 
@@ -70,7 +70,7 @@ func (l launcher) tasks(ctx context.Context, j workload.Job) (tasks []workload.T
 // launch runs one process, on the cores that all the job's workers on this machine share.
 func (l launcher) launch(ctx context.Context, w workload.Workload, task workload.Task) (m report.Measurement, err error) {
 	workers := task.Workers / task.Processes
-	cores := workers * max(1, communication.Cluster{Hosts: task.Hosts}.ProcessesPerHost())
+	cores := workers * max(1, hosts.MostOnOne(task.Hosts))
 	cmd := exec.CommandContext(ctx, l.peer, peerArgs(w, task)...)
 	if task.Engine != workload.Rust {
 		if cmd, err = l.command(ctx, workload.Errand{Task: &task}); err != nil {

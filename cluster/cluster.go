@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -30,15 +31,15 @@ type Program func(context.Context, timely.Config) error
 // Run adds the flags of [Options] to [flag.CommandLine], parses the command line, and calls program
 // as [Plan.Run] does. All processes must agree on the program's own flags and arguments.
 func Run(ctx context.Context, program Program) error {
-	options := Options{Job: map[string]string{}}
+	options := Options{Settings: map[string]string{}}
 	var own []*flag.Flag
 	flag.VisitAll(func(f *flag.Flag) { own = append(own, f) })
 	options.Declare(flag.CommandLine)
 	flag.Parse()
 	for _, f := range own {
-		options.Job["-"+f.Name] = f.Value.String()
+		options.Settings["-"+f.Name] = f.Value.String()
 	}
-	options.Job["arguments"] = strings.Join(flag.Args(), " ")
+	options.Settings["arguments"] = strings.Join(flag.Args(), " ")
 	plan, err := options.Plan()
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func (p *Plan) Run(ctx context.Context, program Program) error {
 func (p *Plan) config(c communication.Cluster) timely.Config {
 	config := timely.Config{Workers: p.workers, Transport: c}
 	if config.Workers == 0 {
-		config.Workers = max(1, runtime.GOMAXPROCS(0)/c.ProcessesPerHost())
+		config.Workers = max(1, runtime.GOMAXPROCS(0)/hosts.MostOnOne(c.Hosts))
 	}
 	return config
 }

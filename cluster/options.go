@@ -33,7 +33,7 @@ type Options struct {
 	// These are as in a [communication.Cluster].
 	Insecure, Compress          bool
 	ConnectTimeout, PeerTimeout time.Duration
-	Job                         map[string]string
+	Settings                    map[string]string
 
 	// Hushed keeps back the standard error of the processes that this one starts. If one of them fails
 	// before it connects, its first line there becomes part of the error.
@@ -91,7 +91,7 @@ func (o Options) Plan() (*Plan, error) { return o.plan(environment) }
 
 func (o Options) plan(getenv func(string) string) (*Plan, error) {
 	p := &Plan{workers: o.Workers, hushed: o.Hushed, cluster: communication.Cluster{
-		Job: o.Job, Insecure: o.Insecure, Compress: o.Compress, ConnectTimeout: o.ConnectTimeout, PeerTimeout: o.PeerTimeout,
+		Settings: o.Settings, Insecure: o.Insecure, Compress: o.Compress, ConnectTimeout: o.ConnectTimeout, PeerTimeout: o.PeerTimeout,
 	}}
 	if err := p.place(o, getenv); err != nil {
 		return nil, err

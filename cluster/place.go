@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gyre-dataflow/gyre/internal/hostfile"
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 )
 
 // What process 0 tells those that it starts.
@@ -40,7 +40,7 @@ func (p *Plan) place(o Options, getenv func(string) string) (err error) {
 	}
 	var listed []string
 	if o.Hostfile != "" {
-		if listed, err = hostfile.Read(o.Hostfile); err != nil {
+		if listed, err = hosts.ReadFile(o.Hostfile); err != nil {
 			return err
 		}
 	}

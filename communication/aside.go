@@ -1,15 +1,7 @@
 package communication
 
-// Aside is what the endpoints of a [Cluster] have beside the usual methods: a way to the first process that involves no
-// worker, and does not count as activity. It belongs to the whole process, and is safe for concurrent use.
-type Aside interface {
-	// Tell gives a note away to the first process. It waits while a few have yet to be taken. Notes arrive in order, unless the run fails.
-	Tell(note []byte)
-	// Listen has hear called for every note, also those that have come already. It must not block, and must see that taken is called once.
-	Listen(hear func(note []byte, taken func()))
-	// Traffic returns how many bytes this process has sent to others, and received from them.
-	Traffic() (sent, received uint64)
-}
+// Beside the usual methods, a cluster's endpoints have a way to the first process that involves no worker and does not count as
+// activity. Package timely sends events along it, and states the contract.
 
 func (e *clusterEndpoint) Tell(note []byte) {
 	l := e.node.links[0]

@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"strings"
 	"time"
+
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 )
 
 // The defaults of a [Cluster].
@@ -26,8 +27,8 @@ type Cluster struct {
 	Hosts []string
 	// Process is this one's position in Hosts.
 	Process int
-	// Job is the settings, by name, on which all processes must agree.
-	Job map[string]string
+	// Settings are those, by name, on which all processes must agree.
+	Settings map[string]string
 
 	// TLS, such as [LoadCredentials] returns, serves for both ends of a connection. Hosts
 	// beyond loopback need either that or Insecure.
@@ -90,36 +91,17 @@ func (c Cluster) Check() error {
 		if err != nil {
 			return err
 		}
-		if c.TLS == nil && !c.Insecure && !isLoopback(host) {
+		if c.TLS == nil && !c.Insecure && !hosts.IsLoopback(host) {
 			return fmt.Errorf("%s is beyond loopback, so the cluster needs credentials (--tls), or else --insecure", address)
 		}
 	}
 	return nil
 }
 
-// ProcessesPerHost returns the most processes that any one host has.
-func (c Cluster) ProcessesPerHost() (most int) {
-	counts := map[string]int{}
-	for _, address := range c.Hosts {
-		host, _, _ := net.SplitHostPort(address) // Connect reports a bad address.
-		if isLoopback(host) {
-			host = "localhost"
-		}
-		counts[host]++
-		most = max(most, counts[host])
-	}
-	return most
-}
-
-func isLoopback(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
 // listenAddress does not look a name up, because on its own machine it often stands for loopback.
 func listenAddress(address string) string {
 	host, port, _ := net.SplitHostPort(address)
-	if _, err := netip.ParseAddr(host); err != nil && !isLoopback(host) {
+	if _, err := netip.ParseAddr(host); err != nil && !hosts.IsLoopback(host) {
 		return ":" + port
 	}
 	return address

@@ -62,7 +62,7 @@ func TestAConnectionThatBreaksBeforeTheClusterFormsIsMadeAgain(t *testing.T) {
 }
 
 func TestAProcessThatIsStoppedBeforeTheClusterFormsMayStartAgain(t *testing.T) {
-	all := members(t, 3, Cluster{Job: map[string]string{"long": strings.Repeat("x", 1<<20), "latin": "caf\xe9"}})
+	all := members(t, 3, Cluster{Settings: map[string]string{"long": strings.Repeat("x", 1<<20), "latin": "caf\xe9"}})
 	ctx, stop := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer stop()
 	second := start(t.Context(), all[1], 1, greetAll)
@@ -87,7 +87,7 @@ func TestEveryProcessHearsWhatDiffers(t *testing.T) {
 		`workers "2"`:        func(_ *Cluster, workers *int) { *workers = 2 },
 		`processes "4"`:      func(c *Cluster, _ *int) { c.Hosts = append(c.Hosts, "127.0.0.1:1") },
 		`peer timeout "9s"`:  func(c *Cluster, _ *int) { c.PeerTimeout = 9 * time.Second },
-		`damping "0.5", but`: func(c *Cluster, _ *int) { c.Job = map[string]string{"damping": "0.5"} },
+		`damping "0.5", but`: func(c *Cluster, _ *int) { c.Settings = map[string]string{"damping": "0.5"} },
 	} {
 		all, workers := members(t, 3, Cluster{ConnectTimeout: time.Second}), 1
 		differ(&all[2], &workers)

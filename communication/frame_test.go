@@ -91,7 +91,7 @@ func TestHellosNameTheirDifference(t *testing.T) {
 }
 
 func FuzzHello(f *testing.F) {
-	ours := newHello(Cluster{Hosts: make([]string, 2), Job: map[string]string{"a": "b"}}, 1)
+	ours := newHello(Cluster{Hosts: make([]string, 2), Settings: map[string]string{"a": "b"}}, 1)
 	greeting, _ := ours.encode()
 	f.Add(greeting[len(magic)+headerSize:])
 	f.Add(greeting)

@@ -29,9 +29,9 @@ const (
 type hello struct {
 	Version int `json:"version"`
 	Process int `json:"process"`
-	// Shape and Job must be the same in every process.
-	Shape map[string]string `json:"shape"`
-	Job   map[string]string `json:"job"`
+	// Shape and Settings must be the same in every process.
+	Shape    map[string]string `json:"shape"`
+	Settings map[string]string `json:"job"`
 }
 
 func newHello(c Cluster, workers int) hello {
@@ -40,7 +40,7 @@ func newHello(c Cluster, workers int) hello {
 		order = "big-endian"
 	}
 	job := map[string]string{}
-	for name, value := range c.Job {
+	for name, value := range c.Settings {
 		job[abridge(name)] = abridge(value)
 	}
 	return hello{protocolVersion, c.Process, map[string]string{
@@ -101,7 +101,7 @@ func (h hello) difference(other hello) error {
 	if h.Version != other.Version {
 		return fmt.Errorf("it has protocol version %d, but process %d has %d", other.Version, h.Process, h.Version)
 	}
-	for _, pair := range [][2]map[string]string{{h.Shape, other.Shape}, {h.Job, other.Job}} {
+	for _, pair := range [][2]map[string]string{{h.Shape, other.Shape}, {h.Settings, other.Settings}} {
 		ours, theirs := pair[0], pair[1]
 		names := slices.AppendSeq(slices.Collect(maps.Keys(ours)), maps.Keys(theirs))
 		slices.Sort(names)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 )
 
 // A node is one process's part of a cluster, for one run.
@@ -43,7 +45,7 @@ func newNode(ctx context.Context, c Cluster, workers int, fail func(error)) *nod
 	n := &node{
 		Cluster: c, hello: newHello(c, workers), fail: fail, broken: make(chan struct{}, 1),
 		links: make([]*link, len(c.Hosts)), closed: make([]bool, workers),
-		local: newGroup(workers, (workers+1)*c.ProcessesPerHost()), // The connections need a core too.
+		local: newGroup(workers, (workers+1)*hosts.MostOnOne(c.Hosts)), // The connections need a core too.
 	}
 	n.local.partial = true
 	n.ctx, n.stop = context.WithCancelCause(ctx)

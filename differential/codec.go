@@ -1,21 +1,21 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // splitCodec encodes the records of a collection as keys and values.
 type splitCodec interface {
-	schema(s *timely.Scope) arrange.Schema
+	schema(s *timely.Scope) spine.Schema
 	signature() string
 	layout() string
 	// encode replaces the keys and values of u.
-	encode(u *arrange.Updates, in *chunk)
+	encode(u *spine.Updates, in *chunk)
 	// decode returns the records of u, which are borrowed until the next call.
-	decode(u *arrange.Updates) records
+	decode(u *spine.Updates) records
 }
 
 // codecMaker fails if the record type cannot be stored.
@@ -40,20 +40,20 @@ func keyCodec[T any]() (splitCodec, error) {
 	return &typedCodec[T]{key: key, val: record.Nothing[T]()}, err
 }
 
-func (c *typedCodec[T]) schema(s *timely.Scope) arrange.Schema {
-	return arrange.Schema{Key: c.key.Shape(), Val: c.val.Shape(), Coordinates: s.Coordinates()}
+func (c *typedCodec[T]) schema(s *timely.Scope) spine.Schema {
+	return spine.Schema{Key: c.key.Shape(), Val: c.val.Shape(), Coordinates: s.Coordinates()}
 }
 
 func (c *typedCodec[T]) signature() string { return record.Signature[T]() }
 
 func (c *typedCodec[T]) layout() string { return record.Layout[T]() }
 
-func (c *typedCodec[T]) encode(u *arrange.Updates, in *chunk) {
+func (c *typedCodec[T]) encode(u *spine.Updates, in *chunk) {
 	c.key.Encode(&u.Keys, recordsOf[T](in))
 	c.val.Encode(&u.Vals, recordsOf[T](in))
 }
 
-func (c *typedCodec[T]) decode(u *arrange.Updates) records {
+func (c *typedCodec[T]) decode(u *spine.Updates) records {
 	c.decoded = c.val.Decode(c.key.Decode(c.decoded, &u.Keys), &u.Vals)
 	return &c.decoded
 }

@@ -60,9 +60,9 @@ func ExampleInput_UpdateAt() {
 	// (5) -1 gale
 }
 
-func ExampleUpsertInput() {
+func ExampleKeyedInput() {
 	demo.Run(func(s *timely.Scope) {
-		weather := differential.NewUpsertInput[string, string](s)
+		weather := differential.NewKeyedInput[string, string](s)
 		demo.PrintChanges(weather.Collection())
 		weather.Set("Oban", "fog")
 		weather.AdvanceTo(timely.Time{1})
@@ -78,9 +78,9 @@ func ExampleUpsertInput() {
 }
 
 // The collection shows only the last of an epoch's changes to a key.
-func ExampleUpsertInput_Collection() {
+func ExampleKeyedInput_Collection() {
 	demo.Run(func(s *timely.Scope) {
-		weather := differential.NewUpsertInput[string, string](s)
+		weather := differential.NewKeyedInput[string, string](s)
 		demo.PrintChanges(weather.Collection())
 		weather.Set("Oban", "rain")
 		weather.Set("Oban", "fog")
@@ -131,11 +131,11 @@ func ExampleShared_Import() {
 // Without KeepFrom, epoch 1 could not be imported once epoch 2 was complete.
 func ExampleShared_KeepFrom() {
 	demo.Worker(func(w *timely.Worker) error {
-		var weather *differential.UpsertInput[string, string]
+		var weather *differential.KeyedInput[string, string]
 		var shared *differential.Shared[string, string]
 		var probe *timely.Probe
 		w.Dataflow(func(s *timely.Scope) {
-			weather = differential.NewUpsertInput[string, string](s)
+			weather = differential.NewKeyedInput[string, string](s)
 			shared, probe = differential.Share(weather.Collection()), weather.Collection().Probe()
 		})
 		defer shared.Close()

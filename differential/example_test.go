@@ -158,7 +158,7 @@ func ExampleTx_Submit() {
 			}
 			last = epoch
 		}
-		if err := flow.Wait(ctx, last); err != nil {
+		if err := flow.Await(ctx, last); err != nil {
 			return err
 		}
 		fmt.Println(stock.Now().Count("cod"), "cod in epoch", last)

@@ -45,12 +45,12 @@ func newFlow(ctx context.Context) *Flow { return &Flow{ctx: ctx, changed: make(c
 // Context returns a context that ends with the run. Its cause says why.
 func (f *Flow) Context() context.Context { return f.ctx }
 
-// Wait returns once every view reflects the transaction of the given epoch, and all before it. That may
+// Await returns once every view reflects the transaction of the given epoch, and all before it. That may
 // be one yet to be submitted. It fails if ctx or the run ends first.
-func (f *Flow) Wait(ctx context.Context, epoch uint64) error {
+func (f *Flow) Await(ctx context.Context, epoch uint64) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.await(ctx, func() bool { return f.snapshot != nil && f.snapshot.epoch >= epoch })
+	return f.waitUntil(ctx, func() bool { return f.snapshot != nil && f.snapshot.epoch >= epoch })
 }
 
 // Snapshot returns all views as of the last epoch that is complete. It costs nothing, and never changes.
@@ -60,8 +60,8 @@ func (f *Flow) Snapshot() *Snapshot {
 	return f.snapshot
 }
 
-// await waits until ready reports true. The caller holds the lock, which is released meanwhile.
-func (f *Flow) await(ctx context.Context, ready func() bool) error {
+// waitUntil waits until ready reports true. The caller holds the lock, which is released meanwhile.
+func (f *Flow) waitUntil(ctx context.Context, ready func() bool) error {
 	for !ready() {
 		if err := cmp.Or(context.Cause(ctx), context.Cause(f.ctx)); err != nil {
 			return err
@@ -78,7 +78,7 @@ func (f *Flow) await(ctx context.Context, ready func() bool) error {
 	return nil
 }
 
-// announce ends every await, so that it checks its condition. The caller holds the lock.
+// announce ends every waitUntil, so that it checks its condition. The caller holds the lock.
 func (f *Flow) announce() {
 	close(f.changed)
 	f.changed = make(chan struct{})

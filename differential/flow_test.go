@@ -212,7 +212,7 @@ func TestEveryFailureOfAFlowIsReturned(t *testing.T) {
 		"context canceled": {show, func(flow *differential.Flow) error {
 			ctx, cancel := context.WithCancel(t.Context())
 			cancel()
-			return flow.Wait(ctx, 1)
+			return flow.Await(ctx, 1)
 		}},
 		`view "inverses": the view already shows a collection`: {build: func(s *timely.Scope) { show(s); show(s) }},
 		"it must leave first": {build: func(s *timely.Scope) { view.Show(table.In(s.Nest("loop"))) }},

@@ -1,7 +1,7 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -16,11 +16,11 @@ func newIndex(c *untyped, name string, newCodec codecMaker) *arrangement {
 	schema := codec.schema(c.scope)
 	x := &indexer{
 		in:      parcelInlet(op, parcelsOf(updates, name, codec), codec),
-		batcher: arrange.NewBatcher(schema),
+		batcher: spine.NewBatcher(schema),
 		writer:  newTraceWriter(op, schema),
 	}
 	x.in.Watch()
-	keepWaiting(op, codec.layout(), x.batcher.Pages, func(pages []*arrange.Page, share arrange.Share) {
+	keepWaiting(op, codec.layout(), x.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
 		x.batcher.Restore(pages, share)
 		x.writer.owe(x.batcher.Waiting())
 	})
@@ -29,7 +29,7 @@ func newIndex(c *untyped, name string, newCodec codecMaker) *arrangement {
 	return x.writer.arrangement()
 }
 
-func usageOf(b *arrange.Batcher) func(*timely.Usage) {
+func usageOf(b *spine.Batcher) func(*timely.Usage) {
 	return func(u *timely.Usage) {
 		updates, bytes := b.Size()
 		u.Records, u.Bytes = u.Records+updates, u.Bytes+bytes
@@ -39,7 +39,7 @@ func usageOf(b *arrange.Batcher) func(*timely.Usage) {
 // indexer collects updates, and makes a batch of them as their times complete.
 type indexer struct {
 	in      *timely.Inlet[parcel]
-	batcher *arrange.Batcher
+	batcher *spine.Batcher
 	writer  *traceWriter
 }
 

@@ -110,7 +110,7 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 			differential.NewFeedback[cell](loop).Connect(c.EnterAt(loop, func(cell) uint64 { return math.MaxUint64 }))
 		}},
 		{"Upsert: upserts need times that are just epochs", func(_ *differential.Input[cell], c *collection[cell]) {
-			differential.NewUpsertInput[int, int](c.Scope().Nest("loop"))
+			differential.NewKeyedInput[int, int](c.Scope().Nest("loop"))
 		}},
 		{"no history before (5), so none at (4)", func(_ *differential.Input[cell], c *collection[cell]) {
 			shared := differential.Share(c)

@@ -54,7 +54,7 @@ func Run(ctx context.Context, config timely.Config, build func(*timely.Scope), p
 			err = context.Cause(ctx)
 		}
 	}()
-	if err := f.Wait(ctx, 0); errors.Is(err, ErrEnded) {
+	if err := f.Await(ctx, 0); errors.Is(err, ErrEnded) {
 		return nil // The first worker is in another process.
 	} else if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (s *Subscription[T]) Next(ctx context.Context) ([]Update[T], error) {
 	f := s.source.flow
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.await(ctx, func() bool { return s.initial != nil || len(s.epochs) > 0 || s.closed || f.complete }); err != nil {
+	if err := f.waitUntil(ctx, func() bool { return s.initial != nil || len(s.epochs) > 0 || s.closed || f.complete }); err != nil {
 		return nil, err
 	}
 	if initial := s.initial; initial != nil {

@@ -29,7 +29,7 @@ func (t *Table[T]) Update(tx *Tx, record T, diff int64) {
 	addWrite[T](tx, &t.handle, Counted[T]{record, diff})
 }
 
-// KeyedTable is a [Table] with at most one value for each key, built on an [UpsertInput]. Of a
+// KeyedTable is a [Table] with at most one value for each key, built on an [KeyedInput]. Of a
 // transaction's writes to a key, the last wins.
 type KeyedTable[K, V any] struct{ handle handle }
 
@@ -41,7 +41,7 @@ func NewKeyedTable[K, V any](name string) *KeyedTable[K, V] {
 // In is as [Table.In].
 func (t *KeyedTable[K, V]) In(s *timely.Scope) *Collection[Pair[K, V]] {
 	return contentsIn(s, &t.handle, func(top *timely.Scope) *tableFeed[Pair[K, V], Pair[K, Maybe[V]]] {
-		in := newUpsertInput(newInput[command[K, V]](top, t.handle.String()))
+		in := newKeyedInput(newInput[command[K, V]](top, t.handle.String()))
 		return newTableFeed(in.commands, in.Collection(), func(p Pair[K, Maybe[V]]) { in.apply(p.Key, p.Val) })
 	})
 }

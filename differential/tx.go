@@ -33,11 +33,11 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return tx.flow.Wait(ctx, epoch)
+	return tx.flow.Await(ctx, epoch)
 }
 
 // Submit commits the transaction without waiting for the views, and returns its epoch, for
-// [Flow.Wait]. It blocks only while the dataflow or a subscriber is far behind. If it fails, the
+// [Flow.Await]. It blocks only while the dataflow or a subscriber is far behind. If it fails, the
 // transaction has no effect.
 func (tx *Tx) Submit(ctx context.Context) (epoch uint64, err error) {
 	if tx.done {
@@ -48,7 +48,7 @@ func (tx *Tx) Submit(ctx context.Context) (epoch uint64, err error) {
 	defer f.mu.Unlock()
 	err = cmp.Or(tx.err, context.Cause(ctx), context.Cause(f.ctx))
 	if err == nil {
-		err = f.await(ctx, func() bool { return f.queued < queueLimit || f.closed })
+		err = f.waitUntil(ctx, func() bool { return f.queued < queueLimit || f.closed })
 	}
 	if err == nil && f.closed {
 		err = ErrEnded

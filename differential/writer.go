@@ -1,27 +1,27 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // traceWriter is the output of an operator that owns an arrangement.
 type traceWriter struct {
-	trace *arrange.Trace
-	out   *timely.Outlet[*arrange.Batch]
+	trace *spine.Trace
+	out   *timely.Outlet[*spine.Batch]
 	held  *timely.CapabilitySet
 	// owed is the least times at which the operator may have updates to write.
 	owed      timely.Frontier
 	importers []*importer
-	log       *timely.IndexLog
+	log       *timely.ArrangementLog
 
 	stamp timely.Stamp
-	batch [1]*arrange.Batch
+	batch [1]*spine.Batch
 }
 
-func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
-	out := timely.NewOutlet[*arrange.Batch](op)
-	w := &traceWriter{trace: arrange.NewTrace(schema), out: out, held: out.NewCapabilitySet(), log: op.NewIndexLog()}
+func newTraceWriter(op *timely.Operator, schema spine.Schema) *traceWriter {
+	out := timely.NewOutlet[*spine.Batch](op)
+	w := &traceWriter{trace: spine.NewTrace(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
 	if w.log != nil {
 		w.trace.OnMerge(w.log.Merged)
 	}
@@ -39,7 +39,7 @@ func (w *traceWriter) arrangement() *arrangement {
 
 // write publishes the updates, if any, that upper completes, and keeps capabilities
 // for those still owed.
-func (w *traceWriter) write(batch *arrange.Batch, upper, stillOwed timely.Frontier) {
+func (w *traceWriter) write(batch *spine.Batch, upper, stillOwed timely.Frontier) {
 	w.trace.Insert(batch, upper)
 	for _, im := range w.importers {
 		im.offer(batch)

@@ -16,7 +16,7 @@
 //
 // # Output
 //
-// A view shows what it did before the crash. [Write] gives each change to a [Sink] exactly once, such as a [File] or
+// A view shows what it did before the crash. [Write] gives each change to a [Sink] exactly once, such as a [FileSink] or
 // a Kafka topic. Any other effect, as of Inspect, is repeated for the epochs that are replayed.
 //
 // # Your own operators

@@ -69,7 +69,7 @@ func ExampleWrite() {
 				})
 				byItem := eventtime.KeyBy(sales, func(s sale) string { return s.Item })
 				hourly, _ := eventtime.Aggregate(byItem, eventtime.Tumbling(60), eventtime.Count[sale](), eventtime.Trigger{})
-				durable.Write(hourly.Retracting(), durable.File[eventtime.Result[string, int64]](durable.CSV, out))
+				durable.Write(hourly.Retracting(), durable.FileSink[eventtime.Result[string, int64]](durable.CSV, out))
 			})
 			return nil
 		}))
@@ -78,7 +78,7 @@ func ExampleWrite() {
 	check(err)
 	fmt.Print(string(rows))
 	// Output:
-	// epoch,diff,Key,Window.Start,Window.End,Value
+	// epoch,diff,Key,Window.Start,Window.End,Val
 	// 0,1,cake,60,120,1
 	// 0,1,tea,0,60,2
 }

@@ -8,7 +8,7 @@ func (o Options) On(files disk.FS) Options {
 	return o
 }
 
-// FileOn is [File] on another file system.
+// FileOn is [FileSink] on another file system.
 func FileOn[T any](files disk.FS, format Format, path string) Sink[T] {
 	return &fileSink[T]{files: files, format: format, path: path}
 }

@@ -141,7 +141,7 @@ func TestADifferentJobIsRefused(t *testing.T) {
 	} {
 		requireError(t, differential.Run(t.Context(), timely.Config{Store: durable.In(dir)}, build, idle), durable.ErrDifferentJob, difference, "fault_test.go")
 	}
-	err := newNetwork().extendIn(t.Context(), durable.Options{Job: map[string]string{"limit": "3"}}.In(dir), 0)
+	err := newNetwork().extendIn(t.Context(), durable.Options{Settings: map[string]string{"limit": "3"}}.In(dir), 0)
 	requireError(t, err, durable.ErrDifferentJob, `limit was "", and is now "3"`)
 	requireUnchanged(t, dir, before)
 }
@@ -175,7 +175,7 @@ func TestASinkThatHasLostItsResultsIsAnError(t *testing.T) {
 	dir, path := t.TempDir(), filepath.Join(t.TempDir(), "reached.csv")
 	extend := func(to int64) error {
 		n := newNetwork()
-		n.sink = durable.File[int64](durable.CSV, path)
+		n.sink = durable.FileSink[int64](durable.CSV, path)
 		return n.extendIn(t.Context(), durable.In(dir), to)
 	}
 	writeFile(t, path, "what another job left")
@@ -194,7 +194,7 @@ func TestASinkThatHasLostItsResultsIsAnError(t *testing.T) {
 
 func TestAnOldCopyOfTheFolderIsRefusedByASinkThatIsAhead(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, sink := range []durable.Sink[int64]{new(ledger[int64]), durable.File[int64](durable.JSONLines, "json"), durable.File[int64](durable.CSV, "csv")} {
+	for _, sink := range []durable.Sink[int64]{new(ledger[int64]), durable.FileSink[int64](durable.JSONLines, "json"), durable.FileSink[int64](durable.CSV, "csv")} {
 		n, dir := newNetwork(), t.TempDir()
 		n.sink = sink
 		must(t, n.extendIn(t.Context(), durable.In(dir), 2))

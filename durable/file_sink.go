@@ -8,9 +8,9 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/disk"
 )
 
-// File returns a sink that appends a row to a file for each change. A new job empties the file first. After a crash, what the file already has is checked and not
+// FileSink returns a sink that appends a row to a file for each change. A new job empties the file first. After a crash, what the file already has is checked and not
 // written again, so a reader that follows it sees each byte once; a last row that was cut short is completed.
-func File[T any](format Format, path string) Sink[T] {
+func FileSink[T any](format Format, path string) Sink[T] {
 	return &fileSink[T]{files: disk.Real, format: format, path: path}
 }
 
@@ -20,26 +20,23 @@ type fileSink[T any] struct {
 	path    string
 	encoder encoder[T]
 	file    *disk.Appender
-	// found is the first epoch after the rows that earlier runs left.
-	found uint64
-	rows  []byte // scratch
+	rows    []byte // scratch
 }
 
-func (s *fileSink[T]) Open(_ context.Context, from Resume) (next uint64, err error) {
+func (s *fileSink[T]) Open(_ context.Context, from Resume) (_ Holding, err error) {
 	if s.encoder, err = newEncoder[T](s.format); err != nil {
-		return 0, fmt.Errorf("%s: %w", s.path, err)
+		return Holding{}, fmt.Errorf("%s: %w", s.path, err)
 	}
 	if s.file, err = disk.OpenAppender(s.files, s.path, from.Receipt, from.Fresh); err != nil {
-		return 0, err
+		return Holding{}, err
 	}
 	if s.file.Len() == 0 {
 		if _, err = s.file.Write(s.encoder.heading()); err != nil {
 			disk.Discard(s.file)
-			return 0, err
+			return Holding{}, err
 		}
 	}
-	s.found = s.format.epochAfter(s.file.Unconfirmed())
-	return from.Epoch, nil
+	return Holding{Next: from.Epoch, Reached: s.format.epochAfter(s.file.Unconfirmed())}, nil
 }
 
 func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T], _ uint64) (receipt []byte, err error) {

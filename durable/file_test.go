@@ -25,7 +25,7 @@ func readSales(s *timely.Scope, from eventtime.Origin[sale], letters func(*diffe
 	events, _ := eventtime.Read(eventtime.NewReader(s, nil, time.Millisecond), eventtime.Source[sale]{
 		Policy: eventtime.Policy[sale]{Time: func(s sale) int64 { return s.Minute }}, From: from, Batch: 2, DeadLetters: letters,
 	})
-	return eventtime.Table(events)
+	return eventtime.ToCollection(events)
 }
 
 // recordsOf leaves out the epochs and differences of a ledger's lines.
@@ -186,14 +186,14 @@ func TestTheRowsOfASink(t *testing.T) {
 		Secret int      `csv:"-" json:"-"`
 	}
 	for format, want := range map[durable.Format]string{
-		durable.CSV:       "epoch,diff,Key,Window.Start,Window.End,Value,tags\n" + `3,-2,"'=1,2",-5,5,-0.5,"[""a""]"` + "\n",
-		durable.JSONLines: `{"epoch":3,"diff":-2,"record":{"Key":"=1,2","Window":{"Start":-5,"End":5},"Value":-0.5,"Tags":["a"]}}` + "\n",
+		durable.CSV:       "epoch,diff,Key,Window.Start,Window.End,Val,tags\n" + `3,-2,"'=1,2",-5,5,-0.5,"[""a""]"` + "\n",
+		durable.JSONLines: `{"epoch":3,"diff":-2,"record":{"Key":"=1,2","Window":{"Start":-5,"End":5},"Val":-0.5,"Tags":["a"]}}` + "\n",
 	} {
 		path := filepath.Join(t.TempDir(), "out")
 		must(t, runToEnd(t.Context(), timely.Config{Workers: 1}, func(s *timely.Scope) {
-			in, result := differential.NewInput[record](s), eventtime.Result[string, float64]{Key: "=1,2", Window: eventtime.Window{Start: -5, End: 5}, Value: -0.5}
+			in, result := differential.NewInput[record](s), eventtime.Result[string, float64]{Key: "=1,2", Window: eventtime.Window{Start: -5, End: 5}, Val: -0.5}
 			in.UpdateAt(record{result, []string{"a"}, 7}, timely.Time{3}, -2)
-			durable.Write(in.Collection(), durable.File[record](format, path))
+			durable.Write(in.Collection(), durable.FileSink[record](format, path))
 		}))
 		if got := readFile(t, path); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -26,8 +26,8 @@ type Options struct {
 	// Every is the time from the end of one checkpoint to the start of the next; 0 means 10 seconds. With [OnRequest],
 	// only [timely.Worker.Checkpoint] takes one.
 	Every time.Duration
-	// Job is whatever else must be the same in every run, such as the parameters of your functions. A run with another fails, and names the difference.
-	Job map[string]string
+	// Settings are whatever else must be the same in every run, such as the parameters of your functions. A run with others fails, and names the difference.
+	Settings map[string]string
 	// Warn, if not nil, is told of damage that recovery has got round.
 	Warn func(error)
 
@@ -43,6 +43,6 @@ func (o Options) In(dir string) *timely.Store {
 		o.Warn = func(error) {}
 	}
 	return store.New(store.Options{
-		Files: cmp.Or(o.files, disk.Real), Dir: dir, Every: max(0, cmp.Or(o.Every, 10*time.Second)), Settings: maps.Clone(o.Job), Warn: o.Warn,
+		Files: cmp.Or(o.files, disk.Real), Dir: dir, Every: max(0, cmp.Or(o.Every, 10*time.Second)), Settings: maps.Clone(o.Settings), Warn: o.Warn,
 	})
 }

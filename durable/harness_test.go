@@ -88,8 +88,10 @@ type ledger[T any] struct {
 	next  uint64
 }
 
-func (l *ledger[T]) Open(context.Context, durable.Resume) (uint64, error) { return l.next, nil }
-func (l *ledger[T]) Close() error                                         { return nil }
+func (l *ledger[T]) Open(context.Context, durable.Resume) (durable.Holding, error) {
+	return durable.Holding{Next: l.next}, nil
+}
+func (l *ledger[T]) Close() error { return nil }
 
 func (l *ledger[T]) Commit(_ context.Context, changes []differential.Update[T], next uint64) ([]byte, error) {
 	for _, u := range changes {

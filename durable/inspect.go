@@ -15,8 +15,8 @@ import (
 type State struct {
 	// Format is the version of the files.
 	Format int
-	// Job is the [Options.Job].
-	Job map[string]string
+	// Settings are the [Options.Settings].
+	Settings map[string]string
 	// Checkpoint is its number, or 0 if there is none. It was taken by some workers at some time.
 	Checkpoint uint64
 	Workers    int
@@ -43,7 +43,7 @@ func Inspect(dir string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	s := State{Format: store.Format, Job: r.Settings, Checkpoint: r.Checkpoint, Workers: r.Workers, Taken: r.Taken, Saved: r.Saved, Logged: r.Logged, Damage: r.Damage}
+	s := State{Format: store.Format, Settings: r.Settings, Checkpoint: r.Checkpoint, Workers: r.Workers, Taken: r.Taken, Saved: r.Saved, Logged: r.Logged, Damage: r.Damage}
 	for _, segment := range r.Segments {
 		s.LogBytes += int64(segment.Size)
 	}

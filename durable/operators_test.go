@@ -60,7 +60,7 @@ func materialOf(s *timely.Scope, from eventtime.Origin[message]) material {
 }
 
 func (m material) edges() *differential.Collection[edge] {
-	return differential.Explode(eventtime.Table(m.messages), func(m message, emit func(edge, int64)) { emit(edge{Src: m.Src, Dst: m.Dst}, m.Diff) }).Distinct()
+	return differential.Explode(eventtime.ToCollection(m.messages), func(m message, emit func(edge, int64)) { emit(edge{Src: m.Src, Dst: m.Dst}, m.Diff) }).Distinct()
 }
 
 func (m material) pairs() *differential.Collection[keyed] { return graph.Successors(m.edges()) }
@@ -70,14 +70,16 @@ func (m material) events(diff int64) *eventtime.Stream[keyed] {
 }
 
 func (m material) records() *timely.Stream[message] {
-	return timely.Map(differential.Updates(eventtime.Table(m.messages)), func(u differential.Update[message]) message { return u.Record })
+	return timely.Map(differential.Updates(eventtime.ToCollection(m.messages)), func(u differential.Update[message]) message { return u.Record })
 }
 
 func spelt[T any](c *differential.Collection[T]) *lines {
 	return differential.Map(c, func(record T) string { return fmt.Sprint(record) })
 }
 
-func timed[T any](s *eventtime.Stream[T]) *lines { return spelt(eventtime.Table(eventtime.Timed(s))) }
+func timed[T any](s *eventtime.Stream[T]) *lines {
+	return spelt(eventtime.ToCollection(eventtime.Timed(s)))
+}
 
 func windowed[A any](windows eventtime.Windows, aggregator eventtime.Aggregator[int64, A], trigger eventtime.Trigger) func(material) *lines {
 	return func(m material) *lines {
@@ -137,7 +139,7 @@ var jobs = map[string]func(material) *lines{
 	"sessions": windowed(eventtime.Sessions(3), eventtime.Count[int64](), eventtime.Trigger{}),
 	"windows of revisions": func(m material) *lines {
 		first, _ := eventtime.Aggregate(m.events(+1), eventtime.Tumbling(4), eventtime.Sum[int64](), eventtime.Trigger{})
-		totals := eventtime.Map(first.Revisions(), func(r eventtime.Result[int64, int64]) keyed { return keyed{Key: r.Key % 4, Val: r.Value} })
+		totals := eventtime.Map(first.Revisions(), func(r eventtime.Result[int64, int64]) keyed { return keyed{Key: r.Key % 4, Val: r.Val} })
 		second, _ := eventtime.Aggregate(totals, eventtime.Sessions(4), eventtime.Max[int64](), eventtime.Trigger{})
 		return spelt(second.Retracting()).Concat(timed(second.Accumulating()))
 	},
@@ -162,7 +164,7 @@ var jobs = map[string]func(material) *lines{
 	"order": func(m material) *lines {
 		last, _ := eventtime.Last(m.events(+1), 3, eventtime.Sum[int64]())
 		latest, _ := eventtime.Latest(m.events(-1))
-		sorted, _ := eventtime.Reorder(m.events(+1).Merge(m.events(-1)))
+		sorted, _ := eventtime.Reorder(m.events(+1).Concat(m.events(-1)))
 		return spelt(last).Concat(spelt(latest), timed(sorted))
 	},
 	"timeline": func(m material) *lines {
@@ -171,7 +173,7 @@ var jobs = map[string]func(material) *lines{
 		return timed(eventtime.Changes(line, graph.WCC(recent)))
 	},
 	"events of a collection": func(m material) *lines {
-		events, _ := eventtime.FromCollectionWith(eventtime.Table(m.messages), eventtime.Feed[message]{
+		events, _ := eventtime.FromCollectionWith(eventtime.ToCollection(m.messages), eventtime.Feed[message]{
 			Policy: eventtime.Policy[message]{Time: messageTimes.Time, Slack: 2, Lateness: 5}, Partitions: 2, Partition: func(m message) int { return int(m.Src % 2) },
 		})
 		return windowed(eventtime.Tumbling(7), eventtime.Count[int64](), eventtime.Trigger{})(material{m.Scope, events})
@@ -209,10 +211,10 @@ func TestInputsThatAProgramFeedsAgainAreNotCountedTwice(t *testing.T) {
 		messages := randomMessages(seed)[0]
 		into := func(sink *ledger[string]) func(*timely.Worker) error {
 			return func(w *timely.Worker) error {
-				var in *differential.UpsertInput[int64, int64]
+				var in *differential.KeyedInput[int64, int64]
 				var written *timely.Probe
 				w.Dataflow(func(s *timely.Scope) {
-					in = differential.NewUpsertInput[int64, int64](s)
+					in = differential.NewKeyedInput[int64, int64](s)
 					written = durable.Write(spelt(graph.SCC(differential.Map(in.Collection(), func(p keyed) edge { return edge{Src: p.Key, Dst: p.Val} }))), sink)
 				})
 				for epoch, m := range messages {
@@ -246,9 +248,9 @@ type witness struct {
 	end uint64
 }
 
-func (w *witness) Open(_ context.Context, from durable.Resume) (uint64, error) {
+func (w *witness) Open(_ context.Context, from durable.Resume) (durable.Holding, error) {
 	w.next = from.Epoch
-	return w.next, nil
+	return durable.Holding{Next: w.next}, nil
 }
 
 func (w *witness) Commit(_ context.Context, changes []differential.Update[string], next uint64) ([]byte, error) {

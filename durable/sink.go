@@ -17,8 +17,8 @@ import (
 
 // Sink takes a collection's changes out of a dataflow. Its methods are called one at a time, in the first process, and may block.
 type Sink[T any] interface {
-	// Open shuts out any earlier run, and returns the first epoch that the sink needs. It must fail if it has lost what its receipt stands for.
-	Open(ctx context.Context, from Resume) (next uint64, err error)
+	// Open shuts out any earlier run, and says what the sink has. It must fail if it has lost what its receipt stands for.
+	Open(ctx context.Context, from Resume) (Holding, error)
 	// Commit stores the changes of the epochs before next, together with that number, so that after a crash it has both or neither. It is given
 	// them in order of epoch and record, and at least one. Epochs that it is given again have the same changes, though not in the same calls.
 	Commit(ctx context.Context, changes []differential.Update[T], next uint64) (receipt []byte, err error)
@@ -35,6 +35,15 @@ type Resume struct {
 	// Epoch is the first that the run can give, and Receipt is from the last commit before it, if there was any.
 	Epoch   uint64
 	Receipt []byte
+}
+
+// Holding is what a sink has when it opens.
+type Holding struct {
+	// Next is the first epoch that it needs.
+	Next uint64
+	// Reached is for a sink that asks again for epochs that it has, to check them: it is the first of which it has nothing. A run fails
+	// if its folder is older than either epoch.
+	Reached uint64
 }
 
 // Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed. Every worker
@@ -87,11 +96,8 @@ func (w *writer[T]) attach(first bool) {
 		op.Fail(errors.New("the sink is nil"))
 	}
 	shelf.Add(op, keep.State{Load: func([]keep.Stored) error {
-		w.open(Resume{shelf.Job, shelf.Fresh, shelf.Saved, w.receipt})
-		shelf.Committed = max(shelf.Committed, w.next)
-		if file, ok := w.sink.(*fileSink[T]); ok { // It asks for epochs that it has.
-			shelf.Committed = max(shelf.Committed, file.found)
-		}
+		has := w.open(Resume{shelf.Job, shelf.Fresh, shelf.Saved, w.receipt})
+		shelf.Committed = max(shelf.Committed, has.Next, has.Reached)
 		return nil
 	}})
 	w.held.Replace(timely.Frontier{{}})
@@ -101,13 +107,14 @@ func (w *writer[T]) attach(first bool) {
 	op.OnRun(w.run)
 }
 
-func (w *writer[T]) open(from Resume) {
-	var err error
-	if w.next, err = w.sink.Open(w.operator.Context(), from); err != nil {
+func (w *writer[T]) open(from Resume) Holding {
+	has, err := w.sink.Open(w.operator.Context(), from)
+	if err != nil {
 		w.operator.Fail(err)
 	}
 	w.operator.OnRelease(func() { _ = w.sink.Close() }) // As Sink says.
-	w.errand = w.operator.NewErrand()
+	w.next, w.errand = has.Next, w.operator.NewErrand()
+	return has
 }
 
 func (w *writer[T]) run() {

@@ -9,13 +9,13 @@ import (
 type Result[K, A any] struct {
 	Key    K
 	Window Window
-	Value  A
+	Val    A
 }
 
 // Pane is one firing of a window.
 type Pane[K, A any] struct {
 	Result[K, A]
-	// Count is the number of events in Value, less those removed. If there are none, Value is the zero A.
+	// Count is the number of events in Val, less those removed. If there are none, Val is the zero A.
 	Count  int64
 	Timing Timing
 	// Index counts the window's earlier panes. It starts again when a session's bounds change.
@@ -81,7 +81,7 @@ func (w *Windowed[K, A]) Discarding() *Stream[Pane[K, A]] { return w.panes(disca
 // Retracting returns each window's latest result, as an ordinary collection. A new pane replaces the last, and those of the sessions
 // that it has absorbed. A window with no events has none.
 func (w *Windowed[K, A]) Retracting() *differential.Collection[Result[K, A]] {
-	return Table(w.Revisions())
+	return ToCollection(w.Revisions())
 }
 
 // Revisions returns the changes of [Windowed.Retracting] as events, for further windows and joins.

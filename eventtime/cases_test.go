@@ -15,7 +15,7 @@ import (
 type total = eventtime.Result[string, int64]
 
 func totalOf(key string, start, end, value int64) total {
-	return total{Key: key, Window: window{Start: start, End: end}, Value: value}
+	return total{Key: key, Window: window{Start: start, End: end}, Val: value}
 }
 
 // counted returns the counts in some windows, on each of several clusters.
@@ -89,7 +89,7 @@ func joined(t *testing.T, l lab, operator func(b *bench) (*eventtime.Stream[met]
 		var g gate
 		l.run(t, script, func(b *bench) {
 			out, refused, _ := operator(b)
-			results.follow(b, eventtime.Table(out))
+			results.follow(b, eventtime.ToCollection(out))
 			g.follow(b, refused)
 		})
 		check(results, &g)
@@ -153,7 +153,7 @@ func TestASessionThatOutgrowsAnEarlyResultRetractsItInTime(t *testing.T) {
 	var totals journal[eventtime.Result[string, int64]]
 	lab{}.run(t, script, func(b *bench) {
 		sessions, _ := eventtime.Aggregate(b.left, eventtime.Sessions(5), eventtime.Count[int](), eventtime.Trigger{Early: eventtime.Firing{Count: 2}})
-		sizes := eventtime.Map(sessions.Revisions(), func(r total) keyed { return keyed{Key: r.Key, Val: int(r.Value)} })
+		sizes := eventtime.Map(sessions.Revisions(), func(r total) keyed { return keyed{Key: r.Key, Val: int(r.Val)} })
 		sums, _ := eventtime.Aggregate(sizes, eventtime.Tumbling(7), eventtime.Sum[int](), eventtime.Trigger{})
 		totals.follow(b, sums.Retracting())
 	})
@@ -164,7 +164,7 @@ func TestEachPartOfASplitSessionDiscardsItsOwnEvents(t *testing.T) {
 	var panes journal[total]
 	lab{}.run(t, inTurn(event("k", 0, 1), event("k", 4, 10), event("k", 8, 100), event("k", 4, 10).removed()), func(b *bench) {
 		out, _ := eventtime.Aggregate(b.left, eventtime.Sessions(5), eventtime.Sum[int](), eventtime.Trigger{})
-		panes.follow(b, eventtime.Table(eventtime.Map(out.Discarding(), func(p eventtime.Pane[string, int64]) total { return p.Result })))
+		panes.follow(b, eventtime.ToCollection(eventtime.Map(out.Discarding(), func(p eventtime.Pane[string, int64]) total { return p.Result })))
 	})
 	requireBag(t, "the panes", panes.at(finally), bagOf(totalOf("k", 0, 5, 1), totalOf("k", 8, 13, 100)))
 }

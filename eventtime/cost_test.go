@@ -201,7 +201,7 @@ func TestWhichStreamsOnlyAdd(t *testing.T) {
 		sums, _ := eventtime.Aggregate(read, eventtime.Tumbling(1), eventtime.Sum[int](), eventtime.Trigger{})
 		for name, c := range map[string]struct{ got, want bool }{
 			"Read": {eventtime.OnlyAdds(eventtime.Timed(read)), true}, "FromCollection": {eventtime.OnlyAdds(b.left), false},
-			"Merge": {eventtime.OnlyAdds(read.Merge(read)), true}, "a mixed Merge": {eventtime.OnlyAdds(read.Merge(b.left)), false},
+			"Concat": {eventtime.OnlyAdds(read.Concat(read)), true}, "a mixed Concat": {eventtime.OnlyAdds(read.Concat(b.left)), false},
 			"Join": {eventtime.OnlyAdds(pairs), true}, "a mixed Join": {eventtime.OnlyAdds(mixed), false},
 			"LeftJoin": {eventtime.OnlyAdds(outer), false}, "AsOf": {eventtime.OnlyAdds(versioned), false},
 			"Discarding": {eventtime.OnlyAdds(sums.Discarding()), true}, "Revisions": {eventtime.OnlyAdds(sums.Revisions()), false},

@@ -34,7 +34,7 @@ func sales(s *timely.Scope, all ...sale) *eventtime.Stream[differential.Pair[str
 }
 
 func printEvents[T any](s *eventtime.Stream[T]) {
-	demo.PrintChanges(eventtime.Table(eventtime.Timed(s)))
+	demo.PrintChanges(eventtime.ToCollection(eventtime.Timed(s)))
 }
 
 // The third is late.
@@ -69,7 +69,7 @@ func ExampleRead() {
 		events, _ := eventtime.Read(eventtime.NewReader(s, nil, 0), eventtime.Source[sale]{
 			Policy: eventtime.Policy[sale]{Time: minuteOf}, From: eventtime.Slices(teas), Batch: 2,
 		})
-		demo.PrintChanges(eventtime.Table(events))
+		demo.PrintChanges(eventtime.ToCollection(events))
 	})
 	// Output:
 	// (0) +1 {1 tea 2}
@@ -96,9 +96,9 @@ func ExampleStream_WithLateness() {
 	// (2) +1 {3 {tea 4}}
 }
 
-func ExampleStream_Merge() {
+func ExampleStream_Concat() {
 	demo.Run(func(s *timely.Scope) {
-		printEvents(sales(s, sale{1, "tea", 2}).Merge(sales(s, sale{4, "cocoa", 1})))
+		printEvents(sales(s, sale{1, "tea", 2}).Concat(sales(s, sale{4, "cocoa", 1})))
 	})
 	// Output:
 	// (0) +1 {1 {tea 2}}
@@ -159,7 +159,7 @@ func ExampleFlatMap() {
 
 func ExampleTimed() {
 	demo.Run(func(s *timely.Scope) {
-		demo.PrintChanges(eventtime.Table(eventtime.Timed(sales(s, teas[0]))))
+		demo.PrintChanges(eventtime.ToCollection(eventtime.Timed(sales(s, teas[0]))))
 	})
 	// Output:
 	// (0) +1 {1 {tea 2}}
@@ -167,7 +167,7 @@ func ExampleTimed() {
 
 func ExampleTable() {
 	demo.Run(func(s *timely.Scope) {
-		demo.PrintChanges(differential.Sum(eventtime.Table(sales(s, teas[:2]...))))
+		demo.PrintChanges(differential.Sum(eventtime.ToCollection(sales(s, teas[:2]...))))
 	})
 	// Output:
 	// (0) +1 {tea 2}
@@ -190,7 +190,7 @@ func ExampleWindowed_Retracting() {
 func ExampleWindowed_Accumulating() {
 	demo.Run(func(s *timely.Scope) {
 		totals, _ := eventtime.Aggregate(sales(s, teas...), eventtime.Tumbling(5), eventtime.Sum[int](), eventtime.Trigger{})
-		demo.PrintChanges(eventtime.Table(totals.Accumulating()))
+		demo.PrintChanges(eventtime.ToCollection(totals.Accumulating()))
 	})
 	// Output:
 	// (1) +1 {{tea [0, 5) 2} 1 on time 0}
@@ -201,7 +201,7 @@ func ExampleWindowed_Accumulating() {
 func ExampleWindowed_Discarding() {
 	demo.Run(func(s *timely.Scope) {
 		totals, _ := eventtime.Aggregate(sales(s, teas...), eventtime.Tumbling(5), eventtime.Sum[int](), eventtime.Trigger{})
-		demo.PrintChanges(eventtime.Table(totals.Discarding()))
+		demo.PrintChanges(eventtime.ToCollection(totals.Discarding()))
 	})
 	// Output:
 	// (1) +1 {{tea [0, 5) 2} 1 on time 0}
@@ -213,7 +213,7 @@ func ExampleWindowed_Revisions() {
 	demo.Run(func(s *timely.Scope) {
 		totals, _ := eventtime.Aggregate(sales(s, teas...), eventtime.Tumbling(5), eventtime.Sum[int](), eventtime.Trigger{})
 		cups := eventtime.Map(totals.Revisions(), func(r eventtime.Result[string, int64]) differential.Pair[string, int64] {
-			return differential.PairOf(r.Key, r.Value)
+			return differential.PairOf(r.Key, r.Val)
 		})
 		busiest, _ := eventtime.Aggregate(cups, eventtime.Tumbling(60), eventtime.Max[int64](), eventtime.Trigger{})
 		demo.PrintChanges(busiest.Retracting())
@@ -332,7 +332,7 @@ func ExampleFollowedBy() {
 	demo.Run(func(s *timely.Scope) {
 		all := sales(s, teas...)
 		rises, _, _ := eventtime.FollowedBy(all, all, 5, func(a, b int) bool { return b > a })
-		demo.PrintChanges(eventtime.Table(rises))
+		demo.PrintChanges(eventtime.ToCollection(rises))
 	})
 	// Output:
 	// (2) +1 {tea {1 2} {3 4}}

@@ -114,7 +114,7 @@ func checkBinary(t *testing.T, operator binary, l lab, script []epoch) {
 	var gates [2]gate
 	l.run(t, script, func(b *bench) {
 		out, left, right := operator.build(b.left, b.right)
-		results.follow(b, eventtime.Table(eventtime.Timed(out)))
+		results.follow(b, eventtime.ToCollection(eventtime.Timed(out)))
 		gates[0].follow(b, left)
 		gates[1].follow(b, right)
 		requireNoRefusals(t, out)

@@ -25,16 +25,16 @@ func everyOperator(b *bench, seed uint64) *differential.Collection[string] {
 		words, _ := eventtime.Aggregate(b.left, windows, spelling, eventtime.Trigger{Early: eventtime.Firing{Count: 2}})
 		counts, _ := eventtime.Aggregate(b.left, windows, eventtime.Count[int](), eventtime.Trigger{})
 		greatest, _ := eventtime.Aggregate(eventtime.Map(counts.Revisions(), func(r eventtime.Result[string, int64]) keyed {
-			return keyed{Val: int(r.Value)}
+			return keyed{Val: int(r.Val)}
 		}), eventtime.Tumbling(20), eventtime.Max[int](), eventtime.Trigger{})
 		all = all.Concat(spelt("words", words.Retracting()), spelt("counts", counts.Retracting()), spelt("greatest", greatest.Retracting()))
 	}
 	for _, name := range []string{"Join", "LeftJoin", "AsOf", "FollowedBy"} {
 		out, _, _ := binaries[name](rng).build(b.left, b.right)
-		all = all.Concat(spelt(name, eventtime.Table(out)))
+		all = all.Concat(spelt(name, eventtime.ToCollection(out)))
 	}
 	tl := eventtime.NewTimeline(b.Scope, 1+rng.Int64N(3))
-	return all.Concat(spelt("Timeline", eventtime.Table(eventtime.Timed(eventtime.Changes(tl, recentComponents(tl, b.left, 9))))))
+	return all.Concat(spelt("Timeline", eventtime.ToCollection(eventtime.Timed(eventtime.Changes(tl, recentComponents(tl, b.left, 9))))))
 }
 
 func TestAnyArrivalOrderWithinTheLatenessGivesTheResultsOfTheSortedRun(t *testing.T) {
@@ -86,7 +86,7 @@ func TestReorderSortsWhatIsWithinTheSlack(t *testing.T) {
 		var released journal[keyed]
 		l.run(t, inTurn(updates...), func(b *bench) {
 			sorted, _ := eventtime.Reorder(b.left)
-			released.follow(b, eventtime.Table(sorted.Inspect(func(e eventtime.Event[keyed], _ int64) { got = append(got, e.At) })))
+			released.follow(b, eventtime.ToCollection(sorted.Inspect(func(e eventtime.Event[keyed], _ int64) { got = append(got, e.At) })))
 		})
 		if held := n - released.at(n - 1)[keyed{Key: "a"}]; !slices.Equal(got, want) || held != int64(slack+1) {
 			t.Errorf("with a slack of %d it held %d, and sent %v", slack, held, got)

@@ -32,9 +32,9 @@ type Policy[T any] struct {
 	Slack int
 	// Punctuation recognises the records that are not events, but claim that no event before some time is still to come.
 	Punctuation func(T) (watermark int64, ok bool)
-	// Latest returns the latest time that could be true at a processing time. An event or punctuation after
+	// NotAfter returns the latest time that could be true at a processing time. An event or punctuation after
 	// it is refused, so that one wrong clock cannot make everything else late.
-	Latest func(now time.Time) int64
+	NotAfter func(now time.Time) int64
 	// Lateness is how far behind the watermark an event may be, and still revise results.
 	Lateness int64
 	// Domain names the scale of the times. Operators that compare two streams' times require the same.
@@ -110,8 +110,8 @@ func (in *intake[T]) streams(marks *timely.Stream[mark]) (*Stream[T], *Refusals[
 }
 
 func (in *intake[T]) begin(epoch uint64, now time.Time) {
-	if in.epoch, in.latest = (timely.Time{epoch}), mostTime; in.policy.Latest != nil {
-		in.latest = min(mostTime, in.policy.Latest(now))
+	if in.epoch, in.latest = (timely.Time{epoch}), mostTime; in.policy.NotAfter != nil {
+		in.latest = min(mostTime, in.policy.NotAfter(now))
 	}
 }
 

@@ -107,7 +107,7 @@ func (s scores) script(name string) (script []epoch) {
 }
 
 func paneOf(r total) scorePane {
-	return scorePane{Window: [2]second{second(r.Window.Start), second(r.Window.End)}, Value: r.Value}
+	return scorePane{Window: [2]second{second(r.Window.Start), second(r.Window.End)}, Value: r.Val}
 }
 
 func timingOf(p eventtime.Pane[string, int64]) string {
@@ -134,7 +134,7 @@ func TestTeamScores(t *testing.T) {
 					if c.Mode == "discarding" {
 						mode = out.Discarding
 					}
-					panes.follow(b, eventtime.Table(mode()))
+					panes.follow(b, eventtime.ToCollection(mode()))
 					results.follow(b, out.Retracting())
 					g.follow(b, refused)
 				})
@@ -196,7 +196,7 @@ func TestTeamScoresInOneBatch(t *testing.T) {
 		var got journal[scorePane]
 		lab{seed: 1}.run(t, []epoch{batch}, func(b *bench) {
 			out, _ := eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), eventtime.Trigger{})
-			got.follow(b, eventtime.Table(eventtime.Map(out.Revisions(), paneOf)))
+			got.follow(b, eventtime.ToCollection(eventtime.Map(out.Revisions(), paneOf)))
 		})
 		requireBag(t, "the sums", got.at(finally), bagOf(want...))
 	}

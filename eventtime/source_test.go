@@ -62,14 +62,14 @@ func (r *rig) build(s *timely.Scope, sources []source) {
 		streams = append(streams, events)
 	}
 	streams[0].Watermarks().Inspect(func(_ timely.Time, watermark int64) { r.first = watermark })
-	all := streams[0].Merge(streams[1:]...)
+	all := streams[0].Concat(streams[1:]...)
 	all.Watermarks().Inspect(func(_ timely.Time, watermark int64) { r.watermark = watermark })
 	sorted, refusals := eventtime.Reorder(eventtime.KeyBy(all, func(int64) int { return 0 }))
 	sorted.Inspect(func(e eventtime.Event[differential.Pair[int, int64]], _ int64) { r.accepted = append(r.accepted, e.At) })
 	refusals.Events().Inspect(func(u differential.Update[eventtime.Event[differential.Pair[int, int64]]]) {
 		r.refused = append(r.refused, u.Record.At)
 	})
-	timely.Sink(differential.Updates(eventtime.Table(all)), "Slow", func(in *timely.Inlet[differential.Update[int64]]) func() {
+	timely.Sink(differential.Updates(eventtime.ToCollection(all)), "Slow", func(in *timely.Inlet[differential.Update[int64]]) func() {
 		r.sink = in.Operator()
 		return func() {
 			if r.sink.SetBlocked(r.stuck); !r.stuck {
@@ -277,7 +277,7 @@ func TestAHeartbeatMovesOnlyAnEmptyPartition(t *testing.T) {
 func TestATimeInTheFarFutureMakesNothingLate(t *testing.T) {
 	const punctuation = 1 << 40
 	policy := ownTimes
-	policy.Latest = func(now time.Time) int64 { return now.Unix() + 60 }
+	policy.NotAfter = func(now time.Time) int64 { return now.Unix() + 60 }
 	policy.Punctuation = func(t int64) (int64, bool) { return t - punctuation, t >= punctuation }
 	var refused, watermarks []int64
 	err := timelytest.Run(t.Context(), timelytest.Config{Workers: 1}, func(w *timely.Worker) error {

@@ -100,23 +100,23 @@ func watermarksOf(marks *timely.Stream[mark]) *timely.Stream[int64] {
 	})
 }
 
-// Merge returns the events of streams of one domain. Its watermark is the least of theirs, and
+// Concat returns the events of streams of one domain. Its watermark is the least of theirs, and
 // its lateness the greatest. It copies nothing.
-func (s *Stream[T]) Merge(others ...*Stream[T]) *Stream[T] {
+func (s *Stream[T]) Concat(others ...*Stream[T]) *Stream[T] {
 	changes, paces, onlyAdds := s.changes, []pace{s.pace}, s.onlyAdds
 	for _, other := range others {
 		changes, paces, onlyAdds = changes.Concat(other.changes), append(paces, other.pace), onlyAdds && other.onlyAdds
 	}
-	return &Stream[T]{changes, slowest("Merge", paces...), onlyAdds}
+	return &Stream[T]{changes, slowest("Concat", paces...), onlyAdds}
 }
 
-// Table returns the collection of all the records that a stream has brought, less those that it has removed.
+// ToCollection returns the collection of all the records that a stream has brought, less those that it has removed.
 // [FromCollection] is the way back. It stores nothing.
-func Table[T any](s *Stream[T]) *differential.Collection[T] { return collect(s.changes) }
+func ToCollection[T any](s *Stream[T]) *differential.Collection[T] { return collect(s.changes) }
 
 func collect[T any](changes *timely.Stream[change[T]]) *differential.Collection[T] {
 	var updates []differential.Update[T]
-	return differential.FromUpdates(timely.Fuse(changes, "Table", func(stamp timely.Stamp, in []change[T], emit func([]differential.Update[T])) {
+	return differential.FromUpdates(timely.Fuse(changes, "ToCollection", func(stamp timely.Stamp, in []change[T], emit func([]differential.Update[T])) {
 		epoch := stamp.Time()
 		updates = updates[:0]
 		for i := range in {

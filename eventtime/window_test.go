@@ -148,7 +148,7 @@ func checkWindows[A comparable](t *testing.T, sessions bool, aggregator eventtim
 			for _, key := range keys {
 				for w, events := range model.groups(key) {
 					if w.End <= turn.to || trigger.Early.Count > 0 {
-						want.add(eventtime.Result[string, A]{Key: key, Window: w, Value: fold(aggregator, events)}, 1)
+						want.add(eventtime.Result[string, A]{Key: key, Window: w, Val: fold(aggregator, events)}, 1)
 					}
 				}
 			}
@@ -182,15 +182,15 @@ func TestAnyTriggerEndsWithTheSameResults(t *testing.T) {
 			if triggered.follow(b, out.Retracting()); !splits {
 				requireNoRefusals(t, out.Revisions())
 			}
-			pieces.follow(b, eventtime.Table(out.Discarding()))
+			pieces.follow(b, eventtime.ToCollection(out.Discarding()))
 		})
 		requireBag(t, "the final results", triggered.at(finally), plain.at(finally))
 		got, want := bag[string]{}, bag[string]{}
 		for r := range plain.at(finally) {
-			want.add(r.Key, r.Value)
+			want.add(r.Key, r.Val)
 		}
 		for _, u := range pieces {
-			got.add(u.Record.Key, u.Record.Value)
+			got.add(u.Record.Key, u.Record.Val)
 		}
 		requireBag(t, "the sums of the discarding panes", got, want)
 		for e := range script {

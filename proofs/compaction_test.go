@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // The rows come from the rule for any lattice, so this also shows that the meet loses nothing.
@@ -16,12 +16,12 @@ func TestCompactionMatchesTheModel(t *testing.T) {
 	}
 }
 
-var schema = arrange.Schema{Key: arrange.Shape{Words: 1}, Val: arrange.Shape{Words: 1}, Coordinates: 3}
+var schema = spine.Schema{Key: spine.Shape{Words: 1}, Val: spine.Shape{Words: 1}, Coordinates: 3}
 
 // compacted returns what a merge makes of each time, in a trace with a reader at each element
 // of the frontier.
 func compacted(times, frontier []Time) []Time {
-	trace := arrange.NewTrace(schema)
+	trace := spine.NewTrace(schema)
 	for _, since := range frontier {
 		// So much waste makes the trace merge everything as soon as it can.
 		trace.Hold(func() (Time, bool) { return since, true }).Wasted(1000)
@@ -29,7 +29,7 @@ func compacted(times, frontier []Time) []Time {
 	for range 3 { // The third insertion merges the first two.
 		trace.Insert(oneKeyEach(times), nil)
 	}
-	var merged arrange.Updates
+	var merged spine.Updates
 	merged.Reset(schema)
 	for _, page := range trace.Batches()[0].Pages() {
 		page.Unpack(&merged)
@@ -41,8 +41,8 @@ func compacted(times, frontier []Time) []Time {
 	return advanced
 }
 
-func oneKeyEach(times []Time) *arrange.Batch {
-	var updates arrange.Updates
+func oneKeyEach(times []Time) *spine.Batch {
+	var updates spine.Updates
 	updates.Reset(schema)
 	for key, t := range times {
 		updates.Keys.Words[0].Append(uint64(key))
@@ -52,7 +52,7 @@ func oneKeyEach(times []Time) *arrange.Batch {
 			updates.Times[c].Append(t[c])
 		}
 	}
-	batcher := arrange.NewBatcher(schema)
+	batcher := spine.NewBatcher(schema)
 	batcher.Add(updates.Pack())
 	return batcher.Seal(nil)
 }

@@ -21,7 +21,7 @@ type Event[T any] struct {
 // held back. Its error or panic fails the run, and [Run] waits for it to return.
 //
 // If the run is stopped or the dataflow dropped, the context ends, and the events end short of
-// the last. Capture costs two copies of each record. See [Replay] and [Recording].
+// the last. Capture costs two copies of each record. See [Replay] and [History].
 func Capture[T any](s *Stream[T], consume func(context.Context, iter.Seq[Event[T]]) error) {
 	Sink(s, "Capture", func(in *Inlet[T]) func() {
 		op := in.Operator()

@@ -13,7 +13,7 @@ import (
 
 type player = func(context.Context, func(timely.Event[int]) error) error
 
-func playersOf(recordings []timely.Recording[int]) (players []player) {
+func playersOf(recordings []timely.History[int]) (players []player) {
 	for i := range recordings {
 		players = append(players, recordings[i].Play)
 	}
@@ -24,7 +24,7 @@ func TestAReplayOnOtherWorkersEqualsTheOriginal(t *testing.T) {
 	for seed := range uint64(18) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h, seen := randomHistory(rand.New(rand.NewPCG(seed, 0))), newTally()
-			recordings := make([]timely.Recording[int], 1+seed%3)
+			recordings := make([]timely.History[int], 1+seed%3)
 			captured := make(chan error, 1)
 			go func() {
 				captured <- timely.Run(t.Context(), timely.Config{Workers: len(recordings)}, func(w *timely.Worker) error {
@@ -48,7 +48,7 @@ func TestAReplayOnOtherWorkersEqualsTheOriginal(t *testing.T) {
 
 func TestALiveReplayKeepsUpWithEachEpoch(t *testing.T) {
 	const workers = 3
-	recordings, seen := make([]timely.Recording[int], workers), newTally()
+	recordings, seen := make([]timely.History[int], workers), newTally()
 	mustRun(t, workers, func(w *timely.Worker) error {
 		in, _ := pipeline(w, func(s *Stream) *Stream { timely.Capture(s, recordings[w.Index()].Record); return s })
 		var probe *timely.Probe
@@ -76,7 +76,7 @@ func runOne(t *testing.T, build func(*timely.Scope)) error {
 }
 
 func TestTheCaptureOfADroppedDataflowDoesNotReplayAsComplete(t *testing.T) {
-	var recording timely.Recording[int]
+	var recording timely.History[int]
 	err := runOne(t, func(s *timely.Scope) {
 		timely.Capture(timely.FromSeq(s, naturals).Inspect(func(_ Time, n int) {
 			if n == 5000 {
@@ -117,7 +117,7 @@ func TestFailuresOfGoroutinesAndSequencesEndTheRun(t *testing.T) {
 		"a panic while building": func(*timely.Scope) { explode(0) },
 	} {
 		err := runOne(t, func(s *timely.Scope) {
-			timely.Capture(timely.FromSeq(s, naturals).Concat(timely.Produce(s, produceForEver)), new(timely.Recording[int]).Record)
+			timely.Capture(timely.FromSeq(s, naturals).Concat(timely.Produce(s, produceForEver)), new(timely.History[int]).Record)
 			build(s)
 		})
 		if !errors.Is(err, errExploded) {

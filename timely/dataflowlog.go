@@ -41,7 +41,7 @@ func (l *dataflowLog) begin() {
 	}
 	indexOf(d.top)
 	for _, op := range d.operators {
-		built.Operators = append(built.Operators, eventlog.Operator{Name: op.name, Site: op.site, Scope: indexOf(op.scope), Fused: op.logic == nil, Indexed: op.isIndexed})
+		built.Operators = append(built.Operators, eventlog.Operator{Name: op.name, Site: op.site, Scope: indexOf(op.scope), Fused: op.logic == nil, Arranged: op.isIndexed})
 	}
 	points, numbers := slices.Concat(d.points, slices.DeleteFunc(l.streams, func(p *point) bool { return p.tracked })), map[*point]int{}
 	for i, p := range points {

@@ -30,7 +30,7 @@
 // only transforms what passes, and costs no scheduling or progress tracking.
 //
 // A worker and all that it builds belong to one goroutine; only a [Waker] and a
-// [Recording] may be shared.
+// [History] may be shared.
 // Misuse of the API, like a panic in a user's function, stops every
 // worker, and Run returns it as an [*Error].
 package timely

@@ -121,7 +121,7 @@ func ExampleCapture() {
 
 // Two workers record a stream, and one plays it in a later run.
 func ExampleReplay() {
-	var parts [2]timely.Recording[string]
+	var parts [2]timely.History[string]
 	run(2, func(s *timely.Scope) {
 		timely.Capture(epochs(s, []string{"ebb"}, []string{"flow"}), parts[s.Worker().Index()].Record)
 	})

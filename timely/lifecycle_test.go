@@ -136,7 +136,7 @@ func TestEndedAndIdleOperatorsDoNotHideAStall(t *testing.T) {
 	err := timely.Run(t.Context(), timely.Config{Workers: 3}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) { source(timely.NewOperator(s, "Sleeper")).Operator().NewWaker() }).Drop()
 		_, probe := pipeline(w, func(s *Stream) *Stream {
-			timely.Capture(s, new(timely.Recording[int]).Record)
+			timely.Capture(s, new(timely.History[int]).Record)
 			return s.Concat(timely.Produce(s.Scope(), func(context.Context, *timely.Producer[int]) error { return nil }))
 		})
 		return w.Await(probe, Time{})

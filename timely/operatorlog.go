@@ -79,19 +79,19 @@ func (l *operatorLog) loop(t Time) {
 	l.done()
 }
 
-// IndexLog reports the batches and merges of an operator's arrangement. A nil one reports nothing.
-type IndexLog struct{ log *operatorLog }
+// ArrangementLog reports the batches and merges of an operator's arrangement. A nil one reports nothing.
+type ArrangementLog struct{ log *operatorLog }
 
-// NewIndexLog returns nil unless the run has listeners.
-func (op *Operator) NewIndexLog() *IndexLog {
+// NewArrangementLog returns nil unless the run has listeners.
+func (op *Operator) NewArrangementLog() *ArrangementLog {
 	if op.isIndexed = true; op.log == nil {
 		return nil
 	}
-	return &IndexLog{op.log}
+	return &ArrangementLog{op.log}
 }
 
 // Batched reports a batch of some updates.
-func (i *IndexLog) Batched(records int) {
+func (i *ArrangementLog) Batched(records int) {
 	if i != nil {
 		batched := i.log.batched.edit(i.log.workerLog)
 		batched.Batches, batched.Records = batched.Batches+1, batched.Records+records
@@ -100,7 +100,7 @@ func (i *IndexLog) Batched(records int) {
 }
 
 // Merged reports a merge that has ended, and how many updates went in and came out.
-func (i *IndexLog) Merged(before, after int) {
+func (i *ArrangementLog) Merged(before, after int) {
 	if i != nil {
 		merged := i.log.merged.edit(i.log.workerLog)
 		merged.Merges, merged.Before, merged.After = merged.Merges+1, merged.Before+before, merged.After+after

@@ -17,8 +17,8 @@ const pumpInterval = 100 * time.Millisecond
 // is stuck can still be seen. A run without listeners has a nil one.
 type pump struct {
 	fail     func(error)
-	aside    communication.Aside // nil in a run of one process
-	first    int                 // the index of this process's first worker
+	aside    aside // nil in a run of one process
+	first    int   // the index of this process's first worker
 	detailed bool
 	began    time.Time
 	logs     []*workerLog
@@ -33,13 +33,23 @@ type pump struct {
 	notes   []note // from other processes
 }
 
+// aside is a way to the first process that the endpoints of a [communication.Cluster] have. It belongs to the whole process, and is safe for concurrent use.
+type aside interface {
+	// Tell gives a note away to the first process. It waits while a few have yet to be taken. Notes arrive in order, unless the run fails.
+	Tell(note []byte)
+	// Listen has hear called for every note, also those that have come already. It must not block, and must see that taken is called once.
+	Listen(hear func(note []byte, taken func()))
+	// Traffic returns how many bytes this process has sent to others, and received from them.
+	Traffic() (sent, received uint64)
+}
+
 type note struct {
 	records []byte
 	taken   func()
 }
 
 func startPump(listeners []eventlog.Listener, endpoints []communication.Endpoint, fail func(error)) *pump {
-	aside, _ := endpoints[0].(communication.Aside)
+	aside, _ := endpoints[0].(aside)
 	if len(listeners) == 0 {
 		if aside != nil {
 			aside.Listen(func(_ []byte, taken func()) { taken() })

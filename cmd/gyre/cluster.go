@@ -31,10 +31,10 @@ func declareCluster(command *cobra.Command, o *cluster.Options) {
 // plan has the processes agree on all that shapes the dataflow or its answer. Only the first reads files.
 func (o *options) plan(algorithm string) (*cluster.Plan, error) {
 	o.cluster.Hushed = true // Each failure is reported once.
-	o.cluster.Job = o.question(algorithm)
-	o.cluster.Job["--quiet"] = fmt.Sprint(o.quiet)
+	o.cluster.Settings = o.question(algorithm)
+	o.cluster.Settings["--quiet"] = fmt.Sprint(o.quiet)
 	for flag, value := range map[string]string{"--updates": o.updates, "--state": o.state, "--dashboard": o.dashboard, "--record": o.recording, "--graph": o.drawing} {
-		o.cluster.Job[flag] = fmt.Sprint(value != "")
+		o.cluster.Settings[flag] = fmt.Sprint(value != "")
 	}
 	plan, err := o.cluster.Plan()
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {

@@ -46,7 +46,7 @@ type lane struct {
 }
 
 type merger struct {
-	source kafka.Source[topicUpdate]
+	source kafka.Origin[topicUpdate]
 	lanes  []*lane
 	// counted is when partitions were last looked for, and quiet when all were last found empty.
 	counted, quiet time.Time
@@ -61,7 +61,7 @@ func (l *loader) loadTopic(ctx context.Context) error {
 	if l.rows > 0 && len(l.offsets) == 0 {
 		return fmt.Errorf("%s: earlier runs read their updates from a file, and not from %s", l.state, l.updates)
 	}
-	m := merger{source: kafka.Source[topicUpdate]{Client: from.client, Topic: from.name, Decode: func(r *kgo.Record) (topicUpdate, error) {
+	m := merger{source: kafka.Origin[topicUpdate]{Client: from.client, Topic: from.name, Decode: func(r *kgo.Record) (topicUpdate, error) {
 		u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
 		if err != nil {
 			u = graphio.Update{}

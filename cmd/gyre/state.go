@@ -55,7 +55,7 @@ func (o *options) store(algorithm string, c console) *timely.Store {
 	case o.changes:
 		settings["--output"] = "a stream"
 	}
-	return durable.Options{Every: durable.OnRequest, Job: settings, Warn: c.warn}.In(o.state)
+	return durable.Options{Every: durable.OnRequest, Settings: settings, Warn: c.warn}.In(o.state)
 }
 
 func newStateCommand(c console) *cobra.Command {
@@ -83,11 +83,11 @@ func describeState(dir string, c console) error {
 	}
 	var rows []string
 	add := func(name, format string, args ...any) { rows = append(rows, name+"\t"+fmt.Sprintf(format, args...)) }
-	if algorithm, found := s.Job["algorithm"]; found {
+	if algorithm, found := s.Settings["algorithm"]; found {
 		add("algorithm", "%s", algorithm)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Job)) {
-		if value := s.Job[name]; name != "algorithm" && !slices.Contains([]string{"0", "false", "[]"}, value) {
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		if value := s.Settings[name]; name != "algorithm" && !slices.Contains([]string{"0", "false", "[]"}, value) {
 			add(name, "%s", value)
 		}
 	}

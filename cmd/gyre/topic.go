@@ -78,7 +78,8 @@ func openTopicOutput(ctx context.Context, o options, start timely.Recovery, rece
 	if !start.Durable {
 		from = durable.Resume{Job: rand.Text(), Fresh: true}
 	}
-	t.next, err = t.sink.Open(ctx, from)
+	has, err := t.sink.Open(ctx, from)
+	t.next = has.Next
 	return t, err
 }
 

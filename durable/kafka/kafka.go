@@ -1,7 +1,7 @@
 // Package kafka reads and writes Apache Kafka topics exactly once, with franz-go.
 //
 //	cluster := []kgo.Opt{kgo.SeedBrokers("broker:9092")}
-//	clicks, _ := eventtime.Read(reader, eventtime.Source[Click]{Policy: policy, From: kafka.Source[Click]{Client: cluster, Topic: "clicks"}})
+//	clicks, _ := eventtime.Read(reader, eventtime.Source[Click]{Policy: policy, From: kafka.Origin[Click]{Client: cluster, Topic: "clicks"}})
 //	durable.Write(counts, &kafka.Sink[Count]{Client: cluster, Topic: "counts"})
 //
 // TLS and SASL are options of the client, such as [kgo.DialTLSConfig] and [kgo.SASL]. No consumer group is

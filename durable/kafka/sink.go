@@ -34,17 +34,17 @@ type Sink[T any] struct {
 }
 
 // Open implements [durable.Sink]. It waits for any open transaction of another sink that shares the progress topic.
-func (s *Sink[T]) Open(ctx context.Context, from durable.Resume) (next uint64, err error) {
+func (s *Sink[T]) Open(ctx context.Context, from durable.Resume) (has durable.Holding, err error) {
 	id := cmp.Or(s.TransactionalID, "gyre-"+s.Topic)
 	if s.client, err = connect(s.Client, kgo.TransactionalID(id), kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(s.partitioner))); err != nil {
-		return 0, err
+		return has, err
 	}
 	s.progress = progress{s.client, cmp.Or(s.ProgressTopic, "gyre-progress"), id + " " + from.Job}
-	if next, err = s.resume(ctx, from); err != nil {
+	if has.Next, err = s.resume(ctx, from); err != nil {
 		s.client.Close()
-		return 0, fmt.Errorf("topic %s: %w", s.Topic, err)
+		return has, fmt.Errorf("topic %s: %w", s.Topic, err)
 	}
-	return next, nil
+	return has, nil
 }
 
 func (s *Sink[T]) resume(ctx context.Context, from durable.Resume) (next uint64, err error) {

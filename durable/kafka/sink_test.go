@@ -54,10 +54,10 @@ func newWordSink(c *kafkatest.Cluster, topic, progress string) wordSink {
 
 func (s wordSink) open(t *testing.T, from durable.Resume) (next uint64) {
 	t.Helper()
-	next, err := s.Open(t.Context(), from)
+	has, err := s.Open(t.Context(), from)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
-	return next
+	return has.Next
 }
 
 func (s wordSink) commit(ctx context.Context, epoch uint64, words ...string) error {
@@ -95,8 +95,8 @@ func TestASinkWaitsForAnotherThatHidesItsLastCommit(t *testing.T) {
 	resumed := make(chan string, 1)
 	go func() {
 		again := newWordSink(c, topic, progress)
-		next, err := again.Open(t.Context(), durable.Resume{Job: "j"})
-		resumed <- fmt.Sprint(next, errors.Join(err, again.Close()))
+		has, err := again.Open(t.Context(), durable.Resume{Job: "j"})
+		resumed <- fmt.Sprint(has.Next, errors.Join(err, again.Close()))
 	}()
 	select {
 	case got := <-resumed:

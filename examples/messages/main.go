@@ -52,7 +52,9 @@ func circles(s *timely.Scope, messages *differential.Collection[message]) *event
 
 func run(ctx context.Context, config timely.Config) error {
 	messages, changes := differential.NewTable[message]("messages"), differential.NewView[eventtime.Event[label]]("changes")
-	build := func(s *timely.Scope) { changes.Show(eventtime.Table(eventtime.Timed(circles(s, messages.In(s))))) }
+	build := func(s *timely.Scope) {
+		changes.Show(eventtime.ToCollection(eventtime.Timed(circles(s, messages.In(s)))))
+	}
 
 	return differential.Run(ctx, config, build, func(flow *differential.Flow) error {
 		for i, m := range arrivals {

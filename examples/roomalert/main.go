@@ -43,7 +43,7 @@ func run(ctx context.Context, config timely.Config) error {
 			})
 			byRoom := eventtime.KeyBy(events, func(r reading) string { return r.Room })
 			alerts, _, _ := eventtime.FollowedBy(byRoom, byRoom, 120, func(a, b reading) bool { return b.Degrees >= a.Degrees+5 })
-			show(differential.Updates(eventtime.Table(alerts)))
+			show(differential.Updates(eventtime.ToCollection(alerts)))
 		})
 		return nil
 	})

@@ -65,7 +65,7 @@ func (d *drawing) node(i int) {
 	switch {
 	case d.closesLoop[i]:
 		look = `, color="#c2410c", fontcolor="#c2410c"`
-	case op.Indexed:
+	case op.Arranged:
 		look = `, style="filled,bold"`
 	case op.Fused:
 		look = `, color="#b6bec8"`

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
@@ -84,6 +84,5 @@ func isLoopback(address string) bool {
 	if err != nil {
 		host = strings.Trim(address, "[]")
 	}
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+	return hosts.IsLoopback(host)
 }

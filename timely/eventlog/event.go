@@ -59,9 +59,9 @@ type Scope struct {
 type Operator struct {
 	Name, Site string
 	Scope      int
-	// Fused says that it runs as a call from the operator upstream, and Indexed that it owns an arrangement.
-	Fused   bool `json:",omitempty"`
-	Indexed bool `json:",omitempty"`
+	// Fused says that it runs as a call from the operator upstream, and Arranged that it owns an arrangement.
+	Fused    bool `json:",omitempty"`
+	Arranged bool `json:",omitempty"`
 }
 
 // Point is a place that has a frontier.

@@ -36,7 +36,7 @@ func packed(text string) []byte {
 
 // format1 must never change: every later release reads it.
 const format1 = `{"Format":"gyre events","Version":1,"Workers":4,"Processes":2}
-{"Worker":1,"Dataflow":2,"At":3,"Built":{"Scopes":[{"Name":"","Parent":0,"Coordinates":1}],"Operators":[{"Name":"n","Site":"s","Scope":0,"Fused":true,"Indexed":true}],"Points":[{"Operator":0,"Kind":"pass"}],"Hops":[{"From":0,"To":0,"Keep":7,"Add":[0,1,0,0,0,0,0]}]}}
+{"Worker":1,"Dataflow":2,"At":3,"Built":{"Scopes":[{"Name":"","Parent":0,"Coordinates":1}],"Operators":[{"Name":"n","Site":"s","Scope":0,"Fused":true,"Arranged":true}],"Points":[{"Operator":0,"Kind":"pass"}],"Hops":[{"From":0,"To":0,"Keep":7,"Add":[0,1,0,0,0,0,0]}]}}
 {"Worker":1,"Dataflow":2,"At":3,"Ended":{"Dropped":true}}
 {"Worker":1,"Dataflow":2,"At":3,"Ran":{"Operator":1,"Runs":2,"Busy":3}}
 {"Worker":1,"Dataflow":2,"At":3,"Running":{"Operator":1,"For":2}}

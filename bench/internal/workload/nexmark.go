@@ -95,7 +95,7 @@ func bidRow(e auctionEvent) uint64 {
 }
 
 func passThrough(events *stream[auctionEvent]) *collection[uint64] {
-	return eventtime.Table(pick(events, bidKind, bidRow))
+	return eventtime.ToCollection(pick(events, bidKind, bidRow))
 }
 
 func inEuros(e auctionEvent) auctionEvent {
@@ -104,13 +104,13 @@ func inEuros(e auctionEvent) auctionEvent {
 }
 
 func convert(events *stream[auctionEvent]) *collection[uint64] {
-	return eventtime.Table(eventtime.Map(pick(events, bidKind, inEuros), bidRow))
+	return eventtime.ToCollection(eventtime.Map(pick(events, bidKind, inEuros), bidRow))
 }
 
 func isWatched(e auctionEvent) bool { return e.Auction%123 == 0 }
 
 func selection(events *stream[auctionEvent]) *collection[uint64] {
-	return eventtime.Table(pick(events.Filter(isWatched), bidKind, func(e auctionEvent) uint64 { return pack(e.Auction, e.Price) }))
+	return eventtime.ToCollection(pick(events.Filter(isWatched), bidKind, func(e auctionEvent) uint64 { return pack(e.Auction, e.Price) }))
 }
 
 type address struct{ Name, City, State string }
@@ -126,7 +126,7 @@ func localItems(events *stream[auctionEvent]) *collection[uint64] {
 		return differential.PairOf(e.Person, address{e.Name, e.City, e.State})
 	})
 	items := pick(events.Filter(func(e auctionEvent) bool { return e.Category == firstCategory }), auctionKind, sellerAndAuction)
-	return differential.Join(eventtime.Table(sellers), eventtime.Table(items), localRow)
+	return differential.Join(eventtime.ToCollection(sellers), eventtime.ToCollection(items), localRow)
 }
 
 func sellerAndAuction(e auctionEvent) pair[uint32, uint32] {
@@ -163,8 +163,8 @@ func categoryRow(category uint8, total, n int64) uint64 {
 }
 
 func categoryPrices(events *stream[auctionEvent]) *collection[uint64] {
-	prices := eventtime.Table(eventtime.Map(closingPrices(events), func(r eventtime.Result[lot, uint32]) pair[uint8, uint32] {
-		return differential.PairOf(r.Key.Category, r.Value)
+	prices := eventtime.ToCollection(eventtime.Map(closingPrices(events), func(r eventtime.Result[lot, uint32]) pair[uint8, uint32] {
+		return differential.PairOf(r.Key.Category, r.Val)
 	}))
 	return differential.Join(differential.Sum(prices), differential.Count(differential.Keys(prices)), categoryRow)
 }
@@ -175,10 +175,10 @@ func windowRow(start int64, value uint64) uint64 { return digest(uint64(start), 
 // greatestOfEach returns the greatest value among the results of each window of a slide.
 func greatestOfEach[K, A any](results *eventtime.Windowed[K, A], slide int64, value func(K, A) uint64) *collection[uint64] {
 	byWindow := eventtime.Map(results.Revisions(), func(r eventtime.Result[K, A]) pair[int64, uint64] {
-		return differential.PairOf(r.Window.Start, value(r.Key, r.Value))
+		return differential.PairOf(r.Window.Start, value(r.Key, r.Val))
 	})
 	greatest, _ := eventtime.Aggregate(byWindow, eventtime.Tumbling(slide), eventtime.Max[uint64](), eventtime.Trigger{})
-	return differential.Map(greatest.Retracting(), func(r eventtime.Result[int64, uint64]) uint64 { return windowRow(r.Key, r.Value) })
+	return differential.Map(greatest.Retracting(), func(r eventtime.Result[int64, uint64]) uint64 { return windowRow(r.Key, r.Val) })
 }
 
 // hotItems settles a tie for the later auction.
@@ -194,7 +194,7 @@ func sellerRow(seller uint32, m mean) uint64 { return digest(uint64(seller), uin
 
 func sellerPrices(events *stream[auctionEvent]) *collection[uint64] {
 	prices := eventtime.Map(closingPrices(events), func(r eventtime.Result[lot, uint32]) pair[uint32, uint32] {
-		return differential.PairOf(r.Key.Seller, r.Value)
+		return differential.PairOf(r.Key.Seller, r.Val)
 	})
 	means, _ := eventtime.Last(prices, 10, eventtime.Aggregator[uint32, mean]{
 		Of:      func(price uint32) mean { return mean{int64(price), 1} },
@@ -225,5 +225,5 @@ func newSellers(events *stream[auctionEvent]) *collection[uint64] {
 		func(k key, name eventtime.Event[string], auction eventtime.Event[uint32]) uint64 {
 			return newSellerRow(k.Key, name.Record, auction.Record)
 		})
-	return eventtime.Table(rows)
+	return eventtime.ToCollection(rows)
 }

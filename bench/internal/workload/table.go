@@ -79,5 +79,5 @@ func (w writer) swap(first, end int) (err error) {
 		}
 		epoch, err = tx.Submit(w.flow.Context())
 	}
-	return errors.Join(err, w.flow.Wait(w.flow.Context(), epoch))
+	return errors.Join(err, w.flow.Await(w.flow.Context(), epoch))
 }

@@ -1,0 +1,154 @@
+package spine
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// waitingRoom holds updates whose times are not yet complete.
+//
+// It works like a radix heap. When a group is partly due, the rest of it is split
+// by distance from its earliest time, in powers of two. So an update is moved only
+// a logarithmic number of times before it is due.
+type waitingRoom struct {
+	schema Schema
+	groups []group
+	least  frontier // of all groups
+	// crowded is the number of groups at which the small ones are pooled.
+	crowded int
+
+	// Scratch.
+	mixed        []*Page
+	all, chosen  Updates
+	ready, later []int
+	buckets      [65][]int
+}
+
+type group struct {
+	page  *Page
+	least frontier
+}
+
+// admit takes in fresh pages, and appends to due all that upper has completed.
+func (w *waitingRoom) admit(due, fresh []slice, upper frontier) []slice {
+	pool := len(w.groups) > w.crowded
+	w.groups = slices.DeleteFunc(w.groups, func(g group) bool {
+		if upper.Covers(g.least) && (!pool || g.page.rows >= pageRows) {
+			return false
+		}
+		due = w.triage(due, g.page, upper)
+		return true
+	})
+	for _, s := range fresh {
+		due = w.triage(due, s.page, upper)
+	}
+	for mixed := w.mixed; len(mixed) > 0; {
+		const splitRows = 32 * pageRows // Enough to fill most buckets' pages.
+		w.all.Reset(w.schema)
+		for ; len(mixed) > 0 && w.all.Len() < splitRows; mixed = mixed[1:] {
+			mixed[0].Unpack(&w.all)
+		}
+		due = w.split(due, upper)
+	}
+	clear(w.mixed)
+	w.mixed = w.mixed[:0]
+
+	if pool {
+		w.crowded = 2*len(w.groups) + 16
+	}
+	w.least = w.least[:0]
+	for _, g := range w.groups {
+		for _, t := range g.least {
+			w.least.Insert(t)
+		}
+	}
+	return due
+}
+
+// triage appends a page to due if it is wholly complete, and otherwise sets it aside.
+func (w *waitingRoom) triage(due []slice, p *Page, upper frontier) []slice {
+	if !upper.LessEqual(p.Latest()) {
+		return append(due, p.whole())
+	}
+	w.mixed = append(w.mixed, p)
+	return due
+}
+
+// split appends to due the complete updates of w.all, and groups the others.
+func (w *waitingRoom) split(due []slice, upper frontier) []slice {
+	w.ready, w.later = w.ready[:0], w.later[:0]
+	for i := range w.all.Len() {
+		if w.all.beyond(i, upper) {
+			w.later = append(w.later, i)
+		} else {
+			w.ready = append(w.ready, i)
+		}
+	}
+	if len(w.ready) > 0 {
+		due = append(due, w.page(w.ready).whole())
+	}
+	const worthBucketing = 64
+	if len(w.later) < worthBucketing {
+		w.addGroup(w.later)
+		return due
+	}
+	clock, start := w.fastestClock()
+	for _, i := range w.later {
+		bucket := &w.buckets[bits.Len64(clock.At(i)-start)]
+		*bucket = append(*bucket, i)
+	}
+	for b, positions := range w.buckets {
+		w.addGroup(positions)
+		w.buckets[b] = positions[:0]
+	}
+	return due
+}
+
+// fastestClock returns the last coordinate that varies among the waiting updates,
+// which is the one that a frontier moves along first, and its least value.
+func (w *waitingRoom) fastestClock() (clock *Vector, start uint64) {
+	for c := len(w.all.Times) - 1; c >= 0; c-- {
+		clock = &w.all.Times[c]
+		start = clock.At(w.later[0])
+		end := start
+		for _, i := range w.later {
+			start, end = min(start, clock.At(i)), max(end, clock.At(i))
+		}
+		if start < end {
+			break
+		}
+	}
+	return clock, start
+}
+
+func (w *waitingRoom) addGroup(positions []int) {
+	if len(positions) == 0 {
+		return
+	}
+	g := group{page: w.page(positions)}
+	for _, i := range positions {
+		if !w.all.beyond(i, g.least) {
+			g.least.Insert(w.all.Time(i))
+		}
+	}
+	w.groups = append(w.groups, g)
+}
+
+func (w *waitingRoom) page(positions []int) *Page {
+	w.chosen.Select(&w.all, positions)
+	return w.chosen.Pack()
+}
+
+// beyond reports whether the time of update i is at or after an element of f.
+func (u *Updates) beyond(i int, f frontier) bool {
+	for e := range f {
+		c := 0
+		for c < len(u.Times) && f[e][c] <= u.Times[c].At(i) {
+			c++
+		}
+		if c == len(u.Times) {
+			return true
+		}
+	}
+	return false
+}
