@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test race lint proofs integration soak bench
+.PHONY: test race lint proofs integration release soak bench
 
 test:
 	go test ./...
@@ -13,7 +13,7 @@ race:
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet ./...
-	go vet -tags invariants ./internal/invariants
+	go vet -tags invariants,release ./internal/invariants ./internal/manual
 	$(GOLANGCI_LINT) run
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
@@ -23,6 +23,10 @@ proofs:
 # Needs Maven and Java 17.
 integration:
 	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -count 1 ./cmd/gyre -run Kafka'
+
+# The manual's commands, installation, and other platforms.
+release:
+	go test -tags release -count 1 -timeout 20m ./internal/manual
 
 SEEDS ?= 10000
 

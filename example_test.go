@@ -21,10 +21,10 @@ func Example() {
 		tx := flow.Begin()
 		roots.Insert(tx, 1)
 		edges.Insert(tx, graph.Edge[int]{Src: 1, Dst: 2})
-		if err := tx.Commit(ctx); err != nil {
+		if err := tx.Commit(ctx); err != nil { // It returns once every view reflects it.
 			return err
 		}
-		fmt.Println(slices.Collect(reached.All()))
+		fmt.Println(slices.Collect(reached.All())) // [1 2]
 		return nil
 	})
 	if err != nil {

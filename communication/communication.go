@@ -1,4 +1,6 @@
-// Package communication carries messages between workers.
+// Package communication carries messages between workers. Most programs leave it to package cluster; one that places its own processes says:
+//
+//	config := timely.Config{Transport: communication.Cluster{Hosts: []string{"127.0.0.1:2101", "127.0.0.1:2102"}, Process: 0}}
 //
 // A worker talks to the others through its [Endpoint], which a [Transport] makes. [Local]
 // connects the workers of one process, and a [Cluster] those of several, over TCP. An

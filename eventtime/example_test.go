@@ -165,7 +165,7 @@ func ExampleTimed() {
 	// (0) +1 {1 {tea 2}}
 }
 
-func ExampleTable() {
+func ExampleToCollection() {
 	demo.Run(func(s *timely.Scope) {
 		demo.PrintChanges(differential.Sum(eventtime.ToCollection(sales(s, teas[:2]...))))
 	})

@@ -1,5 +1,7 @@
 // Package graph has graph algorithms that stay current as edges come and go.
 //
+//	build := func(s *timely.Scope) { components.Show(graph.WCC(edges.In(s))) }
+//
 // Each is a short program on the public API of packages differential and iterate, and
 // can be part of a larger dataflow. Algorithms that are given the same collection of
 // edges share the indexes that they have in common. Results do not depend on the number of workers.

@@ -11,7 +11,15 @@
 // any pointstamp can have on arrival there. A time that is not at or after an
 // element of the frontier is complete: it will never appear there again.
 //
-// A [Tracker] keeps every frontier current as pointstamps come and go.
+// A [Tracker] keeps every frontier current as pointstamps come and go:
+//
+//	var g progress.Graph[progress.Time, progress.Path]
+//	input, output := g.AddLocation(0), g.AddLocation(0)
+//	g.Connect(input, output, progress.Path{})
+//	tracker, err := progress.NewTracker(&g)
+//	tracker.Update(progress.Change[progress.Time]{Location: input, Time: progress.Time{3}, Delta: +1})
+//	tracker.Propagate()
+//	frontier := tracker.Frontier(output) // [(3)]
 //
 // # Several workers
 //

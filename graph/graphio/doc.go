@@ -1,5 +1,8 @@
 // Package graphio reads graphs, and changes to them, from text.
 //
+//	r, err := graphio.NewReader(file, "ferries.csv", graphio.Options{})
+//	row, err := r.Read() // until io.EOF
+//
 // A [Reader] reads a graph as an edge list, a Matrix Market matrix, DIMACS, METIS or an
 // adjacency list, and recognises which from the file's content and name. An [UpdateReader]
 // reads timed changes, and a [VertexReader] a list of vertices. All three take UTF-8 or

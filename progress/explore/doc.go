@@ -1,5 +1,9 @@
 // Package explore tries every interleaving of a progress protocol on a small dataflow.
 //
+//	states, err := explore.Explore(explore.Config[progress.Time, progress.Path]{
+//		Graph: &g, Workers: 2, Operations: 2, Initial: []progress.Pointstamp[progress.Time]{{Location: input}},
+//	}, explore.Broadcast)
+//
 // Workers hold pointstamps. In each step one of them sends a message along an edge to any worker,
 // takes a capability for a later time, drops a pointstamp, or publishes; or the oldest message of the
 // protocol on some link arrives. [Explore] visits every state that these steps can reach, nearest

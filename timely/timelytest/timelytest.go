@@ -1,5 +1,11 @@
 // Package timelytest runs real programs on simulated workers.
 //
+//	for seed := range uint64(100) {
+//		if err := timelytest.Run(ctx, timelytest.Config{Workers: 4, Seed: seed}, program); err != nil {
+//			t.Fatal(err)
+//		}
+//	}
+//
 // The workers take turns as coroutines of the calling goroutine, so only one ever runs, and a
 // test needs no locks. A seed decides how fast each worker is and how long each message takes on
 // each link. The same seed replays the same run, step for step.
