@@ -18,7 +18,7 @@ import (
 func buildChild(ctx context.Context, dir string) (string, error) {
 	path := filepath.Join(dir, "child.exe") // Only Windows minds the suffix.
 	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/gyre-dataflow/gyre/bench/child")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // The C library would only add to its size.
+	build.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...) // Unless asked for, the C library would only add to its size.
 	output, err := build.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building the workloads (run from inside the repository): %w\n%s", err, output)

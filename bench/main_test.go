@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -20,6 +21,10 @@ import (
 
 func TestMain(m *testing.M) {
 	log.SetOutput(io.Discard)
+	cgo, err := commandOutput(context.Background(), "go", "env", "CGO_ENABLED")
+	if err := errors.Join(err, os.Setenv("CGO_ENABLED", cgo)); err != nil { // The child is then linked from what was compiled for this test.
+		panic(err)
+	}
 	m.Run()
 }
 
