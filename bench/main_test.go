@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -74,7 +75,10 @@ func TestRunWithoutCargo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("PATH", filepath.Join(root, "bin"))
+	t.Setenv("PATH", filepath.Join(root, "bin")+string(filepath.ListSeparator)+"/usr/bin") // The second may have a C compiler.
+	if _, err := exec.LookPath("cargo"); err == nil {
+		t.Skip("cargo is beside the C compiler")
+	}
 	printed, records := mustRun(t, strings.Fields("-run batch -engines rust,plain -scale 0.001 -repeat 2")...)
 	if len(records) != 1 || records[0].Engine != workload.Plain || len(records[0].Seconds) != 2 {
 		t.Fatalf("got %v, want two repeats on the plain engine", records)

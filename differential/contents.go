@@ -16,7 +16,7 @@ import (
 // Contents is a collection at one time, sorted. It never changes, and is safe for concurrent use. A
 // nil Contents is empty.
 type Contents[T any] struct {
-	rows  *btree.BTreeG[row[T]]
+	rows  *btree.BTreeG[row]
 	codec *record.Codec[T]
 }
 
@@ -39,21 +39,21 @@ func (a sortKey) compare(b sortKey) int {
 	return strings.Compare(a.key, b.key)
 }
 
-type row[T any] struct {
+// A row has no record but its key, which is decoded as it is read.
+type row struct {
 	sortKey
-	record T
-	count  int64
+	count int64
 }
 
 // sortedRows may reuse its argument. It sorts many by the radix of their heads, and only ties by comparison.
-func sortedRows[T any](rows []row[T]) []row[T] {
+func sortedRows(rows []row) []row {
 	const leastForRadix = 256
-	byKey := func(a, b row[T]) int { return a.compare(b.sortKey) }
+	byKey := func(a, b row) int { return a.compare(b.sortKey) }
 	if len(rows) < leastForRadix {
 		slices.SortFunc(rows, byKey)
 		return rows
 	}
-	order, sorted, tied := make([][2]uint64, len(rows)), make([]row[T], len(rows)), 0
+	order, sorted, tied := make([][2]uint64, len(rows)), make([]row, len(rows)), 0
 	for i := range rows {
 		order[i] = [2]uint64{rows[i].head, uint64(i)}
 	}
@@ -67,9 +67,9 @@ func sortedRows[T any](rows []row[T]) []row[T] {
 	return sorted
 }
 
-func newRows[T any]() *btree.BTreeG[row[T]] {
+func newRows() *btree.BTreeG[row] {
 	// One goroutine writes the tree, and the others read copies that share its unchanged nodes.
-	return btree.NewBTreeGOptions(func(a, b row[T]) bool { return a.compare(b.sortKey) < 0 }, btree.Options{NoLocks: true})
+	return btree.NewBTreeGOptions(func(a, b row) bool { return a.compare(b.sortKey) < 0 }, btree.Options{NoLocks: true})
 }
 
 // Len returns the number of distinct records whose count is not zero.
@@ -83,14 +83,14 @@ func (c *Contents[T]) Len() int {
 // All yields, in order, each record whose count is positive, once.
 func (c *Contents[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		c.scan("", func(r row[T]) bool { return r.count < 0 || yield(r.record) })
+		c.scan("", func(r row) bool { return r.count < 0 || yield(c.codec.DecodeOrdered(r.key)) })
 	}
 }
 
 // Counts yields, in order, each record whose count is not zero, with its count.
 func (c *Contents[T]) Counts() iter.Seq2[T, int64] {
 	return func(yield func(T, int64) bool) {
-		c.scan("", func(r row[T]) bool { return yield(r.record, r.count) })
+		c.scan("", func(r row) bool { return yield(c.codec.DecodeOrdered(r.key), r.count) })
 	}
 }
 
@@ -99,7 +99,7 @@ func (c *Contents[T]) Count(record T) int64 {
 	if c == nil {
 		return 0
 	}
-	r, _ := c.rows.Get(row[T]{sortKey: sortKeyOf(c.codec.AppendOrdered(nil, &record))})
+	r, _ := c.rows.Get(row{sortKey: sortKeyOf(c.codec.AppendOrdered(nil, &record))})
 	return r.count
 }
 
@@ -110,9 +110,9 @@ func Lookup[K, V any](c *Contents[Pair[K, V]], key K) (vals []V) {
 		return nil
 	}
 	codec, _ := record.For[K](record.Value) // The view has checked the whole pair.
-	c.scan(string(codec.AppendOrdered(nil, &key)), func(r row[Pair[K, V]]) bool {
+	c.scan(string(codec.AppendOrdered(nil, &key)), func(r row) bool {
 		if r.count > 0 {
-			vals = append(vals, r.record.Val)
+			vals = append(vals, c.codec.DecodeOrdered(r.key).Val)
 		}
 		return true
 	})
@@ -120,8 +120,8 @@ func Lookup[K, V any](c *Contents[Pair[K, V]], key K) (vals []V) {
 }
 
 // scan visits the rows whose keys start with prefix.
-func (c *Contents[T]) scan(prefix string, visit func(row[T]) bool) {
+func (c *Contents[T]) scan(prefix string, visit func(row) bool) {
 	if c != nil {
-		c.rows.Ascend(row[T]{sortKey: sortKeyOf([]byte(prefix))}, func(r row[T]) bool { return strings.HasPrefix(r.key, prefix) && visit(r) })
+		c.rows.Ascend(row{sortKey: sortKeyOf([]byte(prefix))}, func(r row) bool { return strings.HasPrefix(r.key, prefix) && visit(r) })
 	}
 }

@@ -20,24 +20,44 @@ type gatherer[T any] struct {
 	codec    *record.Codec[T]
 	encoded  []byte // scratch
 
-	waiting btree.Map[uint64, *epochChanges[T]]
-	rows    *btree.BTreeG[row[T]]
-	applied []*epochChanges[T] // since the last publication
+	waiting btree.Map[uint64, *epochChanges]
+	rows    *btree.BTreeG[row]
+	applied []*epochChanges // since the last publication
 
 	// Guarded by the flow's lock.
 	published     *Contents[T]
 	subscriptions []*Subscription[T]
 }
 
-type epochChanges[T any] struct {
+type epochChanges struct {
 	epoch uint64
-	rows  []row[T]
+	rows  []row
 }
 
-func (c *epochChanges[T]) updates() []Update[T] {
+// addTo leaves the changes sorted.
+func (c *epochChanges) addTo(rows *btree.BTreeG[row]) {
+	c.rows = sortedRows(c.rows)
+	var hint btree.PathHint
+	last, _ := rows.Max()
+	for _, change := range c.rows {
+		if change.compare(last.sortKey) > 0 { // As all are when a view is first filled.
+			rows.Load(change)
+			last = change
+			continue
+		}
+		old, _ := rows.GetHint(change, &hint)
+		if change.count = diff.Add(change.count, old.count); change.count == 0 {
+			rows.DeleteHint(change, &hint)
+		} else {
+			rows.SetHint(change, &hint)
+		}
+	}
+}
+
+func (g *gatherer[T]) updatesOf(c *epochChanges) []Update[T] {
 	updates := make([]Update[T], len(c.rows))
 	for i, r := range c.rows {
-		updates[i] = Update[T]{r.record, timely.Time{c.epoch}, r.count}
+		updates[i] = Update[T]{g.codec.DecodeOrdered(r.key), timely.Time{c.epoch}, r.count}
 	}
 	return updates
 }
@@ -46,7 +66,7 @@ func (g *gatherer[T]) register() {
 	if _, err := g.flow.indexOf(g.handle()); err == nil {
 		g.operator.Fail(errors.New("the view already shows a collection"))
 	}
-	g.rows = newRows[T]()
+	g.rows = newRows()
 	g.flow.views = append(g.flow.views, g)
 	g.flow.addWaker(g.operator.NewWaker())
 }
@@ -59,7 +79,7 @@ func (g *gatherer[T]) run() {
 	if g.operator.SetBlocked(blocked); blocked {
 		return
 	}
-	var changes *epochChanges[T]
+	var changes *epochChanges
 	for _, updates := range g.in.Messages() {
 		for i := range updates {
 			u := &updates[i]
@@ -70,17 +90,15 @@ func (g *gatherer[T]) run() {
 				changes.rows = slices.Grow(changes.rows, n) // Append would copy a long list five times over.
 			}
 			g.encoded = g.codec.AppendOrdered(g.encoded[:0], &u.Record)
-			// The record's strings share memory with their whole page, so the view makes its own.
-			key := sortKeyOf(g.encoded)
-			changes.rows = append(changes.rows, row[T]{key, g.codec.DecodeOrdered(key.key), u.Diff})
+			changes.rows = append(changes.rows, row{sortKeyOf(g.encoded), u.Diff})
 		}
 	}
 }
 
-func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges[T] {
+func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges {
 	changes, found := g.waiting.Get(epoch)
 	if !found {
-		changes = &epochChanges[T]{epoch: epoch}
+		changes = &epochChanges{epoch: epoch}
 		g.waiting.Set(epoch, changes)
 	}
 	return changes
@@ -89,22 +107,7 @@ func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges[T] {
 func (g *gatherer[T]) apply(through uint64) {
 	for epoch, changes, ok := g.waiting.Min(); ok && epoch <= through; epoch, changes, ok = g.waiting.Min() {
 		g.waiting.Delete(epoch)
-		changes.rows = sortedRows(changes.rows)
-		var hint btree.PathHint
-		last, _ := g.rows.Max()
-		for _, change := range changes.rows {
-			if change.compare(last.sortKey) > 0 { // As all are when a view is first filled.
-				g.rows.Load(change)
-				last = change
-				continue
-			}
-			old, _ := g.rows.GetHint(change, &hint)
-			if change.count = diff.Add(change.count, old.count); change.count == 0 {
-				g.rows.DeleteHint(change, &hint)
-			} else {
-				g.rows.SetHint(change, &hint)
-			}
-		}
+		changes.addTo(g.rows)
 		g.applied = append(g.applied, changes)
 	}
 }
@@ -116,7 +119,7 @@ func (g *gatherer[T]) publish() viewContents {
 	}
 	for _, s := range g.subscriptions {
 		for _, changes := range g.applied {
-			s.push(changes.updates())
+			s.push(g.updatesOf(changes))
 		}
 	}
 	g.applied = nil

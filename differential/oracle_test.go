@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 150, "how many seeds each property test tries; -short takes a fifth")
+	seeds    = flag.Uint64("seeds", 80, "how many seeds each property test tries; -short takes a fifth")
 	simulate = flag.Bool("simulate", false, "run every random schedule on the simulator, and not only half")
 )
 

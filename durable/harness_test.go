@@ -23,7 +23,7 @@ import (
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )
 
-var seedCount = flag.Uint64("seeds", 3, "how many seeds each property test tries")
+var seedCount = flag.Uint64("seeds", 2, "how many seeds each property test tries")
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 

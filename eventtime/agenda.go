@@ -3,12 +3,12 @@ package eventtime
 import (
 	"iter"
 
-	"github.com/tidwall/btree"
+	"github.com/gyre-dataflow/gyre/internal/sorted"
 )
 
 // agenda holds things until a time. The zero value is empty.
 type agenda[T any] struct {
-	times btree.Map[int64, *[]T]
+	times sorted.Map[int64, []T]
 	// The list last added to, since times come in runs.
 	lastTime int64
 	last     *[]T
@@ -18,8 +18,8 @@ type agenda[T any] struct {
 
 func (a *agenda[T]) add(at int64, item T) {
 	if a.last == nil || a.lastTime != at {
-		list, found := a.times.Get(at)
-		if !found {
+		list := a.times.Get(at)
+		if list == nil {
 			list = new([]T)
 			a.times.Set(at, list)
 		}
@@ -35,7 +35,7 @@ func (a *agenda[T]) addAll(at int64, items ...T) {
 }
 
 func (a *agenda[T]) all(yield func(int64, []T) bool) {
-	a.times.Scan(func(at int64, list *[]T) bool { return yield(at, *list) })
+	a.times.All(func(at int64, list *[]T) bool { return yield(at, *list) })
 }
 
 // prune drops what is no longer wanted, if the agenda has doubled since it last did.
@@ -56,7 +56,7 @@ func (a *agenda[T]) prune(wanted func(at int64, item T) bool) {
 // drain removes and yields all that is due at or before now, earliest first. Nothing may be added meanwhile.
 func (a *agenda[T]) drain(now int64) iter.Seq2[int64, T] {
 	return func(yield func(int64, T) bool) {
-		for at, list, ok := a.times.Min(); ok && at <= now; at, list, ok = a.times.Min() {
+		for at, list := a.times.First(); list != nil && at <= now; at, list = a.times.First() {
 			a.times.Delete(at)
 			a.last, a.size = nil, a.size-len(*list)
 			for _, item := range *list {

@@ -3,15 +3,14 @@ package eventtime
 import (
 	"iter"
 
-	"github.com/tidwall/btree"
-
 	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/sorted"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // sequencer keeps an operator's input until its epoch is complete, and hands the epochs over in order.
 type sequencer[T any] struct {
-	pending   btree.Map[uint64, *[]T]
+	pending   sorted.Map[uint64, []T]
 	spare     []*[]T
 	frontiers []func() timely.Frontier
 	holds     []*timely.CapabilitySet
@@ -36,8 +35,8 @@ func (q *sequencer[T]) holdFor(held *timely.CapabilitySet) {
 
 // at returns the items of an epoch, which will be handed over even if it has none.
 func (q *sequencer[T]) at(epoch uint64) *[]T {
-	items, found := q.pending.Get(epoch)
-	if found {
+	items := q.pending.Get(epoch)
+	if items != nil {
 		return items
 	}
 	if n := len(q.spare); n > 0 {
@@ -62,7 +61,7 @@ func (q *sequencer[T]) add(epoch uint64, more ...T) {
 
 // all yields the epochs that have yet to be handed over.
 func (q *sequencer[T]) all(yield func(uint64, []T) bool) {
-	q.pending.Scan(func(epoch uint64, items *[]T) bool { return yield(epoch, *items) })
+	q.pending.All(func(epoch uint64, items *[]T) bool { return yield(epoch, *items) })
 }
 
 // frontier returns the first epoch that is not complete, or false if all are.
@@ -87,7 +86,7 @@ func (q *sequencer[T]) ended() bool {
 func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
 	return func(yield func(uint64, []T) bool) {
 		end, open := q.frontier()
-		for epoch, items, ok := q.pending.Min(); ok && (epoch < end || !open); epoch, items, ok = q.pending.Min() {
+		for epoch, items := q.pending.First(); items != nil && (epoch < end || !open); epoch, items = q.pending.First() {
 			q.pending.Delete(epoch)
 			if !yield(epoch, *items) {
 				return
@@ -107,7 +106,7 @@ func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
 }
 
 func (q *sequencer[T]) size() (items int) {
-	for _, epoch := range q.pending.Values() {
+	for _, epoch := range q.pending.All {
 		items += len(*epoch)
 	}
 	return items
@@ -126,7 +125,7 @@ type follower[T any] struct {
 	sequencer[change[T]]
 	changes *timely.Inlet[change[T]]
 	marks   *timely.Inlet[mark]
-	heard   btree.Map[uint64, mark]
+	heard   sorted.Map[uint64, mark]
 	now     moment
 }
 
@@ -139,14 +138,14 @@ func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) 
 	keep.Value(op, &f.now)
 	keep.Dated(op, route, f.all, f.add)
 	keep.SharedDated(op, func(yield func(uint64, []mark) bool) {
-		f.heard.Scan(func(epoch uint64, m mark) bool { return yield(epoch, []mark{m}) })
+		f.heard.All(func(epoch uint64, m *mark) bool { return yield(epoch, []mark{*m}) })
 	}, f.hear)
 	return f
 }
 
 func (f *follower[T]) hear(epoch uint64, marks ...mark) {
 	f.at(epoch)
-	f.heard.Set(epoch, marks[0])
+	f.heard.Set(epoch, new(marks[0]))
 }
 
 // moments yields each complete epoch that has a change or a mark. The changes are on loan, in no fixed order.
@@ -158,7 +157,8 @@ func (f *follower[T]) moments() iter.Seq2[moment, []change[T]] {
 	return func(yield func(moment, []change[T]) bool) {
 		for epoch, changes := range f.complete() {
 			f.now.epoch, f.now.from = timely.Time{epoch}, f.now.to
-			if m, found := f.heard.Delete(epoch); found {
+			if m := f.heard.Get(epoch); m != nil {
+				f.heard.Delete(epoch)
 				f.now.clock, f.now.to = m.clock, m.watermark
 			}
 			if !yield(f.now, changes) {

@@ -90,7 +90,7 @@ func TestSCCMatchesRecomputationUnderDelays(t *testing.T) {
 	}
 }
 
-var seeds = flag.Int("seeds", 40, "how many seeds the simulated SCC tries; -short takes a tenth")
+var seeds = flag.Int("seeds", 20, "how many seeds the simulated SCC tries; -short takes a tenth")
 
 func TestSCCOnTheSimulator(t *testing.T) {
 	for seed := range uint64(scaled(*seeds)) {

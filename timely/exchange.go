@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/progress"
 )
 
 // NewExchangeInlet lets op read the records of a stream, from every worker, for
@@ -36,7 +35,7 @@ func newSharedInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *In
 		x.next = append(x.next, w*handSize)
 	}
 	x.channel.bulk, x.flush = true, x.sendAll
-	s.feed(&in.point, progress.Path{}, x.deal)
+	feed(s, &in.point, x.deal)
 	return in
 }
 

@@ -1,10 +1,6 @@
 package timely
 
-import (
-	"slices"
-
-	"github.com/gyre-dataflow/gyre/progress"
-)
+import "slices"
 
 // Fuse builds an operator that keeps times unchanged and holds nothing back. It
 // runs as a plain call from the operator upstream, with no queue, scheduling or
@@ -12,21 +8,36 @@ import (
 //
 // Each message is lent to logic, which must not change or keep it. Logic may call
 // emit any number of times before it returns, and may reuse what it emitted.
+//
+//go:noinline
 func Fuse[A, B any](s *Stream[A], name string, logic func(stamp Stamp, data []A, emit func([]B))) *Stream[B] {
-	op := newFused(s.scope, name)
-	out := newStream[B](s.scope, op)
-	w := op.dataflow.worker
-	var current Stamp
-	emit := func(data []B) { out.push(current, data) }
-	s.feed(&out.point, progress.Path{}, func(stamp Stamp, data []A) {
-		caller := w.running
-		w.running, current = op, stamp
-		timed := op.log.enter()
+	call := &fusedCall{op: newFused(s.scope, name)}
+	out := newStream[B](s.scope, call.op)
+	emit := func(data []B) { out.push(call.stamp, data) }
+	feed(s, &out.point, func(stamp Stamp, data []A) {
+		call.begin(stamp)
 		logic(stamp, data, emit)
-		op.log.leave(timed, true)
-		w.running = caller
+		call.end()
 	})
 	return out
+}
+
+// A fusedCall charges a fused operator with the time and the faults of a message. Calls of one never nest, since every cycle has a queue.
+type fusedCall struct {
+	op, caller *Operator
+	stamp      Stamp
+	timed      *operatorLog
+}
+
+func (c *fusedCall) begin(stamp Stamp) {
+	w := c.op.dataflow.worker
+	c.caller, w.running, c.stamp = w.running, c.op, stamp
+	c.timed = c.op.log.enter()
+}
+
+func (c *fusedCall) end() {
+	c.op.log.leave(c.timed, true)
+	c.op.dataflow.worker.running = c.caller
 }
 
 // Map replaces each record by f of it. It is fused, and costs a call for each record.
@@ -88,7 +99,7 @@ func (s *Stream[T]) Concat(others ...*Stream[T]) *Stream[T] {
 	out := newStream[T](s.scope, op)
 	for _, in := range append([]*Stream[T]{s}, others...) {
 		op.requireScope(in.scope, s.scope)
-		in.feed(&out.point, progress.Path{}, out.push)
+		feed(in, &out.point, out.push)
 	}
 	return out
 }

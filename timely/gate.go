@@ -26,23 +26,36 @@ type withheld struct {
 // wait. A source that keeps state in checkpoints must not begin such an epoch; it is activated when it may.
 func (d *Dataflow) Admits(epoch uint64) bool { return d.keeper == nil || epoch < d.keeper.hold }
 
-// pass reports whether a message should be pushed now.
-func (out *Outlet[T]) pass(stamp Stamp, data []T) bool {
-	k, epoch := out.port.gate.keeper, stamp[0].Epoch()
+// admits reports whether a message should be pushed now, and if not, whether it should be later.
+func (g *gate) admits(epoch uint64) (now, later bool) {
+	k := g.keeper
 	switch {
 	case epoch < k.shelf.Saved:
-		return false
+		return false, false
 	case epoch < k.hold:
 		k.begun = max(k.begun, epoch+1)
-		return true
+		return true, false
 	}
-	stamp, data = slices.Clone(stamp), slices.Clone(data)
-	out.port.gate.count(stamp, +1)
-	k.withheld = append(k.withheld, withheld{epoch, func() {
-		out.stream.push(stamp, data)
-		out.port.gate.count(stamp, -1)
+	return false, true
+}
+
+// pass reports whether a message should be pushed now.
+func (out *Outlet[T]) pass(stamp Stamp, data []T) bool {
+	now, later := out.port.gate.admits(stamp[0].Epoch())
+	if later {
+		kept := slices.Clone(data)
+		out.port.gate.withhold(stamp, func(stamp Stamp) { out.stream.push(stamp, kept) })
+	}
+	return now
+}
+
+func (g *gate) withhold(lent Stamp, push func(Stamp)) {
+	stamp := slices.Clone(lent)
+	g.count(stamp, +1)
+	g.keeper.withheld = append(g.keeper.withheld, withheld{stamp[0].Epoch(), func() {
+		push(stamp)
+		g.count(stamp, -1)
 	}})
-	return false
 }
 
 func (g *gate) count(times []Time, delta int64) {

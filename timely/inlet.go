@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/invariants"
-	"github.com/gyre-dataflow/gyre/progress"
 )
 
 // batchSize is the number of records at which a message stops taking more.
@@ -37,7 +36,7 @@ type Inlet[T any] struct {
 // NewInlet lets op read this worker's part of a stream.
 func NewInlet[T any](op *Operator, s *Stream[T]) *Inlet[T] {
 	in := newInlet[T](op, s.scope)
-	s.feed(&in.point, progress.Path{}, in.accept)
+	feed(s, &in.point, in.accept)
 	return in
 }
 
@@ -102,9 +101,7 @@ func (in *Inlet[T]) accept(stamp Stamp, data []T) {
 func (in *Inlet[T]) newMessage(stamp Stamp) *message[T] {
 	m := in.spare.get()
 	m.stamp = append(m.stamp[:0], stamp...)
-	for _, t := range stamp {
-		in.point.operator.dataflow.record(in.point.location, t, +1)
-	}
+	in.point.expect(stamp)
 	return m
 }
 
@@ -112,25 +109,15 @@ func (in *Inlet[T]) enqueue(m *message[T]) {
 	if in.head > len(in.queue)/2 {
 		in.queue, in.head = slices.Delete(in.queue, 0, in.head), 0
 	}
-	if d := in.point.operator.dataflow; d.witness != nil && !d.dropped {
-		for _, t := range m.stamp {
-			d.witness.Queued(in.point.location, t)
-		}
-	}
 	in.queue = append(in.queue, m)
-	in.point.operator.queued += len(m.data)
-	in.point.operator.Activate()
+	in.point.arrive(m.stamp, len(m.data))
 }
 
 func (in *Inlet[T]) pop() *message[T] {
-	m, op := in.queue[in.head], in.point.operator
+	m := in.queue[in.head]
 	in.queue[in.head] = nil
 	in.head++
-	for _, t := range m.stamp {
-		op.dataflow.record(in.point.location, t, -1)
-		op.entitle(&in.point, t)
-	}
-	if op.queued -= len(m.data); in.count != nil {
+	if in.point.read(m.stamp, len(m.data)); in.count != nil {
 		in.point.logReceipt(m.stamp[0], in.count(m.data))
 	}
 	return m
@@ -144,4 +131,29 @@ func (in *Inlet[T]) recycle(m *message[T]) {
 	if m.data = m.data[:0]; cap(m.data) <= 2*remoteMessageRecords {
 		in.spare.put(m)
 	}
+}
+
+// expect, arrive and read account for the life of a message to an inlet.
+func (p *point) expect(stamp Stamp) {
+	for _, t := range stamp {
+		p.operator.dataflow.record(p.location, t, +1)
+	}
+}
+
+func (p *point) arrive(stamp Stamp, records int) {
+	if d := p.operator.dataflow; d.witness != nil && !d.dropped {
+		for _, t := range stamp {
+			d.witness.Queued(p.location, t)
+		}
+	}
+	p.operator.queued += records
+	p.operator.Activate()
+}
+
+func (p *point) read(stamp Stamp, records int) {
+	for _, t := range stamp {
+		p.operator.dataflow.record(p.location, t, -1)
+		p.operator.entitle(p, t)
+	}
+	p.operator.queued -= records
 }

@@ -112,12 +112,15 @@ func (i *ArrangementLog) Merged(before, after int) {
 type Bundle interface{ Records() int }
 
 // counterOf returns the function that counts the records of a message.
+//
+//go:noinline
 func counterOf[T any]() func([]T) int {
 	_, byPointer := any(new(T)).(Bundle)
-	if _, byValue := any(*new(T)).(Bundle); !byValue && !byPointer {
-		return func(data []T) int { return len(data) }
-	}
+	_, byValue := any(*new(T)).(Bundle)
 	return func(data []T) (n int) {
+		if !byValue && !byPointer {
+			return len(data)
+		}
 		for i := range data {
 			if byPointer {
 				n += any(&data[i]).(Bundle).Records()
@@ -135,13 +138,15 @@ type pointLog struct {
 	received total[eventlog.Received, *eventlog.Received]
 }
 
-// tap returns a consumer that reports a stream's messages.
-func tap[T any](p *point) func(Stamp, []T) {
-	l, count := p.operator.log, counterOf[T]()
+// tap returns the function that reports a stream's messages.
+//
+//go:noinline
+func (p *point) tap() func(t Time, records int) {
+	l := p.operator.log
 	l.streams = append(l.streams, p)
-	return func(stamp Stamp, data []T) {
-		n, sent := count(data), p.log.sent.edit(l.workerLog)
-		sent.Records, sent.Time = sent.Records+n, stamp[0]
+	return func(t Time, records int) {
+		sent := p.log.sent.edit(l.workerLog)
+		sent.Records, sent.Time = sent.Records+records, t
 		l.done()
 	}
 }

@@ -20,11 +20,8 @@ type Outlet[T any] struct {
 func NewOutlet[T any](op *Operator) *Outlet[T] {
 	op.requireBuilding()
 	stream := newStream[T](op.scope, op)
-	op.scope.track(&stream.point)
-	port := outletPort{operator: op, point: &stream.point, location: stream.point.location, entitled: Frontier{{}}}
-	out := &Outlet[T]{port: port, stream: stream}
-	op.outlets = append(op.outlets, &out.port)
-	op.dataflow.outlets = append(op.dataflow.outlets, &out.port)
+	out := &Outlet[T]{stream: stream}
+	out.port.open(&stream.point)
 	return out
 }
 
@@ -38,15 +35,7 @@ func (out *Outlet[T]) Stream() *Stream[T] { return out.stream }
 // stamp must be at or after a capability held for this outlet, or a message read
 // in this run.
 func (out *Outlet[T]) Send(stamp Stamp, data []T) {
-	if op := out.port.operator; op.dataflow.building() {
-		op.Fail(errors.New("cannot send before the dataflow is built"))
-	} else if len(stamp) == 0 && len(data) > 0 {
-		op.Fail(errors.New("cannot send a message that bears no time"))
-	}
-	for _, t := range stamp {
-		out.port.require(t, "send at")
-	}
-	if out.port.operator.dataflow.dropped || len(data) == 0 {
+	if !out.port.maySend(stamp, len(data)) {
 		return
 	}
 	if out.valve != nil {
@@ -65,11 +54,13 @@ func (out *Outlet[T]) SendAt(t Time, data ...T) {
 
 // Backlog returns how many records wait, on this worker, at the operators that read the stream and are
 // about to run. An operator that can send far more than it reads may let them catch up first.
-func (out *Outlet[T]) Backlog() (records int) {
-	if out.port.readers == nil {
-		out.port.readers = out.port.point.readers()
+func (out *Outlet[T]) Backlog() (records int) { return out.port.backlog() }
+
+func (p *outletPort) backlog() (records int) {
+	if p.readers == nil {
+		p.readers = p.point.readers()
 	}
-	for _, op := range out.port.readers {
+	for _, op := range p.readers {
 		if op.isActive() {
 			records += op.queued
 		}
@@ -90,6 +81,27 @@ type outletPort struct {
 	readers  []*Operator // found on first use
 	closed   bool        // all capabilities are void
 	gate     *gate       // nil but for a source in a durable run
+}
+
+func (p *outletPort) open(at *point) {
+	op := at.operator
+	op.scope.track(at)
+	*p = outletPort{operator: op, point: at, location: at.location, entitled: Frontier{{}}}
+	op.outlets, op.dataflow.outlets = append(op.outlets, p), append(op.dataflow.outlets, p)
+}
+
+// maySend fails if a message is not allowed, and reports whether there is any need to send it.
+func (p *outletPort) maySend(stamp Stamp, records int) bool {
+	op := p.operator
+	if op.dataflow.building() {
+		op.Fail(errors.New("cannot send before the dataflow is built"))
+	} else if len(stamp) == 0 && records > 0 {
+		op.Fail(errors.New("cannot send a message that bears no time"))
+	}
+	for _, t := range stamp {
+		p.require(t, "send at")
+	}
+	return !op.dataflow.dropped && records > 0
 }
 
 // require fails unless the operator has the right to use t.

@@ -6,12 +6,13 @@ import "github.com/gyre-dataflow/gyre/progress"
 type Probe struct{ point point }
 
 // Probe returns a probe of the stream. It costs nothing for each record.
-func (s *Stream[T]) Probe() *Probe {
-	p := &Probe{point{operator: newFused(s.scope, "Probe")}}
-	s.scope.track(&p.point)
-	s.point.connect(&p.point, progress.Path{})
-	d := s.scope.dataflow
-	d.probes = append(d.probes, p)
+func (s *Stream[T]) Probe() *Probe { return newProbe(s.scope, &s.point) }
+
+func newProbe(s *Scope, of *point) *Probe {
+	p := &Probe{point{operator: newFused(s, "Probe")}}
+	s.track(&p.point)
+	of.connect(&p.point, progress.Path{})
+	s.dataflow.probes = append(s.dataflow.probes, p)
 	return p
 }
 

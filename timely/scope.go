@@ -51,6 +51,8 @@ func (s *Scope) Built() bool { return !s.dataflow.building() }
 func (s *Scope) String() string { return s.name }
 
 // RequireWithin fails the run unless s is nested, at any depth, in outer.
+//
+//go:noinline
 func (s *Scope) RequireWithin(outer *Scope) {
 	for ancestor := s.parent; ancestor != outer; ancestor = ancestor.parent {
 		if ancestor == nil {
@@ -68,37 +70,54 @@ func (s *Stream[T]) Enter(inner *Scope) *Stream[T] {
 	}
 	out := newStream[T](inner, newFused(inner, "Enter"))
 	s.scope.track(&out.point)
-	s.feed(&out.point, progress.Path{}, out.push)
+	feed(s, &out.point, out.push)
 	return out
 }
 
 // Leave brings the stream out to the enclosing scope, where the records of all
 // iterations have one time. It costs nothing for each record.
 func (s *Stream[T]) Leave() *Stream[T] {
-	op, outer := newFused(s.scope, "Leave"), s.scope.parent
-	if outer == nil {
-		op.Fail(errors.New("the stream is already at the top level"))
-	}
-	out := newStream[T](outer, op)
-	outer.track(&out.point)
-	s.retime(out, progress.Truncate(outer.coordinates))
+	op, path := s.scope.exit()
+	out := newStream[T](s.scope.parent, op)
+	out.scope.track(&out.point)
+	retime(s, out, path)
 	return out
 }
 
+// exit adds an operator by which a stream leaves s.
+func (s *Scope) exit() (*Operator, *progress.Path) {
+	op := newFused(s, "Leave")
+	if s.parent == nil {
+		op.Fail(errors.New("the stream is already at the top level"))
+	}
+	return op, new(progress.Truncate(s.parent.coordinates))
+}
+
 // retime feeds s into out, moving each message's times along a path.
-func (s *Stream[T]) retime(out *Stream[T], path progress.Path) {
+//
+//go:noinline
+func retime[T any](s, out *Stream[T], path *progress.Path) {
+	move := s.point.moveTo(&out.point, path)
+	s.consumers = append(s.consumers, func(stamp Stamp, data []T) { out.push(move(stamp), data) })
+}
+
+// moveTo feeds a point along a path, and returns what that does to stamps. Each result is on loan.
+//
+//go:noinline
+func (p *point) moveTo(to *point, path *progress.Path) func(Stamp) Stamp {
+	p.feed(to, *path)
 	var moved Frontier
-	s.feed(&out.point, path, func(stamp Stamp, data []T) {
+	return func(stamp Stamp) Stamp {
 		moved = moved[:0]
 		for _, t := range stamp {
 			next, ok := path.Apply(t)
 			if !ok {
-				out.point.operator.Fail(fmt.Errorf("time %v cannot advance any further", t))
+				to.operator.Fail(fmt.Errorf("time %v cannot advance any further", t))
 			}
 			moved.Insert(next)
 		}
-		out.push(Stamp(moved), data)
-	})
+		return Stamp(moved)
+	}
 }
 
 // Feedback is the edge that closes a loop. Its stream can be used before the
@@ -135,7 +154,7 @@ func (f *Feedback[T]) Connect(s *Stream[T]) {
 		queue := NewOperator(s.scope, "Feedback")
 		s = forward(queue, NewInlet(queue, s))
 	}
-	if s.retime(f.out, f.path); op.log != nil {
+	if retime(s, f.out, &f.path); op.log != nil {
 		f.out.consumers = append(f.out.consumers, func(stamp Stamp, _ []T) { op.log.loop(stamp[0]) })
 	}
 }

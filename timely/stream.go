@@ -29,10 +29,14 @@ type Stream[T any] struct {
 	consumers []func(Stamp, []T)
 }
 
+// newStream, like others that only build, is not inlined: that would multiply what is compiled for each type of record.
+//
+//go:noinline
 func newStream[T any](scope *Scope, producer *Operator) *Stream[T] {
 	s := &Stream[T]{scope: scope, point: point{operator: producer}}
 	if producer.log != nil {
-		s.consumers = append(s.consumers, tap[T](&s.point))
+		report, count := s.point.tap(), counterOf[T]()
+		s.consumers = []func(Stamp, []T){func(stamp Stamp, data []T) { report(stamp[0], count(data)) }}
 	}
 	producer.OnEnd(func() { s.consumers = nil })
 	return s
@@ -52,8 +56,15 @@ func (s *Stream[T]) push(stamp Stamp, data []T) {
 }
 
 // feed passes the stream's messages to consume, and its progress to a point.
-func (s *Stream[T]) feed(to *point, path progress.Path, consume func(Stamp, []T)) {
-	s.point.connect(to, path)
-	to.operator.upstream = append(to.operator.upstream, s.point.operator)
+//
+//go:noinline
+func feed[T any](s *Stream[T], to *point, consume func(Stamp, []T)) {
+	s.point.feed(to, progress.Path{})
 	s.consumers = append(s.consumers, consume)
+}
+
+//go:noinline
+func (p *point) feed(to *point, path progress.Path) {
+	p.connect(to, path)
+	to.operator.upstream = append(to.operator.upstream, p.operator)
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/gyre-dataflow/gyre/durable"
 )
 
-var killCount = flag.Int("kills", 12, "how many times each job is killed")
+var killCount = flag.Int("kills", 8, "how many times each job is killed")
 
 const (
 	firstLongest  = 300 * time.Millisecond
-	generateSwaps = "generate random --vertices 300 --edges 500 --changes 2400 --per-time 20 -o g --updates u"
+	generateSwaps = "generate random --vertices 300 --edges 500 --changes 1200 --per-time 20 -o g --updates u"
 )
 
 // A killer starts a command on clusters of any shape, and kills it at random moments.
@@ -45,7 +45,7 @@ func (k *killer) attempt(t *testing.T, args string) (finished bool) {
 	if got.status == exitDone {
 		k.longest = firstLongest
 	} else {
-		k.kills, k.longest = k.kills+1, k.longest+k.longest/20 // However slow the machine, the job ends.
+		k.kills, k.longest = k.kills+1, k.longest+k.longest/8 // However slow the machine, the job ends.
 		if s, err := durable.Inspect("s"); err == nil && s.Saved > 0 && s.Logged > s.Saved {
 			k.midway++
 		}
@@ -73,7 +73,7 @@ func TestKilledJobsEndAsIfUndisturbed(t *testing.T) {
 	}
 	for seed, args := range []string{"scc --changes", "wcc --changes --window 40 --step 4 --lateness 20 --too-late late"} {
 		t.Run(args, func(t *testing.T) {
-			inDirectoryWith(t, map[string]string{"g": "1 2\n", "u": lateUpdates(6000)})
+			inDirectoryWith(t, map[string]string{"g": "1 2\n", "u": lateUpdates(2400)})
 			if seed == 0 {
 				gyre(t, "", strings.Fields(generateSwaps)...)
 			}

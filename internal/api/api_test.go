@@ -56,21 +56,23 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func isPublic(p *types.Package) bool {
-	return strings.HasPrefix(p.Path(), module+"/") && p.Name() != "main" && !strings.Contains(p.Path(), "/internal/")
-}
-
 func load(t *testing.T) (public []*types.Package) {
 	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedTypes}, module+"/...")
+	all, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName}, module+"/...")
+	must(t, err)
+	var paths []string
+	for _, p := range all {
+		if p.PkgPath != module && p.Name != "main" && !strings.Contains(p.PkgPath, "/internal/") {
+			paths = append(paths, p.PkgPath)
+		}
+	}
+	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedTypes}, paths...)
 	must(t, err)
 	for _, p := range loaded {
 		if len(p.Errors) > 0 {
 			t.Fatal(p.Errors)
 		}
-		if isPublic(p.Types) {
-			public = append(public, p.Types)
-		}
+		public = append(public, p.Types)
 	}
 	return public
 }

@@ -24,7 +24,10 @@ const (
 const mostWords = 8
 
 // Codec encodes and decodes slices of T. It is safe for concurrent use.
-type Codec[T any] struct {
+type Codec[T any] struct{ format format }
+
+// format is all of a codec that does not need T, and so is compiled only once.
+type format struct {
 	// words holds the leading numbers, the earliest in the highest bits.
 	words [][]placed
 	// tail holds every field from the first that does not fit in words. One more
@@ -45,28 +48,28 @@ type placed struct {
 
 // For returns the codec of T, or an error that names a field it cannot hold.
 func For[T any](role Role) (*Codec[T], error) {
-	t := reflect.TypeFor[T]()
-	return newCodec[T](t, 0, t.String(), role)
+	c := new(Codec[T])
+	return c, c.format.derive(reflect.TypeFor[T](), 0, role)
 }
 
 // ForField returns a codec that reads and writes only field i of the struct T. Its encoding is that of the field's own type.
 func ForField[T any](role Role, i int) (*Codec[T], error) {
 	f := reflect.TypeFor[T]().Field(i)
-	return newCodec[T](f.Type, f.Offset, f.Type.String(), role)
+	c := new(Codec[T])
+	return c, c.format.derive(f.Type, f.Offset, role)
 }
 
 // Nothing returns a codec that ignores T. Its encoding is that of struct{}.
-func Nothing[T any]() *Codec[T] { return &Codec[T]{words: [][]placed{nil}} }
+func Nothing[T any]() *Codec[T] { return &Codec[T]{format{words: [][]placed{nil}}} }
 
-func newCodec[T any](t reflect.Type, offset uintptr, name string, role Role) (*Codec[T], error) {
-	fields, err := layouts{}.flatten(nil, t, offset, name)
-	if err != nil {
-		return nil, err
+// derive makes c the format of a value of type t, at an offset in each record.
+func (c *format) derive(t reflect.Type, offset uintptr, role Role) error {
+	fields, err := layouts{}.flatten(nil, t, offset, t.String())
+	if err != nil || len(fields) == 0 {
+		c.words = [][]placed{nil}
+		return err
 	}
-	if len(fields) == 0 {
-		return Nothing[T](), nil
-	}
-	c := &Codec[T]{role: role, fields: fields}
+	c.role, c.fields = role, fields
 	if role == Key {
 		fields = numbersFirst(fields)
 	}
@@ -75,9 +78,10 @@ func newCodec[T any](t reflect.Type, offset uintptr, name string, role Role) (*C
 		c.words, fields = append(c.words, word), fields[len(word):]
 	}
 	if c.tail = fields; !slices.ContainsFunc(fields, field.fixed) {
-		c.blank = string(appendFields(nil, unsafe.Pointer(new(T)), fields, true))
+		zero := make([]uint64, (offset+t.Size())/8+1)
+		c.blank = string(appendFields(nil, unsafe.Pointer(&zero[0]), fields, true))
 	}
-	return c, nil
+	return nil
 }
 
 func numbersFirst(fields []field) []field {
@@ -108,7 +112,9 @@ func fillWord(fields []field) (word []placed) {
 }
 
 // Shape returns the form of the encoded records.
-func (c *Codec[T]) Shape() column.Shape {
+func (c *Codec[T]) Shape() column.Shape { return c.format.shape() }
+
+func (c *format) shape() column.Shape {
 	if len(c.tail) > 0 {
 		return column.Shape{Words: len(c.words) + 1, Tail: true}
 	}
@@ -116,18 +122,18 @@ func (c *Codec[T]) Shape() column.Shape {
 }
 
 // Encode replaces the contents of dst by values.
-func (c *Codec[T]) Encode(dst *column.Records, values []T) {
-	dst.Reset(c.Shape())
-	if len(values) == 0 {
+func (c *Codec[T]) Encode(dst *column.Records, values []T) { c.format.encode(dst, rowsOf(values)) }
+
+func (c *format) encode(dst *column.Records, all rows) {
+	if dst.Reset(c.shape()); all.n == 0 {
 		return
 	}
-	all := rowsOf(values)
 	for w, word := range c.words {
 		if len(word) == 0 {
-			dst.Words[w].Repeat(0, len(values))
+			dst.Words[w].Repeat(0, all.n)
 			continue
 		}
-		words := dst.Words[w].Extend(len(values))
+		words := dst.Words[w].Extend(all.n)
 		clear(words)
 		for _, p := range word {
 			p.load(words, all)
@@ -145,10 +151,14 @@ func (c *Codec[T]) Decode(dst []T, src *column.Records) []T {
 	if cap(dst) < n {
 		dst = make([]T, n, max(n, 2*cap(dst)))
 	}
-	if dst = dst[:n]; n == 0 {
-		return dst
+	c.format.decode(rowsOf(dst[:n]), src)
+	return dst[:n]
+}
+
+func (c *format) decode(all rows, src *column.Records) {
+	if all.n == 0 {
+		return
 	}
-	all := rowsOf(dst)
 	for w, word := range c.words {
 		for _, p := range word {
 			p.store(all, &src.Words[w])
@@ -157,18 +167,17 @@ func (c *Codec[T]) Decode(dst []T, src *column.Records) []T {
 	if len(c.tail) > 0 {
 		decodeTails(all, src, c.tail, c.blank)
 	}
-	return dst
 }
 
 // AppendOrdered appends an encoding of a value that sorts bytewise in the natural order, and that is
 // no prefix of another value's. That of a struct is those of its fields, end to end.
 func (c *Codec[T]) AppendOrdered(dst []byte, value *T) []byte {
-	return appendFields(dst, unsafe.Pointer(value), c.fields, false)
+	return appendFields(dst, unsafe.Pointer(value), c.format.fields, false)
 }
 
 // DecodeOrdered returns the value that [Codec.AppendOrdered] encoded. Its strings are parts of code.
 func (c *Codec[T]) DecodeOrdered(code string) (value T) {
-	readFields(unsafe.Pointer(&value), code, c.fields, false)
+	readFields(unsafe.Pointer(&value), code, c.format.fields, false)
 	return value
 }
 
