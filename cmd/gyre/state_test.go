@@ -218,24 +218,30 @@ func TestBadUseOfStateAndTopics(t *testing.T) {
 	}
 }
 
-// A checkpoint has what memory does, so its size shows whether times beyond the lateness are compacted.
+// A checkpoint has what memory does, so its size shows whether times beyond the lateness are compacted. How much of the
+// last sitting has been merged depends on timing, so the measure is the state of a job that may forget nothing.
 func TestStateUnderLatenessDoesNotGrowWithHistory(t *testing.T) {
-	inDirectoryWith(t, map[string]string{"g": ""})
-	rng := rand.New(rand.NewPCG(1, 3))
-	var rows strings.Builder
-	var sizes []int64
-	for time := range 4000 {
-		if fmt.Fprintln(&rows, time+rng.IntN(5), "+", rng.IntN(1<<30), rng.IntN(1<<30)); time%500 < 499 {
-			continue
+	const times, sitting = 4000, 250
+	largestState := func(lateness, sitting int) (largest int64) {
+		inDirectoryWith(t, map[string]string{"g": ""})
+		rng := rand.New(rand.NewPCG(1, 3))
+		var rows strings.Builder
+		for time := 1; time <= times; time++ {
+			if fmt.Fprintln(&rows, time+rng.IntN(5), "+", rng.IntN(1<<30), rng.IntN(1<<30)); time%sitting != 0 {
+				continue
+			}
+			writeFile(t, "u", rows.String())
+			gyre(t, "", strings.Fields(fmt.Sprint(keptWCC, " --window 100 -w 1 --lateness ", lateness))...)
+			s, err := durable.Inspect("s")
+			must(t, err)
+			largest = max(largest, s.Operators[0].Bytes)
 		}
-		writeFile(t, "u", rows.String())
-		gyre(t, "", strings.Fields(keptWCC+" --window 100 --lateness 5 -w 1")...)
-		s, err := durable.Inspect("s")
-		must(t, err)
-		sizes = append(sizes, s.Operators[0].Bytes)
+		return largest
 	}
-	if slices.Min(sizes[5:]) > 2*slices.Max(sizes[:2]) {
-		t.Errorf("the state grows: %v", sizes)
+	got, whole := largestState(5, sitting), largestState(times, times)
+	t.Log(got, whole)
+	if got > whole/4 {
+		t.Errorf("the state reached %d bytes, and the whole history takes %d", got, whole)
 	}
 }
 
