@@ -17,7 +17,7 @@ const module = "github.com/gyre-dataflow/gyre/"
 
 // layers lists the libraries. Each may depend only on those before it.
 var layers = []string{
-	"progress", "communication", "timely", "cluster", "arrange", "differential", "iterate",
+	"progress", "communication", "timely/eventlog", "timely", "cluster", "arrange", "differential", "iterate",
 	"eventtime", "graph", "durable", "timely/timelytest", "timely/dashboard",
 }
 
@@ -28,8 +28,8 @@ func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix
 
 // layerOf returns a package's position in layers, or -1.
 func layerOf(pkg string) int {
-	for i, folder := range slices.Backward(layers) {
-		if within(pkg, folder) {
+	for ; pkg != "."; pkg = path.Dir(pkg) {
+		if i := slices.Index(layers, pkg); i >= 0 {
 			return i
 		}
 	}

@@ -1,5 +1,6 @@
 // Package arrange is the storage of an arrangement, by itself: updates that are consolidated into immutable batches, found by key,
-// and compacted as time passes. It is for studying and measuring that storage, and for the state of operators of your own. It knows nothing of workers.
+// and compacted as time passes. It is for studying and measuring that storage, and for the state of operators of your own. It knows nothing of workers,
+// and checkpoints do not save it.
 //
 //	trace, err := arrange.NewTrace[string, int](1)
 //	trace.Add(arrange.Update[string, int]{Key: "tea", Val: 3, Diff: 1})

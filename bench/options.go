@@ -131,7 +131,7 @@ func (o *options) validate() error {
 	case len(o.workloads()) == 0 && o.graph != "":
 		return fmt.Errorf("no workload of suite %s matches %q and takes a -graph", o.suite, o.pattern)
 	case len(o.workloads()) == 0:
-		return fmt.Errorf("no workload of suite %s matches %q", o.suite, o.pattern)
+		return fmt.Errorf("no workload of suite %s matches %q; -suite all has them all", o.suite, o.pattern)
 	case o.cpuProfile+o.heapProfile != "" && !o.hasOneGyreJob():
 		return errors.New("a profile needs the gyre engine, one workload (-run) and one worker count (-workers)")
 	}

@@ -25,7 +25,7 @@ import (
 )
 
 // Program is what each process runs. All must make the same calls of [timely.Run], or of anything built
-// on it, one at a time and with the given config.
+// on it, one at a time and with the given config. It may add to that, but a run with no Transport fails.
 type Program func(context.Context, timely.Config) error
 
 // Run adds the flags of [Options] to [flag.CommandLine], parses the command line, and calls program
@@ -64,6 +64,7 @@ func (p *Plan) Process() int { return p.cluster.Process }
 // Run calls program. If the other processes are for this one to start, it first runs its own executable
 // again for each, with the same arguments and no standard input, and does not return until they have ended.
 func (p *Plan) Run(ctx context.Context, program Program) error {
+	ctx = hosts.InCluster(ctx)
 	if p.launches {
 		return p.launch(ctx, program)
 	}

@@ -54,14 +54,6 @@ func (c *epochChanges) addTo(rows *btree.BTreeG[row]) {
 	}
 }
 
-func (g *gatherer[T]) updatesOf(c *epochChanges) []Update[T] {
-	updates := make([]Update[T], len(c.rows))
-	for i, r := range c.rows {
-		updates[i] = Update[T]{g.codec.DecodeOrdered(r.key), timely.Time{c.epoch}, r.count}
-	}
-	return updates
-}
-
 func (g *gatherer[T]) register() {
 	if _, err := g.flow.indexOf(g.handle()); err == nil {
 		g.operator.Fail(errors.New("the view already shows a collection"))
@@ -119,7 +111,7 @@ func (g *gatherer[T]) publish() viewContents {
 	}
 	for _, s := range g.subscriptions {
 		for _, changes := range g.applied {
-			s.push(g.updatesOf(changes))
+			s.push(changes)
 		}
 	}
 	g.applied = nil

@@ -62,7 +62,7 @@ type schedule struct {
 func (s schedule) config() timely.Config {
 	switch {
 	case s.seed%2 == 1 || *simulate:
-		return timelytest.Config{Workers: s.workers, Processes: 1 + int(s.seed/2%uint64(s.workers)), Seed: s.seed}.Timely()
+		return timelytest.Config{Peers: s.workers, Processes: 1 + int(s.seed/2%uint64(s.workers)), Seed: s.seed}.Timely()
 	case s.seed%8 == 0:
 		return timely.Config{Workers: s.workers, Transport: loopback.Transport{Compress: s.seed%16 == 0}}
 	}

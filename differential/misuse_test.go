@@ -35,6 +35,12 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 		{"Concat: mixed scopes", func(_ *differential.Input[cell], c *collection[cell]) {
 			c.Concat(c.Enter(c.Scope().Nest("loop")))
 		}},
+		{"Antijoin: mixed scopes", func(_ *differential.Input[cell], c *collection[cell]) {
+			differential.Antijoin(c.Enter(c.Scope().Nest("loop")), differential.Keys(c))
+		}},
+		{"Fixpoint: mixed scopes", func(_ *differential.Input[cell], c *collection[cell]) {
+			iterate.Fixpoint(c, func(*timely.Scope, *collection[cell]) *collection[cell] { return c })
+		}},
 		{"Enter: mixed scopes", func(_ *differential.Input[cell], c *collection[cell]) {
 			c.Enter(c.Scope().Nest("one")).Enter(c.Scope().Nest("another"))
 		}},
@@ -109,7 +115,7 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 			loop := c.Scope().Nest("loop")
 			differential.NewFeedback[cell](loop).Connect(c.EnterAt(loop, func(cell) uint64 { return math.MaxUint64 }))
 		}},
-		{"Upsert: upserts need times that are just epochs", func(_ *differential.Input[cell], c *collection[cell]) {
+		{"NewKeyedInput: upserts need times that are just epochs", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.NewKeyedInput[int, int](c.Scope().Nest("loop"))
 		}},
 		{"no history before (5), so none at (4)", func(_ *differential.Input[cell], c *collection[cell]) {

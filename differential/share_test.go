@@ -152,7 +152,7 @@ func TestSharingTooLateIsAnError(t *testing.T) {
 
 func TestABlockedSinkBehindAnImportHoldsTheSourceBack(t *testing.T) {
 	for seed := range uint64(4) {
-		blockASinkBehindAnImport(t, timelytest.Config{Workers: 2, Seed: seed})
+		blockASinkBehindAnImport(t, timelytest.Config{Peers: 2, Seed: seed})
 	}
 }
 

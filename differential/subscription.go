@@ -14,8 +14,9 @@ import (
 type Subscription[T any] struct {
 	source *gatherer[T]
 	// Guarded by the flow's lock.
-	initial []Update[T] // does not count as being behind
-	epochs  [][]Update[T]
+	initial *Contents[T] // nil once it is read; it does not count as being behind
+	since   uint64       // the epoch of initial
+	epochs  []*epochChanges
 	unread  int // updates in epochs
 	closed  bool
 }
@@ -30,34 +31,49 @@ func (v *View[T]) Subscribe(f *Flow) (*Subscription[T], error) {
 	s := &Subscription[T]{source: f.views[i].(*gatherer[T])}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for record, count := range s.source.published.Counts() {
-		s.initial = append(s.initial, Update[T]{record, timely.Time{f.snapshot.epoch}, count})
+	if s.source.published.Len() > 0 {
+		s.initial, s.since = s.source.published, f.snapshot.epoch
 	}
 	s.source.subscriptions = append(s.source.subscriptions, s)
 	return s, nil
 }
 
-// Next returns the changes of the next epoch that has any, sorted by record. Subscribers share the
-// slice, so it must not be changed. Next returns [io.EOF] after the last changes of a run that ended
-// well, or once the subscription is closed; and otherwise fails if ctx or the run ends.
+// Next returns the changes of the next epoch that has any, sorted by record. It returns [io.EOF] after the last
+// changes of a run that ended well, or once the subscription is closed; and otherwise fails if ctx or the run ends.
 func (s *Subscription[T]) Next(ctx context.Context) ([]Update[T], error) {
+	initial, changes, err := s.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	updates := make([]Update[T], 0, initial.Len()+len(changes.rows))
+	for record, count := range initial.Counts() {
+		updates = append(updates, Update[T]{record, timely.Time{changes.epoch}, count})
+	}
+	for _, r := range changes.rows {
+		updates = append(updates, Update[T]{s.source.codec.DecodeOrdered(r.key), timely.Time{changes.epoch}, r.count})
+	}
+	return updates, nil
+}
+
+// take returns the next epoch as contents or as changes, so that they can be decoded without the lock.
+func (s *Subscription[T]) take(ctx context.Context) (*Contents[T], *epochChanges, error) {
 	f := s.source.flow
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := f.waitUntil(ctx, func() bool { return s.initial != nil || len(s.epochs) > 0 || s.closed || f.complete }); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if initial := s.initial; initial != nil {
 		s.initial = nil
-		return initial, nil
+		return initial, &epochChanges{epoch: s.since}, nil
 	}
 	if len(s.epochs) == 0 {
-		return nil, io.EOF
+		return nil, nil, io.EOF
 	}
-	updates := s.epochs[0]
+	changes := s.epochs[0]
 	s.epochs[0], s.epochs = nil, s.epochs[1:]
-	s.setUnread(s.unread - len(updates))
-	return updates, nil
+	s.setUnread(s.unread - len(changes.rows))
+	return nil, changes, nil
 }
 
 // Close drops the unread changes, and stops holding anything back. Further calls do nothing.
@@ -73,9 +89,9 @@ func (s *Subscription[T]) Close() {
 
 // push and setUnread require the flow's lock.
 
-func (s *Subscription[T]) push(updates []Update[T]) {
-	s.epochs = append(s.epochs, updates)
-	s.setUnread(s.unread + len(updates))
+func (s *Subscription[T]) push(changes *epochChanges) {
+	s.epochs = append(s.epochs, changes)
+	s.setUnread(s.unread + len(changes.rows))
 }
 
 func (s *Subscription[T]) setUnread(n int) {

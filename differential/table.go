@@ -18,7 +18,7 @@ func (t *Table[T]) In(s *timely.Scope) *Collection[T] {
 	})
 }
 
-// Insert adds one copy of a record. What the record points to must not change afterwards.
+// Insert adds one copy of a record. Its slices must not change afterwards.
 func (t *Table[T]) Insert(tx *Tx, record T) { t.Update(tx, record, +1) }
 
 // Remove takes away one copy of a record. Counts may go below zero.
@@ -29,7 +29,7 @@ func (t *Table[T]) Update(tx *Tx, record T, diff int64) {
 	addWrite[T](tx, &t.handle, Counted[T]{record, diff})
 }
 
-// KeyedTable is a [Table] with at most one value for each key, built on an [KeyedInput]. Of a
+// KeyedTable is a [Table] with at most one value for each key, built on a [KeyedInput]. Of a
 // transaction's writes to a key, the last wins.
 type KeyedTable[K, V any] struct{ handle handle }
 

@@ -1,7 +1,7 @@
 // Package durable lets a job survive a crash. It is killed at any moment and started again, perhaps on more
 // workers, and a reader of its output cannot tell. One setting turns that on:
 //
-//	config := timely.Config{Store: durable.In("state")}
+//	config.Store = durable.In("state")
 //	err := differential.Run(ctx, config, build, program)
 //
 // Checkpoints have the state of every operator, and a log has the epochs since the last. A run loads the one and
@@ -9,7 +9,8 @@
 //
 // # Input
 //
-//   - A table's transactions are logged. One whose Commit has returned survives.
+//   - A table's transactions are logged. One whose Commit has returned survives, so a program skips
+//     as many as the epoch of its first [differential.Snapshot].
 //   - An [eventtime.Reader] logs how far it read [Files] or a Kafka topic in each epoch, and the records of a channel.
 //   - Any other source, such as an input that a worker's program feeds, must give the same records in the same
 //     epochs in every run. What the checkpoint covers is dropped; [timely.Worker.Recovery] says what can be skipped.

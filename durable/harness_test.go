@@ -119,7 +119,7 @@ func (h *history) crashUntilDone(t *testing.T, seed uint64, program func(*timely
 	for run := 0; ; run++ {
 		config := timely.Config{Workers: 1 + rng.IntN(4)}
 		if rng.IntN(3) == 0 {
-			config = timelytest.Config{Seed: rng.Uint64(), Workers: config.Workers + 1, Processes: 2, MaxSteps: 1 << 30}.Timely()
+			config = timelytest.Config{Seed: rng.Uint64(), Peers: config.Workers + 1, Processes: 2, MaxSteps: 1 << 30}.Timely()
 		}
 		every := []time.Duration{1, 1, time.Millisecond, time.Hour}[rng.IntN(4)]
 		config.Store = durable.Options{Every: every}.On(files).In("state")

@@ -173,7 +173,7 @@ var jobs = map[string]func(material) *lines{
 		return timed(eventtime.Changes(line, graph.WCC(recent)))
 	},
 	"events of a collection": func(m material) *lines {
-		events, _ := eventtime.FromCollectionWith(eventtime.ToCollection(m.messages), eventtime.Feed[message]{
+		events, _ := eventtime.FromCollectionWith(eventtime.ToCollection(m.messages), eventtime.CollectionOptions[message]{
 			Policy: eventtime.Policy[message]{Time: messageTimes.Time, Slack: 2, Lateness: 5}, Partitions: 2, Partition: func(m message) int { return int(m.Src % 2) },
 		})
 		return windowed(eventtime.Tumbling(7), eventtime.Count[int64](), eventtime.Trigger{})(material{m.Scope, events})

@@ -10,8 +10,8 @@ import (
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// Feed is the settings of [FromCollectionWith].
-type Feed[T any] struct {
+// CollectionOptions is the settings of [FromCollectionWith].
+type CollectionOptions[T any] struct {
 	Policy[T]
 	// Partitions is how many watermarks there are, and Partition numbers a record's, from 0. Nil means one for all.
 	// Every partition needs events or punctuation, or the watermark stands still.
@@ -27,27 +27,27 @@ type Feed[T any] struct {
 //
 // It holds each epoch's updates until the epoch is complete. With slack, or in a durable run, one worker sees them all.
 func FromCollection[T any](c *differential.Collection[T], policy Policy[T]) (*Stream[T], *Refusals[T]) {
-	return FromCollectionWith(c, Feed[T]{Policy: policy})
+	return FromCollectionWith(c, CollectionOptions[T]{Policy: policy})
 }
 
 // FromCollectionWith is [FromCollection] with partitions, or another clock.
-func FromCollectionWith[T any](c *differential.Collection[T], feed Feed[T]) (*Stream[T], *Refusals[T]) {
+func FromCollectionWith[T any](c *differential.Collection[T], options CollectionOptions[T]) (*Stream[T], *Refusals[T]) {
 	const name = "FromCollection"
-	feed.check(c.Scope())
+	options.check(c.Scope())
 	updates := differential.Updates(c)
 	op := timely.NewOperator(c.Scope(), name)
-	if feed.Partition == nil && feed.Partitions <= 1 {
-		feed.Partitions, feed.Partition = 1, func(T) int { return 0 }
-	} else if feed.Partition == nil || feed.Partitions < 1 {
-		op.Fail(fmt.Errorf("Partition and Partitions must be set together, and there are %d", feed.Partitions))
+	if options.Partition == nil && options.Partitions <= 1 {
+		options.Partitions, options.Partition = 1, func(T) int { return 0 }
+	} else if options.Partition == nil || options.Partitions < 1 {
+		op.Fail(fmt.Errorf("Partition and Partitions must be set together, and there are %d", options.Partitions))
 	}
-	f := &feeder[T]{Feed: feed, operator: op, first: c.Scope().Worker().Index() == 0, intake: newIntake(op, feed.Policy)}
-	f.gauges = slices.Repeat([]gauge{{watermark: Beginning}}, feed.Partitions)
+	f := &feeder[T]{CollectionOptions: options, operator: op, first: c.Scope().Worker().Index() == 0, intake: newIntake(op, options.Policy)}
+	f.gauges = slices.Repeat([]gauge{{watermark: Beginning}}, options.Partitions)
 	if f.start = c.Scope().Worker().Recovery(); f.start.Durable {
 		f.in = timely.NewExchangeInlet(op, updates, func(differential.Update[T]) uint64 { return 0 })
 		f.keep()
-	} else if feed.Slack > 0 {
-		f.in = timely.NewExchangeInlet(op, updates, func(u differential.Update[T]) uint64 { return uint64(feed.Partition(u.Record)) })
+	} else if options.Slack > 0 {
+		f.in = timely.NewExchangeInlet(op, updates, func(u differential.Update[T]) uint64 { return uint64(options.Partition(u.Record)) })
 	} else {
 		f.in = timely.NewInlet(op, updates)
 	}
@@ -57,11 +57,11 @@ func FromCollectionWith[T any](c *differential.Collection[T], feed Feed[T]) (*St
 	}
 	op.OnUsage(func(u *timely.Usage) { u.Records += f.size() })
 	op.OnRun(f.run)
-	return f.intake.streams(combine(name, timely.Broadcast(f.intake.reports.out.Stream()), feed.Partitions))
+	return f.intake.streams(combine(name, timely.Broadcast(f.intake.reports.out.Stream()), options.Partitions))
 }
 
 type feeder[T any] struct {
-	Feed[T]
+	CollectionOptions[T]
 	sequencer[differential.Counted[T]]
 	operator *timely.Operator
 	in       *timely.Inlet[differential.Update[T]]

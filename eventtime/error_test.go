@@ -31,7 +31,7 @@ func TestMistakesNameTheUsersLine(t *testing.T) {
 		"the policy has no Time":                    func(b *bench) { eventtime.FromCollection(none(b), eventtime.Policy[int64]{}) },
 		"times are just epochs":                     func(b *bench) { eventtime.FromCollection(none(b).Enter(b.Nest("loop")), ownTimes) },
 		"must be set together": func(b *bench) {
-			eventtime.FromCollectionWith(none(b), eventtime.Feed[int64]{Policy: ownTimes, Partitions: 2})
+			eventtime.FromCollectionWith(none(b), eventtime.CollectionOptions[int64]{Policy: ownTimes, Partitions: 2})
 		},
 		"a source has no origin: set From": func(b *bench) { eventtime.Read(eventtime.NewReader(b.Scope, nil, 0), source{Policy: ownTimes}) },
 		"a record can hold only":           func(b *bench) { eventtime.Reorder(eventtime.KeyBy(b.left, func(keyed) *int { return nil })) },

@@ -54,7 +54,7 @@ func ExampleFromCollection() {
 func ExampleFromCollectionWith() {
 	demo.Run(func(s *timely.Scope) {
 		tills := map[string]int{"tea": 0, "cocoa": 1}
-		events, _ := eventtime.FromCollectionWith(oneByOne(s, sale{9, "tea", 1}, sale{4, "cocoa", 1}), eventtime.Feed[sale]{
+		events, _ := eventtime.FromCollectionWith(oneByOne(s, sale{9, "tea", 1}, sale{4, "cocoa", 1}), eventtime.CollectionOptions[sale]{
 			Policy: eventtime.Policy[sale]{Time: minuteOf}, Partitions: 2, Partition: func(s sale) int { return tills[s.Item] },
 		})
 		demo.PrintChanges(differential.FromStream(events.Watermarks()))

@@ -85,7 +85,7 @@ func (l lab) run(t *testing.T, script []epoch, build func(*bench)) {
 
 func (l lab) try(t *testing.T, script []epoch, build func(*bench)) error {
 	t.Helper()
-	config := timelytest.Config{Seed: l.seed, Workers: 1 + int(l.seed%3), Processes: 1 + int(l.seed%6/4)}
+	config := timelytest.Config{Seed: l.seed, Peers: 1 + int(l.seed%3), Processes: 1 + int(l.seed%6/4)}
 	return timelytest.Run(t.Context(), config, func(w *timely.Worker) error {
 		var in *differential.Input[item]
 		var b bench
@@ -126,7 +126,7 @@ func (l lab) side(all *differential.Collection[item], side int, clock eventtime.
 	if l.policy != nil {
 		l.policy(&policy)
 	}
-	events, _ := eventtime.FromCollectionWith(all.Filter(func(i item) bool { return i.side == side }), eventtime.Feed[item]{Policy: policy, Clock: clock})
+	events, _ := eventtime.FromCollectionWith(all.Filter(func(i item) bool { return i.side == side }), eventtime.CollectionOptions[item]{Policy: policy, Clock: clock})
 	return eventtime.Map(events, func(i item) keyed { return i.keyed })
 }
 

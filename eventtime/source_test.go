@@ -280,7 +280,7 @@ func TestATimeInTheFarFutureMakesNothingLate(t *testing.T) {
 	policy.NotAfter = func(now time.Time) int64 { return now.Unix() + 60 }
 	policy.Punctuation = func(t int64) (int64, bool) { return t - punctuation, t >= punctuation }
 	var refused, watermarks []int64
-	err := timelytest.Run(t.Context(), timelytest.Config{Workers: 1}, func(w *timely.Worker) error {
+	err := timelytest.Run(t.Context(), timelytest.Config{Peers: 1}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			records := eventtime.Slices([]int64{990, 1061, punctuation + 5000, 991, punctuation + 1000, 1060})
 			events, refusals := eventtime.Read(eventtime.NewReader(s, func() time.Time { return time.Unix(1000, 0) }, 0), source{Policy: policy, From: records, Batch: 1})
@@ -297,7 +297,7 @@ func TestATimeInTheFarFutureMakesNothingLate(t *testing.T) {
 func TestEachPartitionOfACollectionHasAWatermark(t *testing.T) {
 	for seed := range uint64(6) {
 		var watermarks []string
-		err := timelytest.Run(t.Context(), timelytest.Config{Seed: seed, Workers: 3}, func(w *timely.Worker) error {
+		err := timelytest.Run(t.Context(), timelytest.Config{Seed: seed, Peers: 3}, func(w *timely.Worker) error {
 			w.Dataflow(func(s *timely.Scope) {
 				in := differential.NewInput[int64](s)
 				for i, t := range []int64{10, 21, 40, 23, 51} {
@@ -305,7 +305,7 @@ func TestEachPartitionOfACollectionHasAWatermark(t *testing.T) {
 						in.UpdateAt(t, timely.Time{uint64(i)}, 1)
 					}
 				}
-				events, _ := eventtime.FromCollectionWith(in.Collection(), eventtime.Feed[int64]{Policy: ownTimes, Partitions: 2, Partition: func(t int64) int { return int(t % 2) }})
+				events, _ := eventtime.FromCollectionWith(in.Collection(), eventtime.CollectionOptions[int64]{Policy: ownTimes, Partitions: 2, Partition: func(t int64) int { return int(t % 2) }})
 				events.Watermarks().Inspect(func(epoch timely.Time, watermark int64) {
 					if w.Index() == 2 {
 						watermarks = append(watermarks, fmt.Sprint(epoch, watermark))
@@ -339,11 +339,11 @@ func TestReadySourcesGiveTheSameEpochsOnAnyCluster(t *testing.T) {
 			}
 			return seen
 		}
-		want := run(timelytest.Config{Workers: 1})
+		want := run(timelytest.Config{Peers: 1})
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(want)), func(s string) bool { return strings.Contains(s, "refused") }) {
 			t.Errorf("seed %d: nothing was late enough to be refused", seed)
 		}
-		requireBag(t, fmt.Sprint("seed ", seed), run(timelytest.Config{Seed: seed, Workers: 2 + int(seed%3), Processes: 2}), want)
+		requireBag(t, fmt.Sprint("seed ", seed), run(timelytest.Config{Seed: seed, Peers: 2 + int(seed%3), Processes: 2}), want)
 	}
 }
 

@@ -85,7 +85,7 @@ func strongComponents(all []edge) map[int]int {
 func TestSCCMatchesRecomputationUnderDelays(t *testing.T) {
 	for seed, pace := range []int{1, 10, 1000} {
 		h := randomHistory(rand.New(rand.NewPCG(uint64(seed), 0)), 10, 20, 1, scaled(1000))
-		config := timelytest.Config{Workers: 3, Seed: uint64(seed), MaxSteps: 10_000_000}.Timely()
+		config := timelytest.Config{Peers: 3, Seed: uint64(seed), MaxSteps: 10_000_000}.Timely()
 		checkHistory(t, h, changesOf(t, h, config, pace, graph.SCC[int]), strongComponents, uint64(seed))
 	}
 }
@@ -97,7 +97,7 @@ func TestSCCOnTheSimulator(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		vertices, workers := 4+r.IntN(10), 1+r.IntN(5)
 		h := randomHistory(r, vertices, vertices+r.IntN(2*vertices), 1+r.IntN(3), 12)
-		config := timelytest.Config{Workers: workers, Processes: 1 + r.IntN(workers), Seed: seed}.Timely()
+		config := timelytest.Config{Peers: workers, Processes: 1 + r.IntN(workers), Seed: seed}.Timely()
 		checkHistory(t, h, changesOf(t, h, config, []int{1, 3, 100}[r.IntN(3)], graph.SCC[int]), strongComponents, seed)
 	}
 }

@@ -11,7 +11,7 @@ func TestSteadyPropagateDoesNotAllocate(t *testing.T) {
 	g := randomNested(rand.New(rand.NewPCG(1, 0)))
 	var initial []progress.Change[Time]
 	for at := range g.depths {
-		initial = append(initial, progress.Change[Time]{Location: Location(at), Delta: 1})
+		initial = append(initial, progress.Change[Time]{Location: Location(at), Diff: 1})
 	}
 	view, err := progress.NewView(&g.graph, 1, initial)
 	if err != nil {

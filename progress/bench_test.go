@@ -20,9 +20,9 @@ func BenchmarkTrackerStep(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			tracker.Update(progress.Change[Time]{Delta: +1})
+			tracker.Update(progress.Change[Time]{Diff: +1})
 			for round := uint64(0); b.Loop(); round++ {
-				tracker.Update(progress.Change[Time]{Time: Time{0, round + 1}, Delta: +1}, progress.Change[Time]{Time: Time{0, round}, Delta: -1})
+				tracker.Update(progress.Change[Time]{Time: Time{0, round + 1}, Diff: +1}, progress.Change[Time]{Time: Time{0, round}, Diff: -1})
 				tracker.Propagate()
 			}
 		})

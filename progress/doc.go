@@ -17,7 +17,7 @@
 //	input, output := g.AddLocation(0), g.AddLocation(0)
 //	g.Connect(input, output, progress.Path{})
 //	tracker, err := progress.NewTracker(&g)
-//	tracker.Update(progress.Change[progress.Time]{Location: input, Time: progress.Time{3}, Delta: +1})
+//	tracker.Update(progress.Change[progress.Time]{Location: input, Time: progress.Time{3}, Diff: +1})
 //	tracker.Propagate()
 //	frontier := tracker.Frontier(output) // [(3)]
 //

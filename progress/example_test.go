@@ -21,12 +21,12 @@ func ExampleTracker() {
 
 	type change = progress.Change[progress.Time]
 	tracker.Update(
-		change{Location: input, Time: progress.Time{1}, Delta: +1},
-		change{Location: body, Time: progress.Time{0, 2}, Delta: +1})
+		change{Location: input, Time: progress.Time{1}, Diff: +1},
+		change{Location: body, Time: progress.Time{0, 2}, Diff: +1})
 	tracker.Propagate()
 	fmt.Println(tracker.Frontier(body), tracker.Frontier(output))
 
-	tracker.Update(change{Location: body, Time: progress.Time{0, 2}, Delta: -1})
+	tracker.Update(change{Location: body, Time: progress.Time{0, 2}, Diff: -1})
 	tracker.Propagate()
 	fmt.Println(tracker.Frontier(body), tracker.Frontier(output))
 	// Output:
@@ -38,7 +38,7 @@ func ExampleTracker() {
 func ExampleView_Publish() {
 	var g progress.Graph[progress.Time, progress.Path]
 	at := g.AddLocation(0)
-	view, err := progress.NewView(&g, 1, []progress.Change[progress.Time]{{Location: at, Delta: 1}})
+	view, err := progress.NewView(&g, 1, []progress.Change[progress.Time]{{Location: at, Diff: 1}})
 	if err != nil {
 		log.Fatal(err)
 	}

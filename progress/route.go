@@ -88,11 +88,11 @@ type Cause[T Timestamp[T]] struct {
 // It searches the graph once for each pointstamp, so it is for diagnosis and not for every step.
 func (t *Tracker[T, S]) Explain(at Location, time T) (causes []Cause[T]) {
 	for c := range t.Pointstamps() {
-		if c.Delta < 0 {
+		if c.Diff < 0 {
 			continue
 		}
 		if route := t.graph.Route(Pointstamp[T]{c.Location, c.Time}, Pointstamp[T]{at, time}); route != nil {
-			causes = append(causes, Cause[T]{route, c.Delta})
+			causes = append(causes, Cause[T]{route, c.Diff})
 		}
 	}
 	return causes

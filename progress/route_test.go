@@ -19,7 +19,7 @@ func randomState(t *testing.T, r *rand.Rand) (*nested, map[pointstamp[Time]]int6
 	for range 6 {
 		p, delta := g.randomPointstamp(r), r.Int64N(4)-1
 		counts[p] += delta
-		tracker.Update(progress.Change[Time]{Location: p.at, Time: p.time, Delta: delta})
+		tracker.Update(progress.Change[Time]{Location: p.at, Time: p.time, Diff: delta})
 	}
 	tracker.Propagate()
 	return g, counts, tracker

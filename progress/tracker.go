@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// Change adds Delta to the count of the pointstamp (Location, Time).
+// Change adds Diff to the count of the pointstamp (Location, Time).
 type Change[T Timestamp[T]] struct {
 	Location Location
 	Time     T
-	Delta    int64
+	Diff     int64
 }
 
 // Tracker keeps the frontier of every location of a [Graph]. Its work follows
@@ -60,7 +60,7 @@ func NewTracker[T Timestamp[T], S Summary[T]](g *Graph[T, S]) (*Tracker[T, S], e
 func (t *Tracker[T, S]) Update(changes ...Change[T]) {
 	for i := range changes {
 		c := &changes[i]
-		t.places[c.Location].pointstamps.add(&c.Time, c.Delta)
+		t.places[c.Location].pointstamps.add(&c.Time, c.Diff)
 		t.touched.add(c.Location)
 	}
 }

@@ -73,15 +73,15 @@ func checkTracker[T progress.Timestamp[T], S progress.Summary[T]](r *rand.Rand, 
 			var c progress.Change[T]
 			if round < 20 && r.IntN(8) >= len(undo) {
 				p := draw(r)
-				c = progress.Change[T]{Location: p.at, Time: p.time, Delta: r.Int64N(4) - 1}
-				undo = append(undo, progress.Change[T]{Location: p.at, Time: p.time, Delta: -c.Delta})
+				c = progress.Change[T]{Location: p.at, Time: p.time, Diff: r.Int64N(4) - 1}
+				undo = append(undo, progress.Change[T]{Location: p.at, Time: p.time, Diff: -c.Diff})
 			} else if len(undo) > 0 {
 				i := r.IntN(len(undo))
 				c = undo[i]
 				undo = slices.Delete(undo, i, i+1)
 			}
 			tracker.Update(c)
-			counts[pointstamp[T]{c.Location, c.Time}] += c.Delta
+			counts[pointstamp[T]{c.Location, c.Time}] += c.Diff
 		}
 		maps.DeleteFunc(counts, func(_ pointstamp[T], n int64) bool { return n == 0 })
 		after := m.frontiers(counts)
@@ -114,7 +114,7 @@ func checkPropagate[T progress.Timestamp[T], S progress.Summary[T]](tracker *pro
 func checkPointstamps[T progress.Timestamp[T], S progress.Summary[T]](tracker *progress.Tracker[T, S], want map[pointstamp[T]]int64) error {
 	got := map[pointstamp[T]]int64{}
 	for c := range tracker.Pointstamps() {
-		got[pointstamp[T]{c.Location, c.Time}] = c.Delta
+		got[pointstamp[T]{c.Location, c.Time}] = c.Diff
 	}
 	if !maps.Equal(got, want) || tracker.Done() != (len(want) == 0) {
 		return fmt.Errorf("Pointstamps = %v, Done = %t", got, tracker.Done())

@@ -25,7 +25,7 @@ func NewView[T Timestamp[T], S Summary[T]](g *Graph[T, S], workers int, initial 
 		return nil, err
 	}
 	for _, c := range initial {
-		c.Delta *= int64(workers)
+		c.Diff *= int64(workers)
 		tracker.Update(c)
 	}
 	tracker.Propagate()

@@ -25,7 +25,7 @@ func newCluster(r *rand.Rand, workers int) (*cluster, error) {
 	c := &cluster{r: r, graph: randomNested(r)}
 	first := c.graph.randomPointstamp(r)
 	for range workers {
-		view, err := progress.NewView(&c.graph.graph, workers, batch{{Location: first.at, Time: first.time, Delta: 1}})
+		view, err := progress.NewView(&c.graph.graph, workers, batch{{Location: first.at, Time: first.time, Diff: 1}})
 		if err != nil {
 			return nil, err
 		}

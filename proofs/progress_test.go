@@ -90,7 +90,7 @@ func TestFrontiersMatchTheModel(t *testing.T) {
 
 // change takes a location and a time as words.
 func change(pointstamp []string, delta int64) Change {
-	return Change{Location: location(pointstamp[0]), Time: parseTime(pointstamp[1]), Delta: delta}
+	return Change{Location: location(pointstamp[0]), Time: parseTime(pointstamp[1]), Diff: delta}
 }
 
 func frontiers(g *Graph, tracker *Tracker) (all []string) {

@@ -64,7 +64,7 @@ func (x *exchange) perform(move []string) {
 		x.held[w].Update(change(move[2:], effect.held))
 		x.inFlight.Update(change(move[2:], effect.inFlight))
 		c := change(move[2:], effect.held+effect.inFlight)
-		view.Record(c.Location, c.Time, c.Delta)
+		view.Record(c.Location, c.Time, c.Diff)
 	}
 	x.views[w].Propagate()
 }
@@ -91,7 +91,7 @@ func (x *exchange) allows(move []string) bool {
 
 func counts(tracker *Tracker, wanted Change) bool {
 	return slices.ContainsFunc(slices.Collect(tracker.Pointstamps()), func(c Change) bool {
-		return c.Location == wanted.Location && c.Time == wanted.Time && c.Delta > 0
+		return c.Location == wanted.Location && c.Time == wanted.Time && c.Diff > 0
 	})
 }
 

@@ -47,9 +47,9 @@ func replay(t *testing.T, trace []string) (says string, rejected int) {
 
 func TestTheEnginesTracesAreRunsOfTheModel(t *testing.T) {
 	for name, program := range map[string]func(*timely.Worker) error{"countdown": countdown, "BFS": bfs, "SCC": scc} {
-		for seed, config := range []timelytest.Config{{Workers: 2}, {Workers: 3}, {Workers: 4, Processes: 2}} {
+		for seed, config := range []timelytest.Config{{Peers: 2}, {Peers: 3}, {Peers: 4, Processes: 2}} {
 			config.Seed = uint64(seed)
-			t.Run(fmt.Sprintf("%s on %d workers", name, config.Workers), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s on %d workers", name, config.Peers), func(t *testing.T) {
 				trace := recordTrace(t, config, program)
 				says, rejected := replay(t, trace)
 				if rejected >= 0 {
@@ -89,7 +89,7 @@ var corruptions = []corruption{
 }
 
 func TestCorruptedTracesAreRejected(t *testing.T) {
-	text := strings.Join(recordTrace(t, timelytest.Config{Workers: 3, Seed: 1}, bfs), "\n")
+	text := strings.Join(recordTrace(t, timelytest.Config{Peers: 3, Seed: 1}, bfs), "\n")
 	for _, c := range corruptions {
 		t.Run(c.name, func(t *testing.T) {
 			trace, fault := c.apply(t, text)

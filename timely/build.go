@@ -127,7 +127,7 @@ func (d *Dataflow) start() {
 	// its operator kept one. So workers may differ in what they keep.
 	var initial []change
 	for _, port := range d.outlets {
-		initial = append(initial, change{Location: port.location, Delta: 1})
+		initial = append(initial, change{Location: port.location, Diff: 1})
 	}
 	var err error
 	if d.view, err = progress.NewView(&d.graph, d.worker.Peers(), initial); err != nil {

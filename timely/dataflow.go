@@ -109,10 +109,10 @@ func (d *Dataflow) record(at progress.Location, t Time, delta int64) {
 	}
 	d.view.Record(at, t, delta)
 	if d.witness != nil {
-		d.witness.Recorded(change{Location: at, Time: t, Delta: delta})
+		d.witness.Recorded(change{Location: at, Time: t, Diff: delta})
 	}
 	if d.log != nil && d.log.pump.detailed {
-		d.log.recorded = append(d.log.recorded, change{Location: at, Time: t, Delta: delta})
+		d.log.recorded = append(d.log.recorded, change{Location: at, Time: t, Diff: delta})
 	}
 }
 

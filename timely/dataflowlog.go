@@ -83,7 +83,7 @@ func (l *dataflowLog) progress(published []change) {
 	}
 	for _, c := range published {
 		p := progress.Pointstamp[Time]{Location: c.Location, Time: c.Time}
-		if l.net[p] += c.Delta; l.net[p] == 0 {
+		if l.net[p] += c.Diff; l.net[p] == 0 {
 			delete(l.net, p)
 		}
 	}
@@ -98,7 +98,7 @@ func (l *dataflowLog) settle() (int, eventlog.Event) {
 	for _, p := range slices.SortedFunc(maps.Keys(l.net), func(a, b progress.Pointstamp[Time]) int {
 		return cmp.Or(cmp.Compare(a.Location, b.Location), a.Time.Compare(b.Time))
 	}) {
-		changes = append(changes, change{Location: p.Location, Time: p.Time, Delta: l.net[p]})
+		changes = append(changes, change{Location: p.Location, Time: p.Time, Diff: l.net[p]})
 	}
 	clear(l.net)
 	return l.dataflow.id, &eventlog.Progressed{Changes: changes}

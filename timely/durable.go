@@ -9,7 +9,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/store"
 )
 
-// Store is where a durable run keeps its state. Package durable makes one.
+// Store is where a durable run keeps its state. It is opaque, and durable.In makes one.
 type Store = store.Store
 
 // Recovery says where a run starts. It is the same on every worker.

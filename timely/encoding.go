@@ -48,7 +48,7 @@ func (d *Dataflow) appendReport(dst []byte, rep *report) []byte {
 	defer d.reports.put(rep)
 	dst = wire.AppendInt(dst, rep.sender)
 	for _, c := range rep.changes {
-		dst = binary.AppendVarint(appendTime(wire.AppendInt(dst, int(c.Location)), c.Time), c.Delta)
+		dst = binary.AppendVarint(appendTime(wire.AppendInt(dst, int(c.Location)), c.Time), c.Diff)
 	}
 	return dst
 }
@@ -57,7 +57,7 @@ func (d *Dataflow) readReport(r *wire.Reader) *report {
 	rep := d.reports.get()
 	rep.sender = r.Below(d.worker.Peers())
 	for rep.changes = rep.changes[:0]; r.Len() > 0; {
-		rep.changes = append(rep.changes, change{Location: progress.Location(r.Below(len(d.points))), Time: readTime(r), Delta: r.Int()})
+		rep.changes = append(rep.changes, change{Location: progress.Location(r.Below(len(d.points))), Time: readTime(r), Diff: r.Int()})
 	}
 	return rep
 }

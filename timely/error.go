@@ -3,6 +3,7 @@ package timely
 import (
 	"errors"
 	"fmt"
+	"go/token"
 	"runtime/debug"
 	"strings"
 
@@ -40,7 +41,11 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Fail stops the run with an [*Error] that blames op. It does not return.
 func (op *Operator) Fail(err error) {
-	panic(&Error{Operator: op.name, Site: op.site, Err: err})
+	name := op.name
+	if site, called := fault.Call(); op.dataflow.building() && site == op.site && called != "" && token.IsIdentifier(name) {
+		name = called // The user wrote that, and may never have heard of its parts. A table keeps its own name.
+	}
+	panic(&Error{Operator: name, Site: op.site, Err: err})
 }
 
 // errorOfPanic explains a recovered value. The running operator may be nil.

@@ -279,7 +279,7 @@ func TestStallsNameWhatHoldsTheFrontier(t *testing.T) {
 			timely.NewExchangeInlet(op, s.input.Stream(), byValue)
 			op.OnRun(func() {})
 		}},
-		{"Input (%s) holds a capability for (0)", func(s *scene) {
+		{"Input (%s) holds a capability for (0), 2 times over, and waits for the program to advance or close it", func(s *scene) {
 			probe := timely.NewInput[int](s.blame()).Stream().Probe()
 			s.later = func() { _ = s.Worker().Await(probe, Time{}) }
 		}},

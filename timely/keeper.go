@@ -3,12 +3,9 @@ package timely
 import (
 	"context"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/store"
-	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
 // A keeper takes a worker's part in checkpoints. The first worker's gives the orders, and waits for every answer:
@@ -45,31 +42,6 @@ type keeper struct {
 	leadership
 }
 
-// leadership is the part of a keeper that only the first worker uses.
-type leadership struct {
-	leader *store.Leader
-	phase  phase
-	saved  uint64 // the epoch of the last checkpoint
-	// The checkpoint in hand.
-	epoch     uint64
-	open      bool // some source is
-	awaited   int  // answers to the last order
-	unwritten int
-	extents   []store.Extent
-
-	due       atomic.Bool
-	stopTimer func()
-}
-
-type phase uint8
-
-const (
-	idle phase = iota
-	holding
-	gathering
-	publishing
-)
-
 // A stage is what an order asks for, or an answer reports.
 type stage uint8
 
@@ -95,17 +67,6 @@ type answer struct {
 func (order) Len() int { return 0 }
 
 var orderCodec, answerCodec = plainCodec[order](), plainCodec[answer]()
-
-func (k *keeper) begin() {
-	k.phase, k.epoch, k.open = holding, k.shelf.Logged, false // An epoch that is being replayed is in the log before the cut.
-	k.command(halt)
-}
-
-func (k *keeper) command(s stage) {
-	k.awaited = k.worker.Peers()
-	k.orders.sendToOthers(order{s, k.epoch})
-	k.obey(order{s, k.epoch})
-}
 
 func (k *keeper) obey(o order) {
 	if k.dataflow.dropped {
@@ -135,27 +96,6 @@ func (k *keeper) reply(a answer) {
 	}
 }
 
-func (k *keeper) hear(a answer) {
-	if a.stage == wrote {
-		k.unwritten, k.extents = k.unwritten-1, append(k.extents, a.extents...)
-		return
-	}
-	k.epoch, k.open, k.awaited = max(k.epoch, a.epoch), k.open || a.open, k.awaited-1
-	switch {
-	case k.awaited > 0:
-	case a.stage == take:
-		k.phase = gathering
-		k.command(resume)
-	case k.open && k.epoch > k.saved:
-		k.unwritten, k.extents = k.worker.Peers(), nil
-		k.command(drain)
-	default:
-		k.phase = idle
-		k.due.Store(false)
-		k.command(resume)
-	}
-}
-
 func (k *keeper) write(pieces []store.Piece) {
 	if k.writing = true; k.leader != nil {
 		k.logger.cut()
@@ -168,48 +108,14 @@ func (k *keeper) write(pieces []store.Piece) {
 	})
 }
 
-// step moves the checkpoint on after work in the background, or starts one that is due. It reports whether it did.
+// step moves the checkpoint on after work in the background. It reports whether it did.
 func (k *keeper) step() bool {
-	switch {
-	case k.writing && !k.writer.Busy():
-		k.writing = false
-		k.reply(answer{order: order{stage: wrote}, extents: k.written})
-	case k.phase == gathering && k.unwritten == 0 && k.logger.hasCut():
-		k.phase = publishing
-		number, epoch, workers, extents := k.logger.segment, k.epoch, k.worker.Peers(), k.extents
-		k.writer.Start(func(context.Context) error { return k.leader.Publish(number, epoch, workers, extents) })
-	case k.phase == publishing && !k.writer.Busy():
-		k.phase, k.saved = idle, k.epoch
-		k.dataflow.log.report(&eventlog.Checkpointed{Epoch: k.epoch})
-		k.setTimer()
-	case k.phase == idle && k.due.Load() && k.hasNews():
-		k.begin()
-	default:
-		return false
+	if !k.writing || k.writer.Busy() {
+		return k.lead()
 	}
+	k.writing = false
+	k.reply(answer{order: order{stage: wrote}, extents: k.written})
 	return true
-}
-
-func (k *keeper) hasNews() bool {
-	epoch, open := k.dataflow.Unfinished()
-	return open && epoch > k.saved
-}
-
-// setTimer keeps a waker open only until the checkpoint is due, so that a stall is still found.
-func (k *keeper) setTimer() {
-	k.stopTimer()
-	if k.due.Store(false); k.leader.Every == 0 {
-		return
-	}
-	waker := k.worker.NewWaker()
-	timer := time.AfterFunc(k.leader.Every, func() {
-		k.due.Store(true)
-		waker.Close()
-	})
-	k.stopTimer = func() {
-		timer.Stop()
-		waker.Close()
-	}
 }
 
 // isDrained reports whether nothing is left before the epoch of the checkpoint in hand. The keeper may be nil.

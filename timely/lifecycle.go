@@ -53,7 +53,7 @@ func (d *Dataflow) Unfinished() (epoch uint64, ok bool) {
 		return 0, true
 	}
 	for c := range d.view.Pointstamps() {
-		if c.Delta > 0 && (!ok || c.Time.Epoch() < epoch) {
+		if c.Diff > 0 && (!ok || c.Time.Epoch() < epoch) {
 			epoch, ok = c.Time.Epoch(), true
 		}
 	}

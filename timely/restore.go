@@ -135,7 +135,7 @@ func (k *keeper) compare(outline []string) error {
 	if i < len(outline) {
 		has = fmt.Sprintf("%q (%s)", outline[i], k.owners[i].site)
 	}
-	return fmt.Errorf("%s: %w: its dataflow has %s where this one has %s", k.member.Dir, store.ErrDifferentJob, had, has)
+	return fmt.Errorf("%s: %w: its dataflow has %s where this one has %s; a changed dataflow needs a new folder", k.member.Dir, store.ErrDifferentJob, had, has)
 }
 
 func (k *keeper) load() {

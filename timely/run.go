@@ -2,11 +2,13 @@ package timely
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -24,6 +26,10 @@ type Config struct {
 	Listeners []eventlog.Listener
 }
 
+// Otherwise each process would quietly do the whole job.
+var errOutsideCluster = errors.New("timely: the config has no Transport: change the one that package cluster gave the program, " +
+	"or set communication.Local{} for a run of this process alone")
+
 // Run calls program once on each worker, in parallel. When program returns nil,
 // the worker closes its inputs and steps until its dataflows are complete.
 //
@@ -39,6 +45,9 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	}
 	transport := config.Transport
 	if transport == nil {
+		if hosts.IsInCluster(ctx) {
+			return errOutsideCluster
+		}
 		transport = communication.Local{}
 	}
 	ctx, stop := context.WithCancelCause(ctx)

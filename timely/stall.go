@@ -24,8 +24,11 @@ func (w *Worker) diagnose() string {
 	var work, probes []string
 	for _, d := range w.dataflows {
 		for c := range d.view.Pointstamps() {
-			if p := d.points[c.Location]; c.Delta > 0 {
-				work = append(work, describeWork(p.operator.String(), p.isInlet, c.Time, c.Delta))
+			if p := d.points[c.Location]; c.Diff > 0 {
+				work = append(work, describeWork(p.operator.String(), p.isInlet, c.Time, c.Diff))
+				if p.operator.isFed {
+					work[len(work)-1] += ", and waits for the program to advance or close it"
+				}
 			}
 		}
 		for _, p := range d.probes {

@@ -78,12 +78,12 @@ func (v *Valve) refresh() (unread int) {
 	var unfinished, open uint64 = math.MaxUint64, math.MaxUint64
 	v.operator.dataflow.withFollowers(func(d *Dataflow) {
 		for c := range d.view.Pointstamps() {
-			if c.Delta < 0 {
+			if c.Diff < 0 {
 				continue
 			}
 			unfinished = min(unfinished, c.Time.Epoch())
 			if p := d.points[c.Location]; p.isInlet {
-				unread += int(c.Delta)
+				unread += int(c.Diff)
 			} else if p.operator.isSource {
 				open = min(open, c.Time.Epoch())
 			}

@@ -79,7 +79,7 @@ func TestKilledJobsEndAsIfUndisturbed(t *testing.T) {
 			}
 			args += " --updates u g"
 			want, wantLate, k := gyre(t, "", strings.Fields(args)...).out, textOf("late"), newKiller(uint64(seed))
-			for k.kills < *killCount {
+			for k.kills < *killCount || k.midway == 0 && k.kills < 20**killCount {
 				for _, path := range []string{"s", "out", "late"} {
 					must(t, os.RemoveAll(path))
 				}

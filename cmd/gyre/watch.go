@@ -86,7 +86,7 @@ func replay(ctx context.Context, path, address string, c console) error {
 	}
 	defer in.close()
 	run, records, err := eventlog.Read(in)
-	if errors.Is(err, eventlog.ErrCutShort) {
+	if errors.Is(err, eventlog.ErrTruncated) {
 		c.warn(fmt.Errorf("%s: %w", in.name, err))
 	} else if err != nil {
 		return fileError(in.name, err)

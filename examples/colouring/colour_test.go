@@ -24,7 +24,7 @@ func TestColourUnderManySchedules(t *testing.T) {
 	for seed := range uint64(50) {
 		graphs := randomGraphs(seed)
 		var output []differential.Update[coloured] // One worker runs at a time, so they can share it.
-		err := timelytest.Run(t.Context(), timelytest.Config{Workers: 3, Processes: 2, Seed: seed}, func(w *timely.Worker) error {
+		err := timelytest.Run(t.Context(), timelytest.Config{Peers: 3, Processes: 2, Seed: seed}, func(w *timely.Worker) error {
 			var probe *timely.Probe
 			w.Dataflow(func(s *timely.Scope) {
 				edges := differential.NewInput[edge](s)

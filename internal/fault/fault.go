@@ -3,6 +3,7 @@ package fault
 
 import (
 	"fmt"
+	"go/token"
 	"runtime"
 	"strings"
 )
@@ -33,15 +34,32 @@ var libraries = []string{"timely.", "cluster.", "arrange.", "differential.", "it
 // Site returns the file and line of the nearest caller outside the engine, or
 // "" if there is none.
 func Site() string {
+	site, _ := Call()
+	return site
+}
+
+// Call returns [Site], and the name of the function that is called there. That is "" unless it is an exported one of a library above timely,
+// whose operators are made of others.
+func Call() (site, called string) {
 	var stack [64]uintptr
 	frames := runtime.CallersFrames(stack[:runtime.Callers(2, stack[:])])
 	for more := true; more; {
 		var frame runtime.Frame
 		if frame, more = frames.Next(); isUsers(frame) {
-			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
+			return fmt.Sprintf("%s:%d", frame.File, frame.Line), operatorName(called)
 		}
+		called = frame.Function
 	}
-	return ""
+	return "", ""
+}
+
+func operatorName(function string) string {
+	function = strings.TrimSuffix(function, "[...]")
+	name := function[strings.LastIndex(function, ".")+1:]
+	if !token.IsExported(name) || strings.HasPrefix(function, module+"timely.") || strings.HasPrefix(function, module+"internal/") {
+		return ""
+	}
+	return name
 }
 
 func isUsers(frame runtime.Frame) bool {

@@ -28,10 +28,16 @@ var _ = func(build func(*timely.Scope), program func(*differential.Flow) error) 
 	}
 }
 
-var _ = func(ctx context.Context, build func(*timely.Scope), program func(*differential.Flow) error) error {
-	config := timely.Config{Store: durable.In("state")}
+var _ = func(ctx context.Context, config timely.Config, build func(*timely.Scope), program func(*differential.Flow) error) error {
+	config.Store = durable.In("state")
 	err := differential.Run(ctx, config, build, program)
 	return err
+}
+
+var _ = func(flow *differential.Flow, transactions []string, commit func(string)) {
+	for _, changes := range transactions[flow.Snapshot().Epoch():] {
+		commit(changes)
+	}
 }
 
 var _ = func(ctx context.Context) error {

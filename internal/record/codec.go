@@ -47,16 +47,20 @@ type placed struct {
 }
 
 // For returns the codec of T, or an error that names a field it cannot hold.
-func For[T any](role Role) (*Codec[T], error) {
-	c := new(Codec[T])
-	return c, c.format.derive(reflect.TypeFor[T](), 0, role)
-}
+func For[T any](role Role) (*Codec[T], error) { return forPart[T](reflect.TypeFor[T](), 0, role) }
 
 // ForField returns a codec that reads and writes only field i of the struct T. Its encoding is that of the field's own type.
 func ForField[T any](role Role, i int) (*Codec[T], error) {
 	f := reflect.TypeFor[T]().Field(i)
+	return forPart[T](f.Type, f.Offset, role)
+}
+
+func forPart[T any](t reflect.Type, offset uintptr, role Role) (*Codec[T], error) {
 	c := new(Codec[T])
-	return c, c.format.derive(f.Type, f.Offset, role)
+	if err := c.format.derive(t, offset, role); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // Nothing returns a codec that ignores T. Its encoding is that of struct{}.

@@ -42,7 +42,7 @@ type Options struct {
 	Warn func(error)
 }
 
-// Store is a folder for durable state. Package durable makes one.
+// Store is a folder for durable state. It is public as timely.Store, so it has no exported methods.
 type Store struct{ options Options }
 
 // New returns a store, and touches no file.

@@ -97,5 +97,5 @@ func (c Config[T, S]) nodeName(index int) string {
 }
 
 func change[T progress.Timestamp[T]](p progress.Pointstamp[T], delta int64) progress.Change[T] {
-	return progress.Change[T]{Location: p.Location, Time: p.Time, Delta: delta}
+	return progress.Change[T]{Location: p.Location, Time: p.Time, Diff: delta}
 }

@@ -37,7 +37,7 @@ func coordinated(c config) (nodes []node, err error) {
 }
 
 func (s *station) Record(c progress.Change[progress.Time]) {
-	s.outbox.Record(c.Location, c.Time, c.Delta)
+	s.outbox.Record(c.Location, c.Time, c.Diff)
 }
 
 func (s *station) Publish(send func(int, batch)) {

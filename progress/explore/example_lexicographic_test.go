@@ -53,8 +53,8 @@ func Example_lexicographicTimes() {
 		log.Fatal(err)
 	}
 	tracker.Update(
-		progress.Change[lex]{Location: body, Time: lex{0, 7}, Delta: +1},
-		progress.Change[lex]{Location: body, Time: lex{1, 2}, Delta: +1})
+		progress.Change[lex]{Location: body, Time: lex{0, 7}, Diff: +1},
+		progress.Change[lex]{Location: body, Time: lex{1, 2}, Diff: +1})
 	tracker.Propagate()
 	fmt.Println(tracker.Frontier(body), tracker.Frontier(output))
 

@@ -26,7 +26,7 @@ func wrapped(wrap func(node) node) explore.Protocol[progress.Time, progress.Path
 func selfish(c config) ([]node, error) {
 	return wrapped(func(n node) node {
 		for _, p := range c.Initial {
-			n.Receive(0, batch{{Location: p.Location, Time: p.Time, Delta: int64(1 - c.Workers)}}, nil)
+			n.Receive(0, batch{{Location: p.Location, Time: p.Time, Diff: int64(1 - c.Workers)}}, nil)
 		}
 		return n
 	})(c)
@@ -81,7 +81,7 @@ type hasty struct {
 }
 
 func (h *hasty) Record(c progress.Change[progress.Time]) {
-	if c.Delta > 0 {
+	if c.Diff > 0 {
 		h.gains = append(h.gains, c)
 	} else {
 		h.node.Record(c)
@@ -155,7 +155,7 @@ type bouncer struct {
 }
 
 func (b *bouncer) Record(c progress.Change[progress.Time]) {
-	b.gained = b.gained || c.Delta > 0
+	b.gained = b.gained || c.Diff > 0
 	b.node.Record(c)
 }
 

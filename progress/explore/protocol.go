@@ -71,7 +71,7 @@ type peer[T progress.Timestamp[T], S progress.Summary[T]] struct {
 	index, workers int
 }
 
-func (p *peer[T, S]) Record(c progress.Change[T]) { p.View.Record(c.Location, c.Time, c.Delta) }
+func (p *peer[T, S]) Record(c progress.Change[T]) { p.View.Record(c.Location, c.Time, c.Diff) }
 
 func (p *peer[T, S]) Publish(send func(int, Batch[T])) {
 	batch := slices.Clone(p.View.Publish())

@@ -175,7 +175,7 @@ func (sys *system[T, S, M]) describeMessage(message M) string {
 	}
 	var changes []string
 	for _, c := range batch {
-		changes = append(changes, fmt.Sprintf("%+d for %v at %s", c.Delta, c.Time, sys.config.name(c.Location)))
+		changes = append(changes, fmt.Sprintf("%+d for %v at %s", c.Diff, c.Time, sys.config.name(c.Location)))
 	}
 	return "[" + strings.Join(changes, ", ") + "]"
 }

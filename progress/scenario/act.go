@@ -34,7 +34,7 @@ func (l *lab) work(actor *worker, w *words) error {
 
 func (l *lab) record(actor *worker, p pointstamp, delta int64) {
 	actor.view.Record(p.Location, p.Time, delta)
-	l.truth.Update(change{Location: p.Location, Time: p.Time, Delta: delta})
+	l.truth.Update(change{Location: p.Location, Time: p.Time, Diff: delta})
 }
 
 func (l *lab) hold(actor *worker, p pointstamp) error {

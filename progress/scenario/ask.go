@@ -43,7 +43,7 @@ func askPointstamps(l *lab, w *words) ([]string, error) {
 
 func (l *lab) describeChanges(changes []change) (lines []string) {
 	for _, c := range changes {
-		lines = append(lines, fmt.Sprintf("%s %v %+d", l.names[c.Location], c.Time, c.Delta))
+		lines = append(lines, fmt.Sprintf("%s %v %+d", l.names[c.Location], c.Time, c.Diff))
 	}
 	return lines
 }

@@ -84,7 +84,7 @@ func (l *lab) start() (err error) {
 	}
 	var initial []change
 	for _, p := range l.initial {
-		initial = append(initial, change{Location: p.Location, Time: p.Time, Delta: 1})
+		initial = append(initial, change{Location: p.Location, Time: p.Time, Diff: 1})
 	}
 	for _, name := range l.workerNames {
 		view, err := progress.NewView(&l.graph, len(l.workerNames), initial)

@@ -133,7 +133,7 @@ func (d *dataflow) progress(r eventlog.Record, e *eventlog.Progressed) error {
 		if d.Points[c.Location].Kind == eventlog.Inlet {
 			holder = anyWorker
 		}
-		d.stamps.add(pointstamp{Location: c.Location, Time: c.Time}, holder, c.Delta)
+		d.stamps.add(pointstamp{Location: c.Location, Time: c.Time}, holder, c.Diff)
 	}
 	if oldest := d.stamps.oldest(); oldest != d.oldest {
 		d.oldest, d.since = oldest, r.At

@@ -100,7 +100,7 @@ func (r *replay) narrate(v *stepView) {
 		if p.Kind == eventlog.Inlet {
 			what = "message for"
 		}
-		v.Lines = append(v.Lines, fmt.Sprintf("%+d %s %s at %s", c.Delta, what, d.Operators[p.Operator].Name, d.timeAt(int(c.Location), c.Time)))
+		v.Lines = append(v.Lines, fmt.Sprintf("%+d %s %s at %s", c.Diff, what, d.Operators[p.Operator].Name, d.timeAt(int(c.Location), c.Time)))
 	}
 }
 

@@ -55,10 +55,10 @@ func (r *recorder) Hear(records []Record) error {
 
 func (r *recorder) Close() error { return cmp.Or(r.packer.Close(), r.file.Close()) }
 
-// ErrCutShort is the error of a recording whose run was killed, or is still going.
-var ErrCutShort = errors.New("the recording is cut short")
+// ErrTruncated is the error of a recording whose run was killed, or is still going.
+var ErrTruncated = errors.New("the recording is cut short")
 
-// Read returns all of a recording. With [ErrCutShort] it returns the records that there are.
+// Read returns all of a recording. With [ErrTruncated] it returns the records that there are.
 func Read(in io.Reader) (run Run, records []Record, _ error) {
 	const longestLine = 64 << 20
 	unpacker, _ := zstd.NewReader(in, zstd.WithDecoderConcurrency(1)) // The option is valid.
@@ -87,7 +87,7 @@ func Read(in io.Reader) (run Run, records []Record, _ error) {
 		}
 	}
 	if errors.Is(lines.Err(), io.ErrUnexpectedEOF) {
-		return h.Run, records, ErrCutShort
+		return h.Run, records, ErrTruncated
 	} else if err = cmp.Or(lines.Err(), err); err != nil {
 		return run, nil, err
 	}

@@ -42,7 +42,7 @@ const format1 = `{"Format":"gyre events","Version":1,"Workers":4,"Processes":2}
 {"Worker":1,"Dataflow":2,"At":3,"Running":{"Operator":1,"For":2}}
 {"Worker":1,"Dataflow":2,"At":3,"Sent":{"Point":1,"Records":2,"Time":[3,0,0,0,0,0,0]}}
 {"Worker":1,"Dataflow":2,"At":3,"Received":{"Point":1,"Records":2,"Time":[3,0,0,0,0,0,0]}}
-{"Worker":1,"Dataflow":2,"At":3,"Progressed":{"Changes":[{"Location":1,"Time":[18446744073709551615,0,0,0,0,0,0],"Delta":-1}]}}
+{"Worker":1,"Dataflow":2,"At":3,"Progressed":{"Changes":[{"Location":1,"Time":[18446744073709551615,0,0,0,0,0,0],"Diff":-1}]}}
 {"Worker":1,"Dataflow":2,"At":3,"Looped":{"Operator":1,"Times":[[2,3,0,0,0,0,0]]}}
 {"Worker":1,"Dataflow":2,"At":3,"Batched":{"Operator":1,"Batches":2,"Records":3}}
 {"Worker":1,"Dataflow":2,"At":3,"Merged":{"Operator":1,"Merges":2,"Before":3,"After":4}}
@@ -55,7 +55,7 @@ const format1 = `{"Format":"gyre events","Version":1,"Workers":4,"Processes":2}
 func TestEveryEventOfFormat1IsReadAndWrittenAgain(t *testing.T) {
 	run, records, err := eventlog.Read(bytes.NewReader(packed(format1 + `{"At":4,"OfALaterVersion":{}}`)))
 	must(t, err)
-	want := &eventlog.Progressed{Changes: []progress.Change[progress.Time]{{Location: 1, Time: progress.Time{1<<64 - 1}, Delta: -1}}}
+	want := &eventlog.Progressed{Changes: []progress.Change[progress.Time]{{Location: 1, Time: progress.Time{1<<64 - 1}, Diff: -1}}}
 	if run != (eventlog.Run{Workers: 4, Processes: 2}) || !reflect.DeepEqual(records[6], eventlog.Record{Worker: 1, Dataflow: 2, At: 3, Event: want}) {
 		t.Errorf("got %v, %+v", run, records[6])
 	}
@@ -69,7 +69,7 @@ func TestEveryEventOfFormat1IsReadAndWrittenAgain(t *testing.T) {
 	if text, err := unpacker.DecodeAll(whole, nil); string(text) != format1 {
 		t.Errorf("got %s, %v", text, err)
 	}
-	if _, again, err := eventlog.Read(bytes.NewReader(killed)); !errors.Is(err, eventlog.ErrCutShort) || !reflect.DeepEqual(again, records) {
+	if _, again, err := eventlog.Read(bytes.NewReader(killed)); !errors.Is(err, eventlog.ErrTruncated) || !reflect.DeepEqual(again, records) {
 		t.Errorf("a run that was killed leaves %d records, and %v", len(again), err)
 	}
 }

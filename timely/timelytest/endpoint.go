@@ -57,7 +57,7 @@ func (e *endpoint) Interleave(workers []witness.Worker) { e.simulation.run(worke
 
 func (e *endpoint) Blame(err error) error {
 	c := e.simulation.config
-	return fmt.Errorf("timelytest: Seed %d, Workers %d, Processes %d: %w", c.Seed, e.Peers(), c.Processes, err)
+	return fmt.Errorf("timelytest: Seed %d, Peers %d, Processes %d: %w", c.Seed, e.Peers(), c.Processes, err)
 }
 
 func (e *endpoint) Index() int { return e.index }

@@ -13,7 +13,7 @@ import (
 func ExampleRun() {
 	for seed := range uint64(100) {
 		sum := 0 // Only one worker runs at a time, so they can share it.
-		err := timelytest.Run(context.Background(), timelytest.Config{Workers: 4, Seed: seed}, func(w *timely.Worker) error {
+		err := timelytest.Run(context.Background(), timelytest.Config{Peers: 4, Seed: seed}, func(w *timely.Worker) error {
 			var in *timely.Input[int]
 			var probe *timely.Probe
 			w.Dataflow(func(s *timely.Scope) {

@@ -29,7 +29,7 @@ const (
 var faults = []fault{
 	{
 		"a view that starts with only its own capabilities", "timely/build.go", "\tfor _, port := range d.outlets {\n\t\tfor t, n :=",
-		"for _, c := range initial { c.Delta = int64(1 - d.worker.Peers()); d.view.Update(c) }", loopTest, unsafe,
+		"for _, c := range initial { c.Diff = int64(1 - d.worker.Peers()); d.view.Update(c) }", loopTest, unsafe,
 	},
 	{
 		"a duplicated batch", "timely/dataflow.go", "\td.view.Update(r.changes...)",

@@ -16,8 +16,10 @@ import (
 type transport struct{ config Config }
 
 func (t transport) Connect(ctx context.Context, workers int, fail func(error)) ([]communication.Endpoint, func() error, error) {
-	if c := t.config; c.Processes < 0 || c.Processes > workers || c.MaxSteps < 0 || c.Patience < 0 {
-		return nil, nil, fmt.Errorf("cannot simulate %d workers in %d processes, with MaxSteps %d and Patience %v", workers, c.Processes, c.MaxSteps, c.Patience)
+	if c := t.config; c.Processes < 0 || c.Processes > workers {
+		return nil, nil, fmt.Errorf("cannot share %d workers among %d processes: each needs one, and Peers counts them all", workers, c.Processes)
+	} else if c.MaxSteps < 0 || c.Patience < 0 {
+		return nil, nil, fmt.Errorf("MaxSteps is %d and Patience %v, but neither can be negative", c.MaxSteps, c.Patience)
 	}
 	s := &simulation{config: t.config, ctx: ctx, fail: fail, random: rand.New(rand.NewPCG(t.config.Seed, 0)), bell: make(chan struct{}, 1)}
 	var endpoints []communication.Endpoint
@@ -96,7 +98,7 @@ func (s *simulation) pick() (first *endpoint) {
 	}
 	s.now = max(s.now, earliest)
 	if s.steps++; s.steps > s.config.MaxSteps && !ending {
-		s.failStuck(fmt.Sprintf("it has taken %d steps", s.config.MaxSteps))
+		s.failStuck(fmt.Sprintf("it has taken %d steps, so a loop never settles or MaxSteps is too low", s.config.MaxSteps))
 	}
 	return first
 }

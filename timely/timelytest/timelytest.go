@@ -1,7 +1,7 @@
 // Package timelytest runs real programs on simulated workers.
 //
 //	for seed := range uint64(100) {
-//		if err := timelytest.Run(ctx, timelytest.Config{Workers: 4, Seed: seed}, program); err != nil {
+//		if err := timelytest.Run(ctx, timelytest.Config{Peers: 4, Seed: seed}, program); err != nil {
 //			t.Fatal(err)
 //		}
 //	}
@@ -42,8 +42,8 @@ var (
 
 // Config describes one simulated run.
 type Config struct {
-	// Workers is the number of workers; 0 means 2.
-	Workers int
+	// Peers is the number of workers in all processes together; 0 means 2.
+	Peers int
 	// Seed decides the schedule and every delay.
 	Seed uint64
 	// Processes divides the workers as evenly as it can among that many pretended processes; 0 means 1.
@@ -68,7 +68,7 @@ func Run(ctx context.Context, config Config, program func(*timely.Worker) error)
 // Timely returns the configuration that puts any run on the simulator, such as that of differential.Run.
 // That one feeds its workers from a second goroutine, so it is checked but cannot be replayed.
 func (c Config) Timely() timely.Config {
-	c.Workers, c.Processes = cmp.Or(c.Workers, 2), cmp.Or(c.Processes, 1)
+	c.Peers, c.Processes = cmp.Or(c.Peers, 2), cmp.Or(c.Processes, 1)
 	c.MaxSteps, c.Patience = cmp.Or(c.MaxSteps, 1_000_000), cmp.Or(c.Patience, 10*time.Second)
-	return timely.Config{Workers: c.Workers, Transport: transport{c}, Listeners: c.Listeners}
+	return timely.Config{Workers: c.Peers, Transport: transport{c}, Listeners: c.Listeners}
 }

@@ -52,7 +52,7 @@ func countdown(trips *[]string) func(*timely.Worker) error {
 // randomConfig varies the workers and processes with the seed.
 func randomConfig(seed uint64) timelytest.Config {
 	workers := 2 + int(seed%3)
-	return timelytest.Config{Workers: workers, Processes: 1 + int(seed/3)%workers, Seed: seed}
+	return timelytest.Config{Peers: workers, Processes: 1 + int(seed/3)%workers, Seed: seed}
 }
 
 func TestALoopIsSafeAndLive(t *testing.T) {
@@ -62,7 +62,7 @@ func TestALoopIsSafeAndLive(t *testing.T) {
 		if err := timelytest.Run(t.Context(), config, countdown(&trips)); err != nil {
 			t.Fatal(err)
 		}
-		if want := 3 * config.Workers * (7 + config.Workers) / 2; len(trips) != want {
+		if want := 3 * config.Peers * (7 + config.Peers) / 2; len(trips) != want {
 			t.Fatalf("seed %d: %d trips, want %d", seed, len(trips), want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestASeedReplaysItsRunAndNoOther(t *testing.T) {
 	record := func(seed uint64) string {
 		var trace bytes.Buffer
 		var trips []string
-		config := timelytest.Config{Workers: 4, Processes: 2, Seed: seed, Trace: &trace}
+		config := timelytest.Config{Peers: 4, Processes: 2, Seed: seed, Trace: &trace}
 		if err := errors.Join(timelytest.Run(t.Context(), config, countdown(&trips)), checkLeast(t, config)); err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +92,7 @@ func TestEachSendersRecordsStayInOrderButSendersInterleave(t *testing.T) {
 	firsts := map[int]bool{}
 	for seed := range uint64(40) {
 		var got []int
-		err := timelytest.Run(t.Context(), timelytest.Config{Workers: 3, Processes: 1 + int(seed%3), Seed: seed}, func(w *timely.Worker) (err error) {
+		err := timelytest.Run(t.Context(), timelytest.Config{Peers: 3, Processes: 1 + int(seed%3), Seed: seed}, func(w *timely.Worker) (err error) {
 			var in *timely.Input[int]
 			w.Dataflow(func(s *timely.Scope) {
 				in = timely.NewInput[int](s)
@@ -119,7 +119,7 @@ func TestEachSendersRecordsStayInOrderButSendersInterleave(t *testing.T) {
 
 func TestATraceListsEveryStepOfTheProtocol(t *testing.T) {
 	var trace strings.Builder
-	err := timelytest.Run(t.Context(), timelytest.Config{Workers: 1, Trace: &trace}, func(w *timely.Worker) error {
+	err := timelytest.Run(t.Context(), timelytest.Config{Peers: 1, Trace: &trace}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			in := timely.NewInput[int](s)
 			in.AdvanceTo(timely.Time{2})
@@ -184,13 +184,13 @@ func TestAStuckRunSaysWhy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				err := timelytest.Run(t.Context(), timelytest.Config{Workers: 3, Seed: 41, MaxSteps: 5000}, func(w *timely.Worker) error {
+				err := timelytest.Run(t.Context(), timelytest.Config{Peers: 3, Seed: 41, MaxSteps: 5000}, func(w *timely.Worker) error {
 					return c.wait(w, forgetful(w))
 				})
 				if !errors.Is(err, c.want) {
 					t.Fatalf("got %v, want %v", err, c.want)
 				}
-				requireMentions(t, err.Error(), "Seed 41, Workers 3, Processes 1", "(3) is not complete at Probe (", "\n  Forgetful (",
+				requireMentions(t, err.Error(), "Seed 41, Peers 3, Processes 1", "(3) is not complete at Probe (", "\n  Forgetful (",
 					"\n    -> Exchange (", "\nworker 1 holds [(3)] at Forgetful (")
 			})
 		})
@@ -198,7 +198,7 @@ func TestAStuckRunSaysWhy(t *testing.T) {
 }
 
 func TestADroppedDataflowIsNotBlamed(t *testing.T) {
-	err := timely.Run(t.Context(), timelytest.Config{Workers: 3, Seed: 9}.Timely(), func(w *timely.Worker) error {
+	err := timely.Run(t.Context(), timelytest.Config{Peers: 3, Seed: 9}.Timely(), func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) { timely.NewInput[int](s) }).Drop()
 		forgetful(w)
 		return nil
@@ -228,7 +228,7 @@ func TestAnEndlessLoopRunsOutOfSteps(t *testing.T) {
 
 func TestAnotherGoroutineMayFeedTheWorkers(t *testing.T) {
 	sum := 0
-	err := timelytest.Run(t.Context(), timelytest.Config{Workers: 3}, func(w *timely.Worker) error {
+	err := timelytest.Run(t.Context(), timelytest.Config{Peers: 3}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			fed := timely.Produce(s, func(_ context.Context, p *timely.Producer[int]) error { return p.Send(1, 2, 3) })
 			timely.Exchange(fed, byValue).Inspect(func(_ timely.Time, n int) { sum += n })
@@ -245,7 +245,7 @@ func TestAFailureOnOneWorkerStopsTheOthers(t *testing.T) {
 	run := func(fail func(cancel context.CancelCauseFunc) error) error {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		defer cancel(nil)
-		return timelytest.Run(ctx, timelytest.Config{Workers: 3, Seed: 5}, func(w *timely.Worker) error {
+		return timelytest.Run(ctx, timelytest.Config{Peers: 3, Seed: 5}, func(w *timely.Worker) error {
 			w.NewWaker()
 			if forgetful(w); w.Index() != 1 {
 				return nil
@@ -275,7 +275,7 @@ func TestAFailureOnOneWorkerStopsTheOthers(t *testing.T) {
 }
 
 func TestImpossibleConfigurationsAreErrors(t *testing.T) {
-	for _, config := range []timelytest.Config{{Workers: -1}, {Workers: 2, Processes: 3}, {Processes: -1}, {MaxSteps: -1}, {Patience: -1}} {
+	for _, config := range []timelytest.Config{{Peers: -1}, {Peers: 2, Processes: 3}, {Processes: -1}, {MaxSteps: -1}, {Patience: -1}} {
 		if err := timelytest.Run(t.Context(), config, func(*timely.Worker) error { return nil }); err == nil {
 			t.Errorf("%+v ran", config)
 		}

@@ -46,12 +46,12 @@ func (t *trace) record(worker int, c witness.Change) {
 		return
 	}
 	switch isMessage := t.ports[c.Location].IsInlet; {
-	case isMessage && c.Delta > 0:
+	case isMessage && c.Diff > 0:
 		t.operate(worker, "send", c)
 	case isMessage:
 		t.operate(worker, "take", c)
 		t.taken[worker] = append(t.taken[worker], c)
-	case c.Delta > 0:
+	case c.Diff > 0:
 		t.operate(worker, "hold", c)
 	default:
 		t.operate(worker, "drop", c)
@@ -59,7 +59,7 @@ func (t *trace) record(worker int, c witness.Change) {
 }
 
 func (t *trace) operate(worker int, verb string, c witness.Change) {
-	for range max(c.Delta, -c.Delta) {
+	for range max(c.Diff, -c.Diff) {
 		fmt.Fprintf(&t.text, "%d %s %d %s\n", worker, verb, c.Location, tight(c.Time))
 	}
 }
@@ -76,7 +76,7 @@ func (t *trace) publish(worker int, batch []witness.Change) {
 	}
 	fmt.Fprintf(&t.text, "%d publish", worker)
 	for _, c := range batch {
-		fmt.Fprintf(&t.text, " %d %s %+d", c.Location, tight(c.Time), c.Delta)
+		fmt.Fprintf(&t.text, " %d %s %+d", c.Location, tight(c.Time), c.Diff)
 	}
 	t.text.WriteByte('\n')
 }

@@ -64,18 +64,18 @@ func newTruth(s *simulation, d witness.Dataflow) *truth {
 func countsOf(d witness.Dataflow, workers int) []progress.Counts[timely.Time] {
 	counts := make([]progress.Counts[timely.Time], d.Graph.Len())
 	for _, c := range d.Initial {
-		counts[c.Location].Add(c.Time, c.Delta*int64(workers))
+		counts[c.Location].Add(c.Time, c.Diff*int64(workers))
 	}
 	return counts
 }
 
 func (r *replica) Recorded(c witness.Change) {
 	r.trace.record(r.worker, c)
-	r.counts[c.Location].Add(c.Time, c.Delta)
+	r.counts[c.Location].Add(c.Time, c.Diff)
 	if r.held != nil && !r.Ports[c.Location].IsInlet {
-		r.held[c.Location].Add(c.Time, c.Delta)
+		r.held[c.Location].Add(c.Time, c.Diff)
 	}
-	if c.Delta > 0 {
+	if c.Diff > 0 {
 		for _, other := range r.replicas {
 			other.require(c.Location, c.Time, c.Location)
 		}
