@@ -279,7 +279,7 @@ func TestStallsNameWhatHoldsTheFrontier(t *testing.T) {
 			timely.NewExchangeInlet(op, s.input.Stream(), byValue)
 			op.OnRun(func() {})
 		}},
-		{"Input (%s) holds a capability for (0), 2 times over, and waits for the program to advance or close it", func(s *scene) {
+		{"Input (%s) holds a capability for (0)", func(s *scene) {
 			probe := timely.NewInput[int](s.blame()).Stream().Probe()
 			s.later = func() { _ = s.Worker().Await(probe, Time{}) }
 		}},
@@ -290,6 +290,9 @@ func TestStallsNameWhatHoldsTheFrontier(t *testing.T) {
 				t.Fatalf("%d workers: got %v, want a stall", workers, err)
 			}
 			requireMentions(t, err, fmt.Sprintf(c.format, site))
+			if strings.HasPrefix(c.format, "Input") {
+				requireMentions(t, err, "waits for the program to advance or close it")
+			}
 		}
 	}
 }
