@@ -91,6 +91,8 @@ func keysOf[T any](a *arrangement) *Collection[T] {
 }
 
 // collection returns what the arrangement holds. It is decoded only if something asks for its updates.
+//
+//go:noinline
 func (a *arrangement) collection(by keying, newCodec codecMaker) *untyped {
 	scope := a.batches.Scope()
 	c := &untyped{scope: scope, flatten: func() *timely.Stream[chunk] {

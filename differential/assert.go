@@ -27,6 +27,8 @@ func (c *Collection[T]) assertEmpty(name, message string) *Collection[T] {
 }
 
 // failAtFirst reports the earliest update of the first chunk.
+//
+//go:noinline
 func failAtFirst(message string, describe func(in *chunk, i int) string) stage {
 	return func(in *chunk, _ func(chunk)) {
 		first := 0

@@ -11,7 +11,8 @@ import (
 type Collection[T any] untyped
 
 // untyped is a collection without its record type. Go compiles every method of a generic
-// type again for each type argument, so all that does not touch records is written on this.
+// type again for each type argument, so all that does not touch records is written on this. Its functions
+// that hold a closure are not inlined, which would copy that too.
 type untyped struct {
 	scope *timely.Scope
 	// stream is built on demand, by flatten, for a collection that is born arranged or entered.
@@ -67,6 +68,7 @@ func fuse(s *timely.Stream[chunk], name string, logic stage) *timely.Stream[chun
 	})
 }
 
+//go:noinline
 func (c *untyped) derive(name string, logic stage) *untyped {
 	return &untyped{scope: c.scope, stream: fuse(c.updates(), name, logic), unsummed: c.unsummed}
 }

@@ -43,6 +43,7 @@ func (c *Collection[T]) FilterTimes(keep func(timely.Time) bool) *Collection[T] 
 	return typed[T](c.untyped().keepTimes(new(buffer[T]), keep))
 }
 
+//go:noinline
 func (c *untyped) keepTimes(scratch records, keep func(timely.Time) bool) *untyped {
 	return c.keep("FilterTimes", scratch, func(in *chunk, kept []int) []int {
 		keeping, varies := keep(in.time(0)), !in.hasOneTime()

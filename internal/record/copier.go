@@ -35,13 +35,25 @@ func NewCopier[T any]() (Copier[T], error) {
 
 type selfEncoded[T any] struct{}
 
-// Append gives each record a length of four bytes, which it fills in afterwards.
 func (selfEncoded[T]) Append(dst []byte, records []T) []byte {
-	dst = wire.AppendInt(dst, len(records))
-	for i := range records {
+	return appendSelves(dst, len(records), func(i int) selfEncoder { return any(&records[i]).(selfEncoder) })
+}
+
+func (selfEncoded[T]) Read(dst []T, r *wire.Reader) []T {
+	readSelves(r, func() selfEncoder {
+		dst = append(dst, *new(T))
+		return any(&dst[len(dst)-1]).(selfEncoder)
+	})
+	return dst
+}
+
+// appendSelves gives each record a length of four bytes, which it fills in afterwards.
+func appendSelves(dst []byte, n int, record func(i int) selfEncoder) []byte {
+	dst = wire.AppendInt(dst, n)
+	for i := range n {
 		start := len(dst)
 		var err error
-		if dst, err = any(&records[i]).(selfEncoder).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
+		if dst, err = record(i).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
 			fault.Raise(err)
 		}
 		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
@@ -49,12 +61,10 @@ func (selfEncoded[T]) Append(dst []byte, records []T) []byte {
 	return dst
 }
 
-func (selfEncoded[T]) Read(dst []T, r *wire.Reader) []T {
+func readSelves(r *wire.Reader, add func() selfEncoder) {
 	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
-		dst = append(dst, *new(T))
 		if data := r.Take(r.Uint32()); r.Err() == nil {
-			r.Fail(any(&dst[len(dst)-1]).(selfEncoder).UnmarshalBinary(data))
+			r.Fail(add().UnmarshalBinary(data))
 		}
 	}
-	return dst
 }

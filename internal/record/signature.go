@@ -11,8 +11,10 @@ import (
 func Signature[T any]() string { return reflect.TypeFor[T]().String() + " " + Layout[T]() }
 
 // Layout describes the fields of T, without any name.
-func Layout[T any]() string {
-	fields, err := layouts{}.flatten(nil, reflect.TypeFor[T](), 0, "")
+func Layout[T any]() string { return layoutOf(reflect.TypeFor[T]()) }
+
+func layoutOf(t reflect.Type) string {
+	fields, err := layouts{}.flatten(nil, t, 0, "")
 	if err != nil {
 		return "{opaque}"
 	}

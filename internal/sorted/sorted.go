@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/btree"
 )
 
-// Map's zero value is empty. Its values are kept apart from the tree, which Go would otherwise compile again for each type of value.
+// A Map is empty when zero. Its values are kept apart from the tree, which Go would otherwise compile again for each type of value.
 type Map[K cmp.Ordered, V any] struct {
 	keys   btree.Set[K]
 	values map[K]*V
