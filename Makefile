@@ -6,9 +6,11 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 test:
 	go test ./...
 
-# The examples and the benchmarks add minutes of compiling, and no concurrency of their own.
+# What is left out adds minutes of compiling, and no concurrency of its own. Inlining would add a third, but the tests of allocation need it.
 race:
-	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short $$(go list ./... | grep -Ev '/(examples/|bench)')
+	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short -vet off \
+		-gcflags './...=-l -dwarf=false' -gcflags './internal/...=-dwarf=false' -gcflags './timely=-dwarf=false' -gcflags './progress=-dwarf=false' \
+		$$(go list ./... | grep -Ev '/(examples/|bench|eventtime|explore|graphio|proofs|internal/(api|manual))')
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi

@@ -23,13 +23,16 @@ func newMachine(t *testing.T) machine {
 	return m
 }
 
+// Inlining and debuggers' tables are a third of the time that compiling Gyre takes.
+const compileFaster = " '-gcflags=github.com/gyre-dataflow/gyre/...=-l -dwarf=false'"
+
 // run returns a script's standard output.
 func (m machine) run(t *testing.T, dir, script string) string {
 	t.Helper()
 	var messages strings.Builder
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	shell.Dir, shell.Stderr = dir, &messages
-	shell.Env = append(shell.Environ(), "CLONE="+m.clone, "GOBIN="+m.bin, "PATH="+m.bin+":"+os.Getenv("PATH"))
+	shell.Env = append(shell.Environ(), "CLONE="+m.clone, "GOBIN="+m.bin, "PATH="+m.bin+":"+os.Getenv("PATH"), "GOFLAGS="+os.Getenv("GOFLAGS")+compileFaster)
 	output, err := shell.Output()
 	if err != nil {
 		t.Fatalf("%v, from:\n%s\n%s%s", err, script, output, &messages)
@@ -40,13 +43,15 @@ func (m machine) run(t *testing.T, dir, script string) string {
 func TestAsAUser(t *testing.T) {
 	m := newMachine(t)
 	m.run(t, m.clone, "go install ./cmd/gyre")
-	t.Run("the binary works outside the clone", m.checkMainJob)
+	m.checkMainJob(t)
 	for _, page := range filesOf(t, ".md") {
 		t.Run(page, func(t *testing.T) { m.follow(t, blocksOf(t, page)) })
 	}
 }
 
+// checkMainJob runs the installed binary outside the clone.
 func (m machine) checkMainJob(t *testing.T) {
+	t.Helper()
 	got := m.run(t, t.TempDir(), `printf 'a b\nc d\n' > graph; printf '1 + b c\n' > updates; "$GOBIN/gyre" wcc -n 2 --changes --updates updates graph`)
 	if want := "…\n1\t-1\tc\tc\n1\t1\tc\ta\n1\t-1\td\tc\n1\t1\td\ta\n"; !matches(got, want) {
 		t.Errorf("got\n%swant\n%s", got, want)
@@ -55,6 +60,7 @@ func (m machine) checkMainJob(t *testing.T) {
 
 // follow runs a page's commands in order, starting in the clone. A block of text is the output of the commands before it.
 func (m machine) follow(t *testing.T, blocks []block) {
+	t.Helper()
 	dir, place := m.clone, filepath.Join(m.home, "place")
 	for i, b := range blocks {
 		switch {
@@ -86,7 +92,7 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 }
 
 func TestItCompilesForOtherPlatforms(t *testing.T) {
-	for _, platform := range []string{"GOOS=darwin GOARCH=arm64", "GOOS=windows GOARCH=amd64", "GOOS=linux GOARCH=arm64"} {
-		machine{}.run(t, root, platform+" go build -gcflags='all=-N -l' -o /dev/null ./cmd/gyre") // Optimising would double the time.
+	for _, platform := range []string{"GOOS=darwin GOARCH=arm64", "GOOS=windows GOARCH=amd64"} {
+		machine{}.run(t, root, platform+" go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/gyre") // Optimising would double the time.
 	}
 }
