@@ -69,7 +69,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 
 func TestFilesAndDeadLettersAreReadOnceAcrossCrashes(t *testing.T) {
 	var all history
-	for seed := range 2 * seeds() {
+	for seed := range seedsUntil(t, all.isEventful) {
 		format, row, text := durable.CSV, "%d,\"tea\n%d\"\n", "\ufeffMinute,Item\n"
 		if seed%2 == 1 {
 			format, row, text = durable.JSONLines, `{"Minute":%d,"Item":"tea %d"}`+"\n", ""
@@ -98,7 +98,6 @@ func TestFilesAndDeadLettersAreReadOnceAcrossCrashes(t *testing.T) {
 		requireSame(t, sales.lines, wantSales.lines)
 		requireSame(t, letters.lines, wantLetters.lines)
 	}
-	all.requireEventful(t)
 }
 
 // A quota is a ledger that kills the run once it has some lines.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -138,9 +139,22 @@ func (h *history) crashUntilDone(t *testing.T, seed uint64, program func(*timely
 	}
 }
 
-func (h *history) requireEventful(t *testing.T) {
+// seedsUntil yields the usual seeds, and then more until the history has what a test needs:
+// whether a checkpoint is written before a crash is up to the scheduler.
+func seedsUntil(t *testing.T, enough func() bool) iter.Seq[uint64] {
 	t.Helper()
-	if h.restored == 0 || h.replayed == 0 {
-		t.Errorf("the crashes tested too little: %+v", *h)
+	const most = 500
+	return func(yield func(uint64) bool) {
+		for seed := uint64(0); seed < 2*seeds() || !enough(); seed++ {
+			if seed == 2*seeds()+most {
+				t.Fatal("the crashes tested too little")
+			}
+			if !yield(seed) {
+				return
+			}
+		}
 	}
 }
+
+func (h *history) hasRestored() bool { return h.restored > 0 }
+func (h *history) isEventful() bool  { return h.restored > 0 && h.replayed > 0 }

@@ -202,12 +202,14 @@ func TestEveryOperatorGivesTheSameChangesAcrossCrashes(t *testing.T) {
 			}
 		})
 	}
-	all.requireEventful(t)
+	if !all.isEventful() {
+		t.Errorf("the crashes tested too little: %+v", all)
+	}
 }
 
 func TestInputsThatAProgramFeedsAgainAreNotCountedTwice(t *testing.T) {
 	var all history
-	for seed := range 2 * seeds() {
+	for seed := range seedsUntil(t, all.hasRestored) {
 		messages := randomMessages(seed)[0]
 		into := func(sink *ledger[string]) func(*timely.Worker) error {
 			return func(w *timely.Worker) error {
@@ -233,9 +235,6 @@ func TestInputsThatAProgramFeedsAgainAreNotCountedTwice(t *testing.T) {
 		must(t, timely.Run(t.Context(), timely.Config{Workers: 1}, into(&want)))
 		all.crashUntilDone(t, seed, into(&got))
 		requireSame(t, got.lines, want.lines)
-	}
-	if all.restored == 0 {
-		t.Error("no run began with a checkpoint")
 	}
 }
 
@@ -270,7 +269,7 @@ func (w *witness) Commit(_ context.Context, changes []differential.Update[string
 
 func TestAReplayRepeatsTheCutsTheClockAndTheSilences(t *testing.T) {
 	var all history
-	for seed := range 2 * seeds() {
+	for seed := range seedsUntil(t, all.isEventful) {
 		var mu sync.Mutex
 		rng, left, now := rand.New(rand.NewPCG(seed, 2)), randomMessages(seed), time.Unix(0, 0)
 		clock := func() time.Time {
@@ -303,5 +302,4 @@ func TestAReplayRepeatsTheCutsTheClockAndTheSilences(t *testing.T) {
 			return nil
 		})
 	}
-	all.requireEventful(t)
 }
