@@ -1,18 +1,20 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test race lint proofs integration release soak bench
+.PHONY: test race lint linter proofs integration manual release soak bench
 
 test:
 	go test ./...
 
-# What is left out adds minutes of compiling, and no concurrency of its own. Inlining would add a third, but the tests of allocation need it.
-race:
-	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short -vet off \
-		-gcflags './...=-l -dwarf=false' -gcflags './internal/...=-dwarf=false' -gcflags './timely=-dwarf=false' -gcflags './progress=-dwarf=false' \
-		$$(go list ./... | grep -Ev '/(examples/|bench|eventtime|explore|graphio|proofs|internal/(api|manual))')
+# The core, where goroutines meet and invariants are checked. `make race RACE=./...` takes several times as long.
+RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./internal/spine ./durable
 
-lint: $(GOLANGCI_LINT)
+race:
+	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short -vet off $(RACE)
+
+linter: $(GOLANGCI_LINT)
+
+lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet ./...
 	go vet -tags invariants,release ./internal/invariants ./internal/manual
@@ -26,9 +28,13 @@ proofs:
 integration:
 	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -count 1 ./cmd/gyre -run Kafka'
 
-# The manual's commands, installation, and other platforms.
+# The manual's commands, and the types on other platforms.
+manual:
+	go test -tags release -count 1 -short ./internal/manual
+
+# The same, with installation from a git URL and binaries for other platforms.
 release:
-	go test -tags release -count 1 -timeout 20m ./internal/manual
+	go test -tags release -count 1 -timeout 30m ./internal/manual
 
 SEEDS ?= 10000
 

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
 )
 
 // A machine is a user's: it has a fresh clone of the working tree, named gyre, and a folder on its path for what is installed.
@@ -23,16 +25,13 @@ func newMachine(t *testing.T) machine {
 	return m
 }
 
-// Inlining and debuggers' tables are a third of the time that compiling Gyre takes.
-const compileFaster = " '-gcflags=github.com/gyre-dataflow/gyre/...=-l -dwarf=false'"
-
 // run returns a script's standard output.
 func (m machine) run(t *testing.T, dir, script string) string {
 	t.Helper()
 	var messages strings.Builder
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	shell.Dir, shell.Stderr = dir, &messages
-	shell.Env = append(shell.Environ(), "CLONE="+m.clone, "GOBIN="+m.bin, "PATH="+m.bin+":"+os.Getenv("PATH"), "GOFLAGS="+os.Getenv("GOFLAGS")+compileFaster)
+	shell.Env = append(shell.Environ(), "CLONE="+m.clone, "GOBIN="+m.bin, "PATH="+m.bin+":"+os.Getenv("PATH"))
 	output, err := shell.Output()
 	if err != nil {
 		t.Fatalf("%v, from:\n%s\n%s%s", err, script, output, &messages)
@@ -86,13 +85,37 @@ func matches(output, want string) bool {
 }
 
 func TestGoInstallFromAGitURL(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles everything again")
+	}
 	m, blocks := newMachine(t), blocksOf(t, "docs/getting-started.md")
 	m.run(t, m.home, "URL=file://$CLONE\n"+blocks[len(blocks)-1].text)
 	m.checkMainJob(t)
 }
 
-func TestItCompilesForOtherPlatforms(t *testing.T) {
-	for _, platform := range []string{"GOOS=darwin GOARCH=arm64", "GOOS=windows GOARCH=amd64"} {
-		machine{}.run(t, root, platform+" go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/gyre") // Optimising would double the time.
+var otherPlatforms = []string{"GOOS=darwin GOARCH=arm64", "GOOS=windows GOARCH=amd64"}
+
+func TestEveryPackageTypeChecksForOtherPlatforms(t *testing.T) {
+	for _, platform := range otherPlatforms {
+		all, err := packages.Load(&packages.Config{
+			Mode: packages.LoadAllSyntax &^ packages.NeedTypesInfo, Dir: root, Env: append(os.Environ(), strings.Fields(platform)...),
+		}, "./...")
+		if err != nil || len(all) == 0 {
+			t.Fatalf("%s: %d packages, %v", platform, len(all), err)
+		}
+		for p := range packages.Postorder(all) {
+			for _, err := range p.Errors {
+				t.Errorf("%s: %v", platform, err)
+			}
+		}
+	}
+}
+
+func TestTheCommandLinksForOtherPlatforms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles everything again, for each")
+	}
+	for _, platform := range otherPlatforms {
+		machine{}.run(t, root, platform+" go build -o /dev/null ./cmd/gyre")
 	}
 }
