@@ -40,9 +40,7 @@ type page struct {
 	Folder, Headline                                                     string
 	Environment                                                          Environment
 	Machine, Main, Targets, Latency, Streams, Recovery, Extra, Workloads table
-	// RecoveryRun is set if that section's records were added from another run.
-	RecoveryRun *Environment
-	charts      []chart
+	charts                                                               []chart
 }
 
 // Chart returns a paragraph that shows a chart, if the run has anything for it.
@@ -60,16 +58,12 @@ func (run Run) files() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var recoveryRun *Environment
-	if all := run.contests(hasBaseline); len(all) > 0 && all[0].Environment.Command != run[0].Environment.Command {
-		recoveryRun = &all[0].Environment
-	}
 	var text, records bytes.Buffer
 	err = template.Must(template.New("").Parse(pageTemplate)).Execute(&text, page{
 		Folder: folder, Headline: run.headline(), Environment: run[0].Environment, Machine: machineTable(run[0].Environment),
 		Main:    comparisonTable(run.contests(func(c contest) bool { return !c.Extra })),
 		Extra:   comparisonTable(run.contests(func(c contest) bool { return c.Extra && !isStream(c) && !hasBaseline(c) })),
-		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Recovery: run.recoveryTable(), RecoveryRun: recoveryRun,
+		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Recovery: run.recoveryTable(),
 		Workloads: run.workloadTable(), charts: charts,
 	})
 	if err == nil {
