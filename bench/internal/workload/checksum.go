@@ -3,6 +3,8 @@ package workload
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 )
 
 // Checksums summarise a stream of output updates. Both are linear in the
@@ -18,9 +20,9 @@ type Checksums struct {
 // add accounts for one update. It is not safe for concurrent use: give each
 // worker its own, and merge them at the end.
 func (c *Checksums) add(record, epoch uint64, diff int64) {
-	hash := mix(^record) // Record 0 is common, and would mix to 0 and count for nothing.
+	hash := scramble.Mix(^record) // Record 0 is common, and would mix to 0 and count for nothing.
 	c.merge(Checksums{
-		History: Digest(uint64(diff) * mix(hash+epoch)),
+		History: Digest(uint64(diff) * scramble.Mix(hash+epoch)),
 		Answer:  Digest(uint64(diff) * hash),
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/graph"
 )
 
@@ -13,9 +14,9 @@ func init() {
 		About: "the transitive closure of a directed 70 × 70 grid; then 10 deletions, each awaited",
 		// The closure grows with the fourth power of the side.
 		Size: func(scale float64) Size { return grid(scaled(70, math.Pow(scale, 0.25)), 10) },
-		input: func(random *splitMix64, s Size) []edge {
+		input: func(random *scramble.Source, s Size) []edge {
 			edges, _ := gridEdges(s)
-			random.shuffle(edges, s.Rounds)
+			scramble.Shuffle(random, edges, s.Rounds)
 			return edges
 		},
 		gyre:  onGraph(func(edges *collection[edge], _ Size) *collection[edge] { return graph.Closure(edges) }, packEdge),

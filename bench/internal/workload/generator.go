@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/graph"
 )
 
@@ -13,12 +14,12 @@ const Seed = 1
 type edge = graph.Edge[uint32]
 
 // A generator returns every edge that a job ever holds.
-type generator func(*splitMix64, Size) []edge
+type generator func(*scramble.Source, Size) []edge
 
-func uniformEdges(random *splitMix64, s Size) []edge {
+func uniformEdges(random *scramble.Source, s Size) []edge {
 	edges := make([]edge, s.inputEdges())
 	for i := range edges {
-		edges[i] = edge{Src: random.below(s.Vertices), Dst: random.below(s.Vertices)}
+		edges[i] = edge{Src: random.Below(s.Vertices), Dst: random.Below(s.Vertices)}
 	}
 	return edges
 }
@@ -30,11 +31,11 @@ func rmat(levels int, scale float64) Size {
 }
 
 // rmatEdges picks a quadrant at each level with the chances 0.57, 0.19, 0.19 and 0.05.
-func rmatEdges(random *splitMix64, s Size) []edge {
+func rmatEdges(random *scramble.Source, s Size) []edge {
 	edges := make([]edge, s.inputEdges())
 	for i := range edges {
 		for level := range bits.Len(uint(s.Vertices - 1)) {
-			switch percent := random.below(100); {
+			switch percent := random.Below(100); {
 			case percent < 57:
 			case percent < 76:
 				edges[i].Dst |= 1 << level
@@ -67,27 +68,4 @@ func gridEdges(s Size) (edges []edge, side int) {
 		edges = append(edges, edge{Src: v, Dst: v + uint32(side)})
 	}
 	return edges, side
-}
-
-// splitMix64 is Steele, Lea and Flood's generator, which anyone can reproduce in a few lines.
-type splitMix64 struct{ state uint64 }
-
-func (r *splitMix64) below(n int) uint32 {
-	r.state += 0x9e3779b97f4a7c15
-	return uint32(mix(r.state) % uint64(n))
-}
-
-// shuffle moves a random choice of n edges, in random order, to the front.
-func (r *splitMix64) shuffle(edges []edge, n int) {
-	for i := range n {
-		j := i + int(r.below(len(edges)-i))
-		edges[i], edges[j] = edges[j], edges[i]
-	}
-}
-
-// mix is SplitMix64's finaliser.
-func mix(z uint64) uint64 {
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
 }

@@ -3,6 +3,8 @@ package workload
 import (
 	"math"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 )
 
 func init() {
@@ -14,11 +16,11 @@ func init() {
 }
 
 // gridCutAtTheTop takes every second deletion from the first row. Those go from right to left, so that each changes the answer.
-func gridCutAtTheTop(random *splitMix64, s Size) []edge {
+func gridCutAtTheTop(random *scramble.Source, s Size) []edge {
 	edges, side := gridEdges(s)
 	top, rest, half := edges[:side-1], edges[side-1:], s.Rounds/2
-	random.shuffle(top, half)
-	random.shuffle(rest, s.Rounds-half)
+	scramble.Shuffle(random, top, half)
+	scramble.Shuffle(random, rest, s.Rounds-half)
 	slices.SortFunc(top[:half], func(a, b edge) int { return int(b.Src) - int(a.Src) })
 	var deleted []edge
 	for i := range half {

@@ -3,6 +3,7 @@ package workload
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 )
@@ -16,15 +17,17 @@ func init() {
 	})
 }
 
-func hotEdges(random *splitMix64, s Size) []edge {
+func hotEdges(random *scramble.Source, s Size) []edge {
 	edges := uniformEdges(random, s)
 	for i := range edges {
-		edges[i].Src *= random.below(2)
+		edges[i].Src *= random.Below(2)
 	}
 	return edges
 }
 
-func summary(key, least uint32, count int64) uint64 { return mix(pack(key, least)) + uint64(count) }
+func summary(key, least uint32, count int64) uint64 {
+	return scramble.Mix(pack(key, least)) + uint64(count)
+}
 
 func hotKeyDataflow(edges *collection[edge], _ Size) *collection[uint64] {
 	return differential.Join(differential.Min(graph.Successors(edges)), differential.Count(differential.Map(edges, source)), summary)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 )
 
 // All engines read a workload's input from one file: pairs of little-endian 32-bit vertex numbers.
@@ -65,7 +67,7 @@ func (w Workload) generate(scale float64, own *ownGraph) (input, error) {
 	case own != nil:
 		return own.inputOf(in.Size), nil
 	case w.input != nil:
-		in.edges = w.input(&splitMix64{Seed}, in.Size)
+		in.edges = w.input(scramble.New(Seed), in.Size)
 	}
 	return in, nil
 }

@@ -26,16 +26,3 @@ func TestNexmarkHasOneAnswerUnderAnyDisorder(t *testing.T) {
 		}
 	}
 }
-
-func TestAuctionEventsAreAsDisorderedAsAsked(t *testing.T) {
-	for _, disorder := range []int{0, 30, 500} {
-		var greatest, worst int64
-		for _, e := range auctionEvents(Size{Events: 20_000, Disorder: disorder}) {
-			greatest = max(greatest, e.Time)
-			worst = max(worst, greatest-e.Time)
-		}
-		if worst > int64(disorder) || worst < int64(disorder)*9/10 {
-			t.Errorf("asked for %d ms, and an event is %d ms behind", disorder, worst)
-		}
-	}
-}

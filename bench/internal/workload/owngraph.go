@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
 )
 
@@ -44,7 +45,7 @@ func readGraph(in io.Reader, file string) (*ownGraph, error) {
 	if len(edges) == 0 || len(edges) >= maxCount/2 {
 		return nil, fmt.Errorf("%s has %d edges, and a benchmark needs from 1 to %d", file, len(edges), maxCount/2-1)
 	}
-	(&splitMix64{Seed}).shuffle(edges, len(edges))
+	scramble.Shuffle(scramble.New(Seed), edges, len(edges))
 	return &ownGraph{len(numbers), edges}, nil
 }
 

@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -27,8 +28,8 @@ func keyTable(n int) []string {
 	var key []byte
 	for id := range uint64(n) {
 		key = fmt.Appendf(key[:0], "%08x", uint32(id)*0x9e3779b1)
-		for length := 8 + mix(id)%33; uint64(len(key)) < length; {
-			key = append(key, 'a'+byte(mix(id<<8|uint64(len(key)))%26))
+		for length := 8 + scramble.Mix(id)%33; uint64(len(key)) < length; {
+			key = append(key, 'a'+byte(scramble.Mix(id<<8|uint64(len(key)))%26))
 		}
 		keys[id] = string(key)
 	}
@@ -36,13 +37,7 @@ func keyTable(n int) []string {
 }
 
 // packCount adds a key's count to its FNV-1a hash.
-func packCount(p pair[string, int64]) uint64 {
-	hash := uint64(0xcbf29ce484222325)
-	for i := range len(p.Key) {
-		hash = (hash ^ uint64(p.Key[i])) * 0x100000001b3
-	}
-	return hash + uint64(p.Val)
-}
+func packCount(p pair[string, int64]) uint64 { return scramble.Text(p.Key) + uint64(p.Val) }
 
 func stringsGyre(t *trial) (Checksums, error) {
 	type row = pair[string, uint32]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 )
@@ -19,7 +20,7 @@ func init() {
 
 type triangle = [3]uint32
 
-func packTriangle(t triangle) uint64 { return mix(pack(t[0], t[1])) + uint64(t[2]) }
+func packTriangle(t triangle) uint64 { return scramble.Mix(pack(t[0], t[1])) + uint64(t[2]) }
 func upward(e edge) edge             { return edge{Src: min(e.Src, e.Dst), Dst: max(e.Src, e.Dst)} }
 func isSelfLoop(e edge) bool         { return e.Src == e.Dst }
 

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 )
 
 func named(t *testing.T, name string) Workload {
@@ -21,7 +23,7 @@ func TestBFSLoadHasThePublishedAnswer(t *testing.T) {
 	}
 	s := bfsLoad(1)
 	var reached, totalHops uint32
-	for _, hops := range hopsFrom(0, newAdjacency(s.Vertices, uniformEdges(&splitMix64{Seed}, s))) {
+	for _, hops := range hopsFrom(0, newAdjacency(s.Vertices, uniformEdges(scramble.New(Seed), s))) {
 		if hops != unreached {
 			reached, totalHops = reached+1, totalHops+hops
 		}

@@ -1,4 +1,4 @@
-package workload
+package nexmark
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 
 // This file answers each Nexmark query once, from all the events, with no watermark.
 
-func ofKind(events []auctionEvent, kind eventKind) iter.Seq[auctionEvent] {
-	return func(yield func(auctionEvent) bool) {
+func ofKind(events []Event, kind eventKind) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
 		for i := range events {
 			if events[i].Kind == kind && !yield(events[i]) {
 				return
@@ -18,19 +18,19 @@ func ofKind(events []auctionEvent, kind eventKind) iter.Seq[auctionEvent] {
 	}
 }
 
-func passThroughPlain(events []auctionEvent, emit func(uint64)) {
+func passThroughPlain(events []Event, emit func(uint64)) {
 	for bid := range ofKind(events, bidKind) {
 		emit(bidRow(bid))
 	}
 }
 
-func convertPlain(events []auctionEvent, emit func(uint64)) {
+func convertPlain(events []Event, emit func(uint64)) {
 	for bid := range ofKind(events, bidKind) {
 		emit(bidRow(inEuros(bid)))
 	}
 }
 
-func selectionPlain(events []auctionEvent, emit func(uint64)) {
+func selectionPlain(events []Event, emit func(uint64)) {
 	for bid := range ofKind(events, bidKind) {
 		if isWatched(bid) {
 			emit(pack(bid.Auction, bid.Price))
@@ -38,15 +38,15 @@ func selectionPlain(events []auctionEvent, emit func(uint64)) {
 	}
 }
 
-func peopleOf(events []auctionEvent) map[uint32]auctionEvent {
-	people := map[uint32]auctionEvent{}
+func peopleOf(events []Event) map[uint32]Event {
+	people := map[uint32]Event{}
 	for person := range ofKind(events, personKind) {
 		people[person.Person] = person
 	}
 	return people
 }
 
-func localItemsPlain(events []auctionEvent, emit func(uint64)) {
+func localItemsPlain(events []Event, emit func(uint64)) {
 	people := peopleOf(events)
 	for auction := range ofKind(events, auctionKind) {
 		if seller := people[auction.Person]; auction.Category == firstCategory && isLocal(seller) {
@@ -56,17 +56,17 @@ func localItemsPlain(events []auctionEvent, emit func(uint64)) {
 }
 
 // sales returns the auctions that had a valid bid, each with the highest for its price.
-func sales(events []auctionEvent) []auctionEvent {
-	auctions := slices.SortedFunc(ofKind(events, auctionKind), func(a, b auctionEvent) int { return cmp.Compare(a.Auction, b.Auction) })
+func sales(events []Event) []Event {
+	auctions := slices.SortedFunc(ofKind(events, auctionKind), func(a, b Event) int { return cmp.Compare(a.Auction, b.Auction) })
 	for bid := range ofKind(events, bidKind) {
 		if a := &auctions[bid.Auction]; a.Time <= bid.Time && bid.Time <= a.Expires {
 			a.Price = max(a.Price, bid.Price)
 		}
 	}
-	return slices.DeleteFunc(auctions, func(a auctionEvent) bool { return a.Price == 0 })
+	return slices.DeleteFunc(auctions, func(a Event) bool { return a.Price == 0 })
 }
 
-func categoryPricesPlain(events []auctionEvent, emit func(uint64)) {
+func categoryPricesPlain(events []Event, emit func(uint64)) {
 	means := map[uint8]mean{}
 	for _, sale := range sales(events) {
 		m := means[sale.Category]
@@ -77,7 +77,7 @@ func categoryPricesPlain(events []auctionEvent, emit func(uint64)) {
 	}
 }
 
-func hotItemsPlain(events []auctionEvent, emit func(uint64)) {
+func hotItemsPlain(events []Event, emit func(uint64)) {
 	counts, hottest := map[pair[int64, uint32]]uint32{}, map[int64]uint64{}
 	for bid := range ofKind(events, bidKind) {
 		for start := bid.Time / twoSeconds * twoSeconds; start+tenSeconds > bid.Time; start -= twoSeconds {
@@ -92,9 +92,9 @@ func hotItemsPlain(events []auctionEvent, emit func(uint64)) {
 	}
 }
 
-func sellerPricesPlain(events []auctionEvent, emit func(uint64)) {
+func sellerPricesPlain(events []Event, emit func(uint64)) {
 	latestFirst, means := sales(events), map[uint32]mean{}
-	slices.SortFunc(latestFirst, func(a, b auctionEvent) int {
+	slices.SortFunc(latestFirst, func(a, b Event) int {
 		return cmp.Or(cmp.Compare(b.Expires, a.Expires), cmp.Compare(b.Price, a.Price))
 	})
 	for _, sale := range latestFirst {
@@ -107,7 +107,7 @@ func sellerPricesPlain(events []auctionEvent, emit func(uint64)) {
 	}
 }
 
-func highestBidsPlain(events []auctionEvent, emit func(uint64)) {
+func highestBidsPlain(events []Event, emit func(uint64)) {
 	highest := map[int64]uint64{}
 	for bid := range ofKind(events, bidKind) {
 		start := bid.Time / tenSeconds * tenSeconds
@@ -118,7 +118,7 @@ func highestBidsPlain(events []auctionEvent, emit func(uint64)) {
 	}
 }
 
-func newSellersPlain(events []auctionEvent, emit func(uint64)) {
+func newSellersPlain(events []Event, emit func(uint64)) {
 	people := peopleOf(events)
 	for auction := range ofKind(events, auctionKind) {
 		if seller := people[auction.Person]; seller.Time/tenSeconds == auction.Time/tenSeconds {
