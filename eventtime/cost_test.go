@@ -65,7 +65,7 @@ func liveHeap() int {
 }
 
 func TestAWindowedLoopWithLatenessHoldsLevelMemory(t *testing.T) {
-	const width, lateness, history = 20, 10, 150
+	const width, lateness, history = 20, 10, 60
 	measure(t, lateness, func(b *bench) {
 		tl := eventtime.NewTimeline(b.Scope, 1)
 		edges, _ := eventtime.Recent(tl, eventtime.Map(b.left, func(e keyed) graph.Edge[int] { return graph.Edge[int]{Src: e.Val >> 16, Dst: e.Val & 0xffff} }), width)

@@ -57,6 +57,9 @@ func (m machine) checkMainJob(t *testing.T) {
 	}
 }
 
+// sameCgo lets the benchmarks link their child from packages that are compiled already.
+const sameCgo = "export CGO_ENABLED=$(go env CGO_ENABLED)\n"
+
 // follow runs a page's commands in order, starting in the clone. A block of text is the output of the commands before it.
 func (m machine) follow(t *testing.T, blocks []block) {
 	t.Helper()
@@ -70,7 +73,7 @@ func (m machine) follow(t *testing.T, blocks []block) {
 			}
 		default:
 			script := strings.ReplaceAll(b.text, "go test ./...\n", "") // CI runs it anyway.
-			output := m.run(t, dir, script+"wait\npwd > "+place)
+			output := m.run(t, dir, sameCgo+script+"wait\npwd > "+place)
 			dir = strings.TrimSpace(m.run(t, dir, "cat "+place))
 			if next := blocks[min(i+1, len(blocks)-1)]; next.language == "text" && !matches(output, next.text) {
 				t.Errorf("%sprinted\n%sbut the page says\n%s", b.text, output, next.text)
