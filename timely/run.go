@@ -56,7 +56,7 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	var once sync.Once
 	var failure error
 	fail := func(err error) {
-		once.Do(func() { failure = err })
+		once.Do(func() { failure = rootCause(ctx, err) })
 		stop(err)
 	}
 	endpoints, finish, err := transport.Connect(ctx, workers, fail)
@@ -72,6 +72,14 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	events.close(context.Cause(ctx))
 	fail(nil) // No later failure can race with this one's return.
 	return blame(endpoints[0], failure)
+}
+
+// rootCause returns why ctx ended, if err says only that it did: a call that was cut short can fail before any worker notices.
+func rootCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, ctx.Err()) && !errors.Is(err, cause) {
+		return cause
+	}
+	return err
 }
 
 // runWorkers returns once the workers, and all that they started, have ended.

@@ -136,6 +136,31 @@ func TestCancellingStopsAnEndlessLoop(t *testing.T) {
 	})
 }
 
+func TestACallThatCancellingCutsShortDoesNotHideTheCause(t *testing.T) {
+	errEnough, errBroken := errors.New("enough"), errors.New("broken")
+	failIn := func(w *timely.Worker, err error) error {
+		w.Dataflow(func(s *timely.Scope) { timely.NewOperator(s, "Caller").Fail(err) })
+		return nil
+	}
+	for name, c := range map[string]struct {
+		then func(*timely.Worker) error
+		want error
+	}{
+		"in the program": {func(w *timely.Worker) error { return w.Context().Err() }, errEnough},
+		"in an operator": {func(w *timely.Worker) error { return failIn(w, w.Context().Err()) }, errEnough},
+		"another error":  {func(w *timely.Worker) error { return failIn(w, errBroken) }, errBroken},
+	} {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		err := timely.Run(ctx, timely.Config{Workers: 1}, func(w *timely.Worker) error {
+			cancel(errEnough)
+			return c.then(w)
+		})
+		if !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
 func TestOneWorkersErrorStopsTheOthers(t *testing.T) {
 	errBroken := errors.New("broken")
 	err := timely.Run(t.Context(), timely.Config{Workers: 3}, func(w *timely.Worker) error {
