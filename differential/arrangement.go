@@ -41,18 +41,22 @@ func Arrange[K, V any](c *Collection[Pair[K, V]]) *Collection[Pair[K, V]] {
 // Consolidate returns the collection with at most one update for each record and time,
 // and none that is zero. It holds updates until their time is complete, and sorts them.
 func (c *Collection[T]) Consolidate() *Collection[T] {
-	return keysOf[T](indexBySelf(c, "Consolidate"))
+	return typed[T](c.untyped().consolidate("Consolidate", typeOf[T]()))
+}
+
+func (c *untyped) consolidate(name string, of recordType) *untyped {
+	return c.index(bySelf, name, of).collection(bySelf, of)
 }
 
 // indexByKey returns the index of pairs by key. If it has to be built, errors and
 // profiles know it by the name of the operator that needed it.
 func indexByKey[K, V any](c *Collection[Pair[K, V]], name string) *arrangement {
-	return c.untyped().index(byKey, name, pairCodec[K, V])
+	return c.untyped().index(byKey, name, typeOf[Pair[K, V]]())
 }
 
 // indexBySelf is like [indexByKey], with the whole record as the key.
 func indexBySelf[T any](c *Collection[T], name string) *arrangement {
-	return c.untyped().index(bySelf, name, keyCodec[T])
+	return c.untyped().index(bySelf, name, typeOf[T]())
 }
 
 // keying says what an index takes for the key.
@@ -63,13 +67,13 @@ const (
 	bySelf
 )
 
-func (c *untyped) index(by keying, name string, newCodec codecMaker) *arrangement {
+func (c *untyped) index(by keying, name string, of recordType) *arrangement {
 	switch {
 	case c.indexes[by] != nil:
 	case c.outer != nil:
-		c.indexes[by] = c.outer.index(by, name, newCodec).enter(c.scope)
+		c.indexes[by] = c.outer.index(by, name, of).enter(c.scope)
 	default:
-		c.indexes[by] = newIndex(c, name, newCodec)
+		c.indexes[by] = newIndex(c, by, name, of)
 	}
 	return c.indexes[by]
 }
@@ -82,26 +86,21 @@ func (a *arrangement) enter(inner *timely.Scope) *arrangement {
 
 // pairsOf returns the collection that an index by key holds.
 func pairsOf[K, V any](a *arrangement) *Collection[Pair[K, V]] {
-	return typed[Pair[K, V]](a.collection(byKey, pairCodec[K, V]))
-}
-
-// keysOf returns the collection that an index of whole records holds.
-func keysOf[T any](a *arrangement) *Collection[T] {
-	return typed[T](a.collection(bySelf, keyCodec[T]))
+	return typed[Pair[K, V]](a.collection(byKey, typeOf[Pair[K, V]]()))
 }
 
 // collection returns what the arrangement holds. It is decoded only if something asks for its updates.
 //
 //go:noinline
-func (a *arrangement) collection(by keying, newCodec codecMaker) *untyped {
+func (a *arrangement) collection(by keying, of recordType) *untyped {
 	scope := a.batches.Scope()
 	c := &untyped{scope: scope, flatten: func() *timely.Stream[chunk] {
-		codec, _ := newCodec() // The operator that filled the arrangement has checked the type.
+		codec, _ := newSplitCodec(of, by) // The operator that filled the arrangement has checked the type.
 		var u spine.Updates
 		out := make([]chunk, 1)
 		return flatten(a.batches, func(page *spine.Page) []chunk {
 			a.unpack(&u, page)
-			out[0] = chunk{codec.decode(&u), padTimes(out[0].times, u.Times, scope), u.Diffs}
+			out[0] = chunk{codec.decode(&u.Keys, &u.Vals), padTimes(out[0].times, u.Times, scope), u.Diffs}
 			return out
 		})
 	}}

@@ -30,6 +30,11 @@ type records interface {
 
 type buffer[T any] []T
 
+// recordType tells code that is not generic the type of some records. It is a nil *buffer[T].
+type recordType records
+
+func typeOf[T any]() recordType { return (*buffer[T])(nil) }
+
 func recordsOf[T any](c *chunk) []T { return *c.records.(*buffer[T]) }
 
 // resize gives the buffer n elements of any value, and returns them.
@@ -62,6 +67,8 @@ func timeAt(times []column.Vector, i int) (t timely.Time) {
 }
 
 // hasOneTime reports whether all updates are known to have the same time.
+//
+//go:noinline
 func (c *chunk) hasOneTime() bool {
 	return !slices.ContainsFunc(c.times, func(v column.Vector) bool { return len(v.Each()) > 0 })
 }

@@ -1,6 +1,8 @@
 package differential
 
 import (
+	"reflect"
+
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/spine"
@@ -8,54 +10,48 @@ import (
 )
 
 // splitCodec encodes the records of a collection as keys and values.
-type splitCodec interface {
-	schema(s *timely.Scope) spine.Schema
-	signature() string
-	layout() string
-	// encode replaces the keys and values of u.
-	encode(u *spine.Updates, in *chunk)
-	// decode returns the records of u, which are borrowed until the next call.
-	decode(u *spine.Updates) records
+type splitCodec struct {
+	record   reflect.Type
+	key, val *record.Format
+	decoded  records
 }
 
-// codecMaker fails if the record type cannot be stored.
-type codecMaker func() (splitCodec, error)
-
-type typedCodec[T any] struct {
-	key, val *record.Codec[T]
-	decoded  buffer[T]
-}
-
-func pairCodec[K, V any]() (splitCodec, error) {
-	key, err := record.ForField[Pair[K, V]](record.Key, 0)
-	if err != nil {
-		return nil, err
+// newSplitCodec fails if the records cannot be stored. To index them by key, they must be pairs.
+func newSplitCodec(of recordType, by keying) (c *splitCodec, err error) {
+	buffer := reflect.TypeOf(of).Elem()
+	c = &splitCodec{record: buffer.Elem(), val: record.Nothing(), decoded: reflect.New(buffer).Interface().(records)}
+	if by == bySelf {
+		c.key, err = record.FormatOf(c.record, record.Key)
+	} else if c.key, err = record.FormatOfField(c.record, record.Key, 0); err == nil {
+		c.val, err = record.FormatOfField(c.record, record.Value, 1)
 	}
-	val, err := record.ForField[Pair[K, V]](record.Value, 1)
-	return &typedCodec[Pair[K, V]]{key: key, val: val}, err
+	return c, err
 }
 
-func keyCodec[T any]() (splitCodec, error) {
-	key, err := record.For[T](record.Key)
-	return &typedCodec[T]{key: key, val: record.Nothing[T]()}, err
-}
-
-func (c *typedCodec[T]) schema(s *timely.Scope) spine.Schema {
+func (c *splitCodec) schema(s *timely.Scope) spine.Schema {
 	return spine.Schema{Key: c.key.Shape(), Val: c.val.Shape(), Coordinates: s.Coordinates()}
 }
 
-func (c *typedCodec[T]) signature() string { return record.Signature[T]() }
-
-func (c *typedCodec[T]) layout() string { return record.Layout[T]() }
-
-func (c *typedCodec[T]) encode(u *spine.Updates, in *chunk) {
-	c.key.Encode(&u.Keys, recordsOf[T](in))
-	c.val.Encode(&u.Vals, recordsOf[T](in))
+// encode replaces the keys and values of u.
+func (c *splitCodec) encode(u *spine.Updates, in *chunk) {
+	if reflect.TypeOf(in.records) != reflect.TypeOf(c.decoded) {
+		panic("differential: a collection was converted to one of another type")
+	}
+	rows := record.RowsIn(reflect.ValueOf(in.records).Elem())
+	c.key.Encode(&u.Keys, rows)
+	c.val.Encode(&u.Vals, rows)
 }
 
-func (c *typedCodec[T]) decode(u *spine.Updates) records {
-	c.decoded = c.val.Decode(c.key.Decode(c.decoded, &u.Keys), &u.Vals)
-	return &c.decoded
+// decode returns records that are borrowed until the next call.
+func (c *splitCodec) decode(keys, vals *column.Records) records {
+	buffer := reflect.ValueOf(c.decoded).Elem()
+	buffer.SetLen(0)
+	buffer.Grow(keys.Len())
+	buffer.SetLen(keys.Len())
+	rows := record.RowsIn(buffer)
+	c.key.Decode(rows, keys)
+	c.val.Decode(rows, vals)
+	return c.decoded
 }
 
 // codecOf returns the codec of a type that op stores or decodes.

@@ -19,20 +19,20 @@ import (
 // costs a look-up there; in a loop or with time domains, also in its output. Further calls share the
 // first's result.
 func (c *Collection[T]) Distinct() *Collection[T] {
-	return typed[T](c.untyped().distinctBy(keyCodec[T]))
+	return typed[T](c.untyped().distinctBy(typeOf[T]()))
 }
 
-func (c *untyped) distinctBy(newCodec codecMaker) *untyped {
+func (c *untyped) distinctBy(of recordType) *untyped {
 	switch {
 	case c.distinct != nil:
 	case c.outer != nil:
-		c.distinct = c.outer.distinctBy(newCodec).enter(c.scope)
+		c.distinct = c.outer.distinctBy(of).enter(c.scope)
 	default:
-		input := c.index(bySelf, "Distinct", newCodec)
+		input := c.index(bySelf, "Distinct", of)
 		output := recount(timely.NewOperator(c.scope, "Distinct"), input, keepOne, func(g *kernel.Group) {
 			g.Out = append(g.Out, kernel.Weighted{Count: atMostOne(g.In[0].Count)})
 		})
-		c.distinct = output.collection(bySelf, newCodec)
+		c.distinct = output.collection(bySelf, of)
 		c.distinct.distinct = c.distinct
 	}
 	return c.distinct
@@ -49,22 +49,32 @@ func keepOne(_ *column.Records, before, after []int64) {
 // Threshold replaces each record's count, unless it is zero, by f of it. It costs what
 // [Collection.Distinct] does, and up to two calls of f.
 func (c *Collection[T]) Threshold(f func(record T, count int64) int64) *Collection[T] {
-	input := indexBySelf(c, "Threshold")
-	op := timely.NewOperator(c.scope, "Threshold")
-	keys := keyDecoder[T]{codec: codecOf[T](op, record.Key)}
-	weigh := func(encoded *column.Records, before, after []int64) {
-		keys.decoded = keys.codec.Decode(keys.decoded, encoded)
-		for _, counts := range [...][]int64{before, after} {
-			for i, count := range counts {
-				if count != 0 {
-					counts[i] = f(keys.decoded[i], count)
-				}
+	return typed[T](c.untyped().threshold(typeOf[T](), func(keys records, counts []int64) {
+		for i, key := range *keys.(*buffer[T]) {
+			if counts[i] != 0 {
+				counts[i] = f(key, counts[i])
 			}
 		}
-	}
-	return keysOf[T](recount(op, input, weigh, func(g *kernel.Group) {
-		g.Out = append(g.Out, kernel.Weighted{Count: f(keys.decode(g.Key), g.In[0].Count)})
 	}))
+}
+
+// threshold has weigh replace the count of each key.
+func (c *untyped) threshold(of recordType, weigh func(keys records, counts []int64)) *untyped {
+	input := c.index(bySelf, "Threshold", of)
+	codec, _ := newSplitCodec(of, bySelf) // The index has checked the type.
+	var one column.Records
+	count := make([]int64, 1)
+	return recount(timely.NewOperator(c.scope, "Threshold"), input, func(encoded *column.Records, before, after []int64) {
+		keys := codec.decode(encoded, encoded)
+		weigh(keys, before)
+		weigh(keys, after)
+	}, func(g *kernel.Group) {
+		one.Reset(codec.key.Shape())
+		one.Repeat(g.Key, 1)
+		count[0] = g.In[0].Count
+		weigh(codec.decode(&one, &one), count)
+		g.Out = append(g.Out, kernel.Weighted{Count: count[0]})
+	}).collection(bySelf, of)
 }
 
 // Count pairs each record with its count, unless that is zero. It costs what

@@ -1,15 +1,16 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // newIndex builds the operator that arranges a collection.
-func newIndex(c *untyped, name string, newCodec codecMaker) *arrangement {
+func newIndex(c *untyped, by keying, name string, of recordType) *arrangement {
 	updates := c.updates()
 	op := timely.NewOperator(c.scope, name)
-	codec, err := newCodec()
+	codec, err := newSplitCodec(of, by)
 	if err != nil {
 		op.Fail(err)
 	}
@@ -20,7 +21,7 @@ func newIndex(c *untyped, name string, newCodec codecMaker) *arrangement {
 		writer:  newTraceWriter(op, schema),
 	}
 	x.in.Watch()
-	keepWaiting(op, codec.layout(), x.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
+	keepWaiting(op, record.Layout(codec.record), x.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
 		x.batcher.Restore(pages, share)
 		x.writer.owe(x.batcher.Waiting())
 	})

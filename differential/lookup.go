@@ -50,7 +50,7 @@ func check[T, K any](c *Collection[T], key func(T) K, index *arrangement, rule k
 func newLookup[T, K any](c *Collection[T], key func(T) K, index *arrangement, rule kernel.Rule, name string) (*lookupOperator, func(*column.Records) []T) {
 	keyed := Map(c, func(prefix T) Pair[K, T] { return Pair[K, T]{key(prefix), prefix} })
 	op := timely.NewOperator(c.scope, name)
-	codec, err := pairCodec[K, T]()
+	codec, err := newSplitCodec(typeOf[Pair[K, T]](), byKey)
 	if err != nil {
 		op.Fail(err)
 	}
@@ -82,7 +82,7 @@ type lookupOperator struct {
 	unready  timely.Frontier // scratch
 }
 
-func newLookupOperator(op *timely.Operator, changes *untyped, name string, codec splitCodec, index *arrangement, rule kernel.Rule) *lookupOperator {
+func newLookupOperator(op *timely.Operator, changes *untyped, name string, codec *splitCodec, index *arrangement, rule kernel.Rule) *lookupOperator {
 	schema := codec.schema(changes.scope)
 	if schema.Coordinates > 1 {
 		schema.Val.Words += schema.Coordinates
@@ -97,7 +97,7 @@ func newLookupOperator(op *timely.Operator, changes *untyped, name string, codec
 		meet, open := meetOf(l.changes.Frontier(), l.owed)
 		return kernel.DeltaFloor(meet), open
 	})
-	keepWaiting(op, codec.layout(), l.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
+	keepWaiting(op, record.Layout(codec.record), l.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
 		l.batcher.Restore(pages, share)
 		l.owed = append(l.owed[:0], l.batcher.Waiting()...)
 		l.held.Replace(l.owed)

@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -38,8 +39,8 @@ func (p *parcel) UnmarshalBinary(data []byte) error {
 }
 
 // parcelInlet brings the updates of a stream to the workers that own their keys.
-func parcelInlet(op *timely.Operator, s *timely.Stream[parcel], codec splitCodec) *timely.Inlet[parcel] {
-	op.Describe(codec.signature())
+func parcelInlet(op *timely.Operator, s *timely.Stream[parcel], codec *splitCodec) *timely.Inlet[parcel] {
+	op.Describe(record.Signature(codec.record))
 	return timely.NewExchangeInlet(op, s, parcel.route)
 }
 
@@ -54,7 +55,7 @@ func (p parcel) addTimes(owed *timely.Frontier, stamp timely.Stamp) {
 
 // parcelsOf encodes updates where they are made, so that what crosses between workers
 // is compact, immutable and free of Go types.
-func parcelsOf(s *timely.Stream[chunk], name string, codec splitCodec) *timely.Stream[parcel] {
+func parcelsOf(s *timely.Stream[chunk], name string, codec *splitCodec) *timely.Stream[parcel] {
 	var u spine.Updates
 	coordinates := s.Scope().Coordinates()
 	d := dealer{hands: make([][]int, s.Scope().Worker().Peers())}

@@ -24,7 +24,7 @@ func NewView[T any](name string) *View[T] { return &View[T]{handle: handle{"view
 // [Collection.Consolidate] and an insertion into a B-tree.
 func (v *View[T]) Show(c *Collection[T]) {
 	f := flowOf(c.scope, &v.handle)
-	updates := Updates(keysOf[T](indexBySelf(c, v.handle.String()).recall()))
+	updates := Updates(typed[T](indexBySelf(c, v.handle.String()).recall().collection(bySelf, typeOf[T]())))
 	op := timely.NewOperator(c.scope, v.handle.String())
 	if c.scope.Parent() != nil {
 		op.Fail(fmt.Errorf("cannot show a collection of %v: it must leave first", c.scope))

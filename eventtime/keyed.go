@@ -2,6 +2,7 @@ package eventtime
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/keep"
@@ -93,7 +94,7 @@ func byKey[K, V any, S keyState[S], R any](
 	v.lateness, v.results, v.refuser = s.lateness, newSender[change[R]](op, &v.epoch), newRefuser[differential.Pair[K, V]](op, &v.epoch)
 	k.in.holdFor(v.results.out.NewCapabilitySet())
 	k.in.holdFor(v.refuser.out.NewCapabilitySet())
-	layout := fmt.Sprint(record.Layout[differential.Pair[K, V]](), " to ", record.Layout[R](), ", lateness ", s.lateness, " ", settings)
+	layout := fmt.Sprint(record.Layout(reflect.TypeFor[differential.Pair[K, V]]()), " to ", record.Layout(reflect.TypeFor[R]()), ", lateness ", s.lateness, " ", settings)
 	k.chain = keep.NewChain(op, layout, k.keys, k.save, k.load)
 	op.OnUsage(k.measure)
 	op.OnRun(k.run)

@@ -7,7 +7,7 @@ package timely
 // [Operator.OnRun] says, and whenever the inlet's frontier moves. The operator costs a queue,
 // and a copy of each record.
 func Unary[A, B any](s *Stream[A], route func(A) uint64, name string, build func(*Inlet[A], *Outlet[B]) (logic func())) *Stream[B] {
-	op := NewOperator(s.scope, name)
+	op := NewOperator(s.Scope(), name)
 	in, out := newWatchedInlet(op, s, route), NewOutlet[B](op)
 	op.OnRun(build(in, out))
 	return out.Stream()
@@ -18,7 +18,7 @@ func Binary[A, B, C any](
 	a *Stream[A], routeA func(A) uint64, b *Stream[B], routeB func(B) uint64,
 	name string, build func(*Inlet[A], *Inlet[B], *Outlet[C]) (logic func()),
 ) *Stream[C] {
-	op := NewOperator(a.scope, name)
+	op := NewOperator(a.Scope(), name)
 	inA, inB, out := newWatchedInlet(op, a, routeA), newWatchedInlet(op, b, routeB), NewOutlet[C](op)
 	op.OnRun(build(inA, inB, out))
 	return out.Stream()

@@ -15,10 +15,12 @@ type Capability struct {
 }
 
 // Retain returns a capability for t, at which the operator must be able to send.
-func (out *Outlet[T]) Retain(t Time) *Capability {
-	out.port.require(t, "retain")
-	out.port.hold(t, +1)
-	return &Capability{port: &out.port, time: t}
+func (out *Outlet[T]) Retain(t Time) *Capability { return out.port.retain(t) }
+
+func (p *outletPort) retain(t Time) *Capability {
+	p.require(t, "retain")
+	p.hold(t, +1)
+	return &Capability{port: p, time: t}
 }
 
 // Time returns the capability's time.

@@ -13,14 +13,14 @@ import (
 
 // plainCodec is for the engine's own small payloads.
 func plainCodec[P any]() codec[P] {
-	verbatim, err := record.NewVerbatim[P]()
+	copier, err := record.NewCopier[P]()
 	if err != nil {
 		panic(err)
 	}
 	return codec[P]{
-		append: func(dst []byte, payload P) []byte { return verbatim.Append(dst, []P{payload}) },
+		append: func(dst []byte, payload P) []byte { return copier.Append(dst, []P{payload}) },
 		read: func(r *wire.Reader) (payload P) {
-			one := verbatim.Read(nil, r)
+			one := copier.Read(nil, r)
 			if r.Require(len(one) == 1); len(one) == 1 {
 				payload = one[0]
 			}

@@ -23,8 +23,8 @@ func newSharedInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *In
 	if d.worker.Peers() == 1 {
 		return NewInlet(op, s)
 	}
-	in := newInlet[T](op, s.scope)
-	op.Describe(record.Signature[T]())
+	in := newInlet[T](op, s.core)
+	op.Describe(record.Signature(s.core.record))
 	var c codec[*message[T]]
 	cutAt := math.MaxInt
 	if d.worker.Distributed() {
@@ -35,7 +35,7 @@ func newSharedInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *In
 		x.next = append(x.next, w*handSize)
 	}
 	x.channel.bulk, x.flush = true, x.sendAll
-	feed(s, &in.point, x.deal)
+	s.core.feed(&in.point, x.deal)
 	return in
 }
 
@@ -46,14 +46,14 @@ func newSharedInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *In
 // To pass between processes, records must be of the types that [ByKey] allows, or else implement
 // [encoding.BinaryAppender] and [encoding.BinaryUnmarshaler] without embedding a field.
 func Exchange[T any](s *Stream[T], route func(T) uint64) *Stream[T] {
-	op := NewOperator(s.scope, "Exchange")
+	op := NewOperator(s.Scope(), "Exchange")
 	return forward(op, NewExchangeInlet(op, s, route))
 }
 
 // Broadcast gives every worker the records of all workers. It costs one copy of
 // each record for each worker.
 func Broadcast[T any](s *Stream[T]) *Stream[T] {
-	op := NewOperator(s.scope, "Broadcast")
+	op := NewOperator(s.Scope(), "Broadcast")
 	return forward(op, newSharedInlet(op, s, nil))
 }
 
@@ -90,7 +90,7 @@ type exchanger[T any] struct {
 	routes [roundSize]uint64 // scratch
 }
 
-func (x *exchanger[T]) deal(stamp Stamp, data []T) {
+func (x *exchanger[T]) deal(stamp Stamp, data record.Rows) {
 	op := x.inlet.point.operator
 	d := op.dataflow
 	for to, m := range x.open {
@@ -101,7 +101,7 @@ func (x *exchanger[T]) deal(stamp Stamp, data []T) {
 	}
 	caller := d.worker.running
 	d.worker.running = op
-	x.distribute(stamp, data)
+	x.distribute(stamp, record.SliceOf[T](data))
 	d.worker.running = caller
 	if !x.pending {
 		x.pending = true

@@ -2,8 +2,10 @@ package timely
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -21,7 +23,7 @@ type Feedback[T any] struct {
 func NewFeedback[T any](s *Scope, steps uint64) *Feedback[T] {
 	op := newFused(s, "Feedback")
 	op.unfinished = errors.New("the feedback edge is never connected")
-	return &Feedback[T]{out: newStream[T](s, op), path: progress.Advance(s.coordinates-1, steps)}
+	return &Feedback[T]{out: &Stream[T]{core: newStream(s, op, reflect.TypeFor[T]())}, path: progress.Advance(s.coordinates-1, steps)}
 }
 
 // Stream returns the records that come round the loop.
@@ -29,19 +31,29 @@ func (f *Feedback[T]) Stream() *Stream[T] { return f.out }
 
 // Connect sends s round the loop.
 func (f *Feedback[T]) Connect(s *Stream[T]) {
-	op := f.out.point.operator
-	op.requireScope(s.scope, f.out.scope)
+	if f.out.core.closeLoop(s.core) {
+		queue := NewOperator(s.Scope(), "Feedback")
+		s = forward(queue, NewInlet(queue, s))
+	}
+	s.core.loopTo(f.out.core, f.path)
+}
+
+// closeLoop marks the feedback edge s as connected to a stream, and reports whether the cycle lacks a queue.
+// One of fused operators alone would be an endless recursion.
+func (s *stream) closeLoop(from *stream) (needsQueue bool) {
+	op := s.point.operator
+	op.requireScope(from.scope, s.scope)
 	if op.unfinished == nil {
 		op.Fail(errors.New("the feedback edge is connected twice"))
 	}
 	op.unfinished = nil
-	// A cycle of fused operators alone would be an endless recursion.
-	fused := f.out.point.fusedHops(func(p *point) bool { return p.isInlet })
-	if s == f.out || slices.ContainsFunc(fused, func(h hop) bool { return h.to == &s.point }) {
-		queue := NewOperator(s.scope, "Feedback")
-		s = forward(queue, NewInlet(queue, s))
-	}
-	if retime(s, f.out, &f.path); op.log != nil {
-		f.out.consumers = append(f.out.consumers, func(stamp Stamp, _ []T) { op.log.loop(stamp[0]) })
+	fused := s.point.fusedHops(func(p *point) bool { return p.isInlet })
+	return from == s || slices.ContainsFunc(fused, func(h hop) bool { return h.to == &from.point })
+}
+
+func (s *stream) loopTo(edge *stream, path progress.Path) {
+	s.retime(edge, path)
+	if log := edge.point.operator.log; log != nil {
+		edge.consumers = append(edge.consumers, func(stamp Stamp, _ record.Rows) { log.loop(stamp[0]) })
 	}
 }

@@ -1,6 +1,11 @@
 package timely
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
+)
 
 // Fuse builds an operator that keeps times unchanged and holds nothing back. It
 // runs as a plain call from the operator upstream, with no queue, scheduling or
@@ -11,33 +16,45 @@ import "slices"
 //
 //go:noinline
 func Fuse[A, B any](s *Stream[A], name string, logic func(stamp Stamp, data []A, emit func([]B))) *Stream[B] {
-	call := &fusedCall{op: newFused(s.scope, name)}
-	out := newStream[B](s.scope, call.op)
-	emit := func(data []B) { out.push(call.stamp, data) }
-	feed(s, &out.point, func(stamp Stamp, data []A) {
-		call.begin(stamp)
-		logic(stamp, data, emit)
-		call.end()
+	f := new(fusion)
+	emit := func(data []B) { f.emit(record.RowsOf(data)) }
+	return &Stream[B]{core: f.start(s.core, name, reflect.TypeFor[B](), func(stamp Stamp, data record.Rows) {
+		logic(stamp, record.SliceOf[A](data), emit)
+	})}
+}
+
+// A fusion charges a fused operator with the time and the faults of a message. Calls of one never nest, since every cycle has a queue.
+type fusion struct {
+	out   *stream
+	stamp Stamp
+}
+
+// start builds the operator, and returns its stream of results.
+//
+//go:noinline
+func (f *fusion) start(in *stream, name string, results reflect.Type, logic consumer) *stream {
+	op := newFused(in.scope, name)
+	f.out = newStream(in.scope, op, results)
+	w := op.dataflow.worker
+	in.feed(&f.out.point, func(stamp Stamp, data record.Rows) {
+		caller := w.running
+		w.running, f.stamp = op, stamp
+		timed := op.log.enter()
+		logic(stamp, data)
+		op.log.leave(timed, true)
+		w.running = caller
 	})
-	return out
+	return f.out
 }
 
-// A fusedCall charges a fused operator with the time and the faults of a message. Calls of one never nest, since every cycle has a queue.
-type fusedCall struct {
-	op, caller *Operator
-	stamp      Stamp
-	timed      *operatorLog
-}
+func (f *fusion) emit(data record.Rows) { f.out.push(f.stamp, data) }
 
-func (c *fusedCall) begin(stamp Stamp) {
-	w := c.op.dataflow.worker
-	c.caller, w.running, c.stamp = w.running, c.op, stamp
-	c.timed = c.op.log.enter()
-}
-
-func (c *fusedCall) end() {
-	c.op.log.leave(c.timed, true)
-	c.op.dataflow.worker.running = c.caller
+// replace builds a fused operator that answers each message by one of the same type.
+//
+//go:noinline
+func (s *stream) replace(name string, logic func(Stamp, record.Rows) record.Rows) *stream {
+	f := new(fusion)
+	return f.start(s, name, s.record, func(stamp Stamp, data record.Rows) { f.emit(logic(stamp, data)) })
 }
 
 // Map replaces each record by f of it. It is fused, and costs a call for each record.
@@ -70,36 +87,46 @@ func FlatMap[A, B any](s *Stream[A], f func(record A, emit func(B))) *Stream[B] 
 // for each record.
 func (s *Stream[T]) Filter(keep func(T) bool) *Stream[T] {
 	var kept []T
-	return Fuse(s, "Filter", func(_ Stamp, data []T, emit func([]T)) {
+	return &Stream[T]{core: s.core.replace("Filter", func(_ Stamp, data record.Rows) record.Rows {
 		kept = kept[:0]
-		for _, record := range data {
-			if keep(record) {
-				kept = append(kept, record)
+		for _, r := range record.SliceOf[T](data) {
+			if keep(r) {
+				kept = append(kept, r)
 			}
 		}
-		emit(kept)
-	})
+		return record.RowsOf(kept)
+	})}
 }
 
 // Inspect shows each record and its time to f, and passes it on. It is fused, and
 // costs a call for each record. To see whole messages, use [Fuse].
 func (s *Stream[T]) Inspect(f func(Time, T)) *Stream[T] {
-	return Fuse(s, "Inspect", func(stamp Stamp, data []T, emit func([]T)) {
+	return &Stream[T]{core: s.core.replace("Inspect", func(stamp Stamp, data record.Rows) record.Rows {
 		t := stamp.Time()
-		for _, record := range data {
-			f(t, record)
+		for _, r := range record.SliceOf[T](data) {
+			f(t, r)
 		}
-		emit(data)
-	})
+		return data
+	})}
 }
 
 // Concat merges streams of one scope. It is fused, and costs nothing for each record.
 func (s *Stream[T]) Concat(others ...*Stream[T]) *Stream[T] {
-	op := newFused(s.scope, "Concat")
-	out := newStream[T](s.scope, op)
-	for _, in := range append([]*Stream[T]{s}, others...) {
-		op.requireScope(in.scope, s.scope)
-		feed(in, &out.point, out.push)
+	out := s.core.concat()
+	for _, other := range others {
+		out.include(other.core)
 	}
+	return &Stream[T]{core: out}
+}
+
+// concat returns a stream of the records of s, which can include others.
+func (s *stream) concat() *stream {
+	out := newStream(s.scope, newFused(s.scope, "Concat"), s.record)
+	out.include(s)
 	return out
+}
+
+func (s *stream) include(other *stream) {
+	s.point.operator.requireScope(other.scope, s.scope)
+	other.feed(&s.point, s.push)
 }

@@ -3,6 +3,8 @@ package timely
 import (
 	"math"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // unheld is a keeper's hold between checkpoints.
@@ -40,20 +42,18 @@ func (g *gate) admits(epoch uint64) (now, later bool) {
 }
 
 // pass reports whether a message should be pushed now.
-func (out *Outlet[T]) pass(stamp Stamp, data []T) bool {
-	now, later := out.port.gate.admits(stamp[0].Epoch())
+func (g *gate) pass(stamp Stamp, data record.Rows) bool {
+	now, later := g.admits(stamp[0].Epoch())
 	if later {
-		kept := slices.Clone(data)
-		out.port.gate.withhold(stamp, func(stamp Stamp) { out.stream.push(stamp, kept) })
+		g.withhold(slices.Clone(stamp), data.Clone(g.port.stream.record))
 	}
 	return now
 }
 
-func (g *gate) withhold(lent Stamp, push func(Stamp)) {
-	stamp := slices.Clone(lent)
+func (g *gate) withhold(stamp Stamp, data record.Rows) {
 	g.count(stamp, +1)
 	g.keeper.withheld = append(g.keeper.withheld, withheld{stamp[0].Epoch(), func() {
-		push(stamp)
+		g.port.stream.push(stamp, data)
 		g.count(stamp, -1)
 	}})
 }

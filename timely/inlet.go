@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/invariants"
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // batchSize is the number of records at which a message stops taking more.
@@ -30,25 +31,32 @@ type Inlet[T any] struct {
 	head  int
 	spare pool[message[T]]
 	wiper wiper[T]
-	count func([]T) int // nil unless the run has listeners
+	count func(record.Rows) int // nil unless the run has listeners
 }
 
 // NewInlet lets op read this worker's part of a stream.
 func NewInlet[T any](op *Operator, s *Stream[T]) *Inlet[T] {
-	in := newInlet[T](op, s.scope)
-	feed(s, &in.point, in.accept)
+	in := newInlet[T](op, s.core)
+	s.core.feed(&in.point, in.accept)
 	return in
 }
 
-func newInlet[T any](op *Operator, from *Scope) *Inlet[T] {
-	op.requireScope(from, op.scope)
-	in := &Inlet[T]{point: point{operator: op, isInlet: true}, wiper: newWiper[T]()}
-	if op.scope.track(&in.point); op.log != nil {
-		in.count = counterOf[T]()
-	}
-	op.inlets = append(op.inlets, &in.point)
+func newInlet[T any](op *Operator, from *stream) *Inlet[T] {
+	in := &Inlet[T]{wiper: newWiper[T]()}
+	in.count = in.point.openInlet(op, from)
 	op.OnEnd(func() { in.queue, in.head, in.spare = nil, 0, pool[message[T]]{} })
 	return in
+}
+
+// openInlet returns what counts the records of a message, if the run has listeners.
+func (p *point) openInlet(op *Operator, from *stream) (count func(record.Rows) int) {
+	op.requireScope(from.scope, op.scope)
+	*p = point{operator: op, isInlet: true}
+	op.scope.track(p)
+	if op.inlets = append(op.inlets, p); op.log == nil {
+		return nil
+	}
+	return counterOf(from.record)
 }
 
 // Operator returns the operator that reads the inlet.
@@ -88,13 +96,13 @@ func (in *Inlet[T]) Messages() iter.Seq2[Stamp, []T] {
 }
 
 // accept queues a copy of a message from this worker.
-func (in *Inlet[T]) accept(stamp Stamp, data []T) {
+func (in *Inlet[T]) accept(stamp Stamp, data record.Rows) {
 	if n := len(in.queue); n == in.head || !in.queue[n-1].accepts(stamp) {
 		in.enqueue(in.newMessage(stamp))
 	}
 	last := in.queue[len(in.queue)-1]
-	last.data = append(last.data, data...)
-	in.point.operator.queued += len(data)
+	last.data = append(last.data, record.SliceOf[T](data)...)
+	in.point.operator.queued += data.Len()
 }
 
 // newMessage returns an empty message that counts as sent to the inlet.
@@ -118,7 +126,7 @@ func (in *Inlet[T]) pop() *message[T] {
 	in.queue[in.head] = nil
 	in.head++
 	if in.point.read(m.stamp, len(m.data)); in.count != nil {
-		in.point.logReceipt(m.stamp[0], in.count(m.data))
+		in.point.logReceipt(m.stamp[0], in.count(record.RowsOf(m.data)))
 	}
 	return m
 }

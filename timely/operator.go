@@ -115,7 +115,7 @@ func (op *Operator) finish() {
 	for _, in := range op.inlets {
 		for _, out := range op.outlets {
 			if path, ok := op.summary(in, out); ok {
-				in.connect(out.point, path)
+				in.connect(&out.stream.point, path)
 			}
 		}
 	}

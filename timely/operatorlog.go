@@ -2,9 +2,11 @@ package timely
 
 import (
 	"context"
+	"reflect"
 	"runtime/pprof"
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
@@ -112,21 +114,19 @@ func (i *ArrangementLog) Merged(before, after int) {
 type Bundle interface{ Records() int }
 
 // counterOf returns the function that counts the records of a message.
-//
-//go:noinline
-func counterOf[T any]() func([]T) int {
-	_, byPointer := any(new(T)).(Bundle)
-	_, byValue := any(*new(T)).(Bundle)
-	return func(data []T) (n int) {
-		if !byValue && !byPointer {
-			return len(data)
-		}
-		for i := range data {
-			if byPointer {
-				n += any(&data[i]).(Bundle).Records()
-			} else {
-				n += any(data[i]).(Bundle).Records()
+func counterOf(t reflect.Type) func(record.Rows) int {
+	bundle := reflect.TypeFor[Bundle]()
+	byPointer := reflect.PointerTo(t).Implements(bundle)
+	if !byPointer && (t.Kind() == reflect.Interface || !t.Implements(bundle)) {
+		return record.Rows.Len
+	}
+	return func(data record.Rows) (n int) {
+		for i := range data.Len() {
+			r := data.Pointer(t, i)
+			if !byPointer {
+				r = r.Elem()
 			}
+			n += r.Interface().(Bundle).Records()
 		}
 		return n
 	}
@@ -138,15 +138,14 @@ type pointLog struct {
 	received total[eventlog.Received, *eventlog.Received]
 }
 
-// tap returns the function that reports a stream's messages.
-//
-//go:noinline
-func (p *point) tap() func(t Time, records int) {
-	l := p.operator.log
+// tap returns the consumer that reports the stream's messages.
+func (s *stream) tap() consumer {
+	p, l, count := &s.point, s.point.operator.log, counterOf(s.record)
 	l.streams = append(l.streams, p)
-	return func(t Time, records int) {
+	return func(stamp Stamp, data record.Rows) {
+		records := count(data)
 		sent := p.log.sent.edit(l.workerLog)
-		sent.Records, sent.Time = sent.Records+records, t
+		sent.Records, sent.Time = sent.Records+records, stamp[0]
 		l.done()
 	}
 }

@@ -3,25 +3,23 @@ package timely
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
 // Outlet is where an operator sends to one stream.
 type Outlet[T any] struct {
 	port   outletPort
-	stream *Stream[T]
-	valve  *Valve // if not nil, it is told of all that is sent
-	single [1]Time
+	stream Stream[T]
 }
 
 // NewOutlet gives op a new output stream. While the dataflow is being built, the
 // operator may retain a capability for any time.
 func NewOutlet[T any](op *Operator) *Outlet[T] {
-	op.requireBuilding()
-	stream := newStream[T](op.scope, op)
-	out := &Outlet[T]{stream: stream}
-	out.port.open(&stream.point)
+	out := new(Outlet[T])
+	out.stream.core = out.port.open(op, reflect.TypeFor[T]())
 	return out
 }
 
@@ -29,27 +27,32 @@ func NewOutlet[T any](op *Operator) *Outlet[T] {
 func (out *Outlet[T]) Operator() *Operator { return out.port.operator }
 
 // Stream returns what the outlet sends.
-func (out *Outlet[T]) Stream() *Stream[T] { return out.stream }
+func (out *Outlet[T]) Stream() *Stream[T] { return &out.stream }
 
 // Send sends records, and leaves both slices with the caller. Each time of the
 // stamp must be at or after a capability held for this outlet, or a message read
 // in this run.
-func (out *Outlet[T]) Send(stamp Stamp, data []T) {
-	if !out.port.maySend(stamp, len(data)) {
+func (out *Outlet[T]) Send(stamp Stamp, data []T) { out.port.send(stamp, record.RowsOf(data)) }
+
+func (p *outletPort) send(stamp Stamp, data record.Rows) {
+	if !p.maySend(stamp, data.Len()) {
 		return
 	}
-	if out.valve != nil {
-		out.valve.Sent(stamp[0].Epoch(), len(data))
+	if p.valve != nil {
+		p.valve.Sent(stamp[0].Epoch(), data.Len())
 	}
-	if out.port.gate == nil || out.pass(stamp, data) {
-		out.stream.push(stamp, data)
+	if p.gate == nil || p.gate.pass(stamp, data) {
+		p.stream.push(stamp, data)
 	}
 }
 
 // SendAt is [Outlet.Send] for a single time.
-func (out *Outlet[T]) SendAt(t Time, data ...T) {
-	out.single[0] = t
-	out.Send(out.single[:], data)
+func (out *Outlet[T]) SendAt(t Time, data ...T) { out.port.sendAt(t, record.RowsOf(data)) }
+
+//go:noinline
+func (p *outletPort) sendAt(t Time, data record.Rows) {
+	p.single[0] = t
+	p.send(p.single[:], data)
 }
 
 // Backlog returns how many records wait, on this worker, at the operators that read the stream and are
@@ -58,7 +61,7 @@ func (out *Outlet[T]) Backlog() (records int) { return out.port.backlog() }
 
 func (p *outletPort) backlog() (records int) {
 	if p.readers == nil {
-		p.readers = p.point.readers()
+		p.readers = p.stream.point.readers()
 	}
 	for _, op := range p.readers {
 		if op.isActive() {
@@ -68,10 +71,10 @@ func (p *outletPort) backlog() (records int) {
 	return records
 }
 
-// outletPort accounts for an outlet's capabilities on this worker.
+// outletPort is an [Outlet] without its type. It accounts for the outlet's capabilities on this worker.
 type outletPort struct {
 	operator *Operator
-	point    *point
+	stream   *stream
 	location progress.Location
 	held     progress.Counts[Time]
 	// entitled is the times of the messages read in this run, as they would be on reaching
@@ -81,13 +84,17 @@ type outletPort struct {
 	readers  []*Operator // found on first use
 	closed   bool        // all capabilities are void
 	gate     *gate       // nil but for a source in a durable run
+	valve    *Valve      // if not nil, it is told of all that is sent
+	single   [1]Time     // scratch
 }
 
-func (p *outletPort) open(at *point) {
-	op := at.operator
-	op.scope.track(at)
-	*p = outletPort{operator: op, point: at, location: at.location, entitled: Frontier{{}}}
+func (p *outletPort) open(op *Operator, of reflect.Type) *stream {
+	op.requireBuilding()
+	s := newStream(op.scope, op, of)
+	op.scope.track(&s.point)
+	*p = outletPort{operator: op, stream: s, location: s.point.location, entitled: Frontier{{}}}
 	op.outlets, op.dataflow.outlets = append(op.outlets, p), append(op.dataflow.outlets, p)
+	return s
 }
 
 // maySend fails if a message is not allowed, and reports whether there is any need to send it.

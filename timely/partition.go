@@ -3,6 +3,7 @@ package timely
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -26,29 +27,30 @@ func Branch[T any](s *Stream[T], test func(Time, T) bool) (passed, failed *Strea
 }
 
 func split[T any](s *Stream[T], name string, n int, part func(Stamp, T) int) []*Stream[T] {
-	op := newFused(s.scope, name)
+	in := s.core
+	op := newFused(in.scope, name)
 	if n < 1 {
 		op.Fail(fmt.Errorf("cannot split a stream into %d parts", n))
 	}
 	outs, hands := make([]*Stream[T], n), make([][]T, n)
 	for i := range outs {
-		outs[i] = newStream[T](s.scope, op)
-		s.point.connect(&outs[i].point, progress.Path{})
+		outs[i] = &Stream[T]{core: newStream(in.scope, op, in.record)}
+		in.point.connect(&outs[i].core.point, progress.Path{})
 	}
 	w := op.dataflow.worker
-	op.upstream = append(op.upstream, s.point.operator)
-	s.consumers = append(s.consumers, func(stamp Stamp, data []T) {
+	op.upstream = append(op.upstream, in.point.operator)
+	in.consumers = append(in.consumers, func(stamp Stamp, data record.Rows) {
 		caller := w.running
 		w.running = op
-		for _, record := range data {
-			i := part(stamp, record)
+		for _, r := range record.SliceOf[T](data) {
+			i := part(stamp, r)
 			if i < 0 || i >= n {
 				op.Fail(fmt.Errorf("there is no part %d among %d", i, n))
 			}
-			hands[i] = append(hands[i], record)
+			hands[i] = append(hands[i], r)
 		}
 		for i, hand := range hands {
-			outs[i].push(stamp, hand)
+			outs[i].core.push(stamp, record.RowsOf(hand))
 			hands[i] = hand[:0]
 		}
 		w.running = caller

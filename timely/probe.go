@@ -6,13 +6,13 @@ import "github.com/gyre-dataflow/gyre/progress"
 type Probe struct{ point point }
 
 // Probe returns a probe of the stream. It costs nothing for each record.
-func (s *Stream[T]) Probe() *Probe { return newProbe(s.scope, &s.point) }
+func (s *Stream[T]) Probe() *Probe { return s.core.probe() }
 
-func newProbe(s *Scope, of *point) *Probe {
-	p := &Probe{point{operator: newFused(s, "Probe")}}
-	s.track(&p.point)
-	of.connect(&p.point, progress.Path{})
-	s.dataflow.probes = append(s.dataflow.probes, p)
+func (s *stream) probe() *Probe {
+	p, d := &Probe{point{operator: newFused(s.scope, "Probe")}}, s.scope.dataflow
+	s.scope.track(&p.point)
+	s.point.connect(&p.point, progress.Path{})
+	d.probes = append(d.probes, p)
 	return p
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -50,8 +51,6 @@ func (s *Scope) Built() bool { return !s.dataflow.building() }
 func (s *Scope) String() string { return s.name }
 
 // RequireWithin fails the run unless s is nested, at any depth, in outer.
-//
-//go:noinline
 func (s *Scope) RequireWithin(outer *Scope) {
 	for ancestor := s.parent; ancestor != outer; ancestor = ancestor.parent {
 		if ancestor == nil {
@@ -62,59 +61,47 @@ func (s *Scope) RequireWithin(outer *Scope) {
 
 // Enter brings the stream into a scope nested, at any depth, in its own. Its
 // records arrive there at iteration 0. It costs nothing for each record.
-func (s *Stream[T]) Enter(inner *Scope) *Stream[T] {
+func (s *Stream[T]) Enter(inner *Scope) *Stream[T] { return &Stream[T]{core: s.core.enter(inner)} }
+
+func (s *stream) enter(inner *Scope) *stream {
 	inner.RequireWithin(s.scope)
 	if inner.parent != s.scope {
-		s = s.Enter(inner.parent)
+		s = s.enter(inner.parent)
 	}
-	out := newStream[T](inner, newFused(inner, "Enter"))
+	out := newStream(inner, newFused(inner, "Enter"), s.record)
 	s.scope.track(&out.point)
-	feed(s, &out.point, out.push)
+	s.feed(&out.point, out.push)
 	return out
 }
 
 // Leave brings the stream out to the enclosing scope, where the records of all
 // iterations have one time. It costs nothing for each record.
-func (s *Stream[T]) Leave() *Stream[T] {
-	op, path := s.scope.exit()
-	out := newStream[T](s.scope.parent, op)
-	out.scope.track(&out.point)
-	retime(s, out, path)
+func (s *Stream[T]) Leave() *Stream[T] { return &Stream[T]{core: s.core.leave()} }
+
+func (s *stream) leave() *stream {
+	op, outer := newFused(s.scope, "Leave"), s.scope.parent
+	if outer == nil {
+		op.Fail(errors.New("the stream is already at the top level"))
+	}
+	out := newStream(outer, op, s.record)
+	outer.track(&out.point)
+	s.retime(out, progress.Truncate(outer.coordinates))
 	return out
 }
 
-// exit adds an operator by which a stream leaves s.
-func (s *Scope) exit() (*Operator, *progress.Path) {
-	op := newFused(s, "Leave")
-	if s.parent == nil {
-		op.Fail(errors.New("the stream is already at the top level"))
-	}
-	return op, new(progress.Truncate(s.parent.coordinates))
-}
-
 // retime feeds s into out, moving each message's times along a path.
-//
-//go:noinline
-func retime[T any](s, out *Stream[T], path *progress.Path) {
-	move := s.point.moveTo(&out.point, path)
-	s.consumers = append(s.consumers, func(stamp Stamp, data []T) { out.push(move(stamp), data) })
-}
-
-// moveTo feeds a point along a path, and returns what that does to stamps. Each result is on loan.
-//
-//go:noinline
-func (p *point) moveTo(to *point, path *progress.Path) func(Stamp) Stamp {
-	p.feed(to, *path)
+func (s *stream) retime(out *stream, path progress.Path) {
+	s.point.feed(&out.point, path)
 	var moved Frontier
-	return func(stamp Stamp) Stamp {
+	s.consumers = append(s.consumers, func(stamp Stamp, data record.Rows) {
 		moved = moved[:0]
 		for _, t := range stamp {
 			next, ok := path.Apply(t)
 			if !ok {
-				to.operator.Fail(fmt.Errorf("time %v cannot advance any further", t))
+				out.point.operator.Fail(fmt.Errorf("time %v cannot advance any further", t))
 			}
 			moved.Insert(next)
 		}
-		return Stamp(moved)
-	}
+		out.push(Stamp(moved), data)
+	})
 }

@@ -14,7 +14,7 @@ func Source[T any](s *Scope, name string, build func(*Outlet[T]) (logic func()))
 	out := newSource[T](s, name)
 	logic := build(out)
 	out.Operator().OnRun(func() {
-		if out.valve.Open() {
+		if out.port.valve.Open() {
 			logic()
 		}
 	})
@@ -25,7 +25,7 @@ func Source[T any](s *Scope, name string, build func(*Outlet[T]) (logic func()))
 func newSource[T any](s *Scope, name string) *Outlet[T] {
 	op := NewOperator(s, name)
 	out := NewOutlet[T](op)
-	out.valve = op.NewValve()
+	out.port.valve = op.NewValve()
 	return out
 }
 

@@ -2,8 +2,10 @@ package timely
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -24,30 +26,37 @@ func (s Stamp) Time() Time {
 // read it, and each sees every record. Records are copied shallowly, so what
 // they point to must not change once they are sent.
 type Stream[T any] struct {
-	scope     *Scope
-	point     point
-	consumers []func(Stamp, []T)
+	_    [0]*T // It forbids a conversion to a stream of another type.
+	core *stream
 }
 
-// newStream, like others that only build, is not inlined: that would multiply what is compiled for each type of record.
-//
-//go:noinline
-func newStream[T any](scope *Scope, producer *Operator) *Stream[T] {
-	s := &Stream[T]{scope: scope, point: point{operator: producer}}
+// stream is a [Stream] without its type. Go compiles every method of a generic type again for each type argument,
+// so all that does not look into records is written on this, and is not inlined.
+type stream struct {
+	scope     *Scope
+	point     point
+	record    reflect.Type
+	consumers []consumer
+}
+
+// A consumer borrows a message, whose rows have the type of its stream's records.
+type consumer func(Stamp, record.Rows)
+
+func newStream(scope *Scope, producer *Operator, of reflect.Type) *stream {
+	s := &stream{scope: scope, point: point{operator: producer}, record: of}
 	if producer.log != nil {
-		report, count := s.point.tap(), counterOf[T]()
-		s.consumers = []func(Stamp, []T){func(stamp Stamp, data []T) { report(stamp[0], count(data)) }}
+		s.consumers = []consumer{s.tap()}
 	}
 	producer.OnEnd(func() { s.consumers = nil })
 	return s
 }
 
 // Scope returns the scope in which the stream flows.
-func (s *Stream[T]) Scope() *Scope { return s.scope }
+func (s *Stream[T]) Scope() *Scope { return s.core.scope }
 
 // push lends a message to each consumer in turn.
-func (s *Stream[T]) push(stamp Stamp, data []T) {
-	if len(data) == 0 {
+func (s *stream) push(stamp Stamp, data record.Rows) {
+	if data.Len() == 0 {
 		return
 	}
 	for _, consume := range s.consumers {
@@ -58,12 +67,11 @@ func (s *Stream[T]) push(stamp Stamp, data []T) {
 // feed passes the stream's messages to consume, and its progress to a point.
 //
 //go:noinline
-func feed[T any](s *Stream[T], to *point, consume func(Stamp, []T)) {
+func (s *stream) feed(to *point, consume consumer) {
 	s.point.feed(to, progress.Path{})
 	s.consumers = append(s.consumers, consume)
 }
 
-//go:noinline
 func (p *point) feed(to *point, path progress.Path) {
 	p.connect(to, path)
 	to.operator.upstream = append(to.operator.upstream, p.operator)

@@ -2,6 +2,7 @@ package keep
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -17,7 +18,7 @@ func Dated[D, T any](op Owner, route func(T) uint64, lists iter.Seq2[D, []T], lo
 	if s == nil {
 		return
 	}
-	s.Add(op, State{record.Layout[T](), func() []Piece { return piecesOf(lists) }, func(stored []Stored) error {
+	s.Add(op, State{record.Layout(reflect.TypeFor[T]()), func() []Piece { return piecesOf(lists) }, func(stored []Stored) error {
 		if route == nil || !s.Rescaled() {
 			return readLists(slices.DeleteFunc(stored, func(p Stored) bool { return p.Worker%s.Peers != s.Worker }), load)
 		}
@@ -40,7 +41,7 @@ func SharedDated[D, T any](op Owner, lists iter.Seq2[D, []T], load func(D, ...T)
 	if s == nil {
 		return
 	}
-	state := State{Layout: record.Layout[T](), Load: func(stored []Stored) error { return readLists(stored, load) }}
+	state := State{Layout: record.Layout(reflect.TypeFor[T]()), Load: func(stored []Stored) error { return readLists(stored, load) }}
 	if s.Worker == 0 {
 		state.Save = func() []Piece { return piecesOf(lists) }
 	}

@@ -19,7 +19,7 @@ func copierOf[T any]() (record.Copier[T], error) {
 	}
 	c, err := record.NewCopier[T]()
 	if err != nil {
-		return nil, fmt.Errorf("state cannot be saved: %w", err)
+		return c, fmt.Errorf("state cannot be saved: %w", err)
 	}
 	copiers.Store(reflect.TypeFor[T](), c)
 	return c, nil
@@ -41,7 +41,7 @@ func Layout[T any](op Owner) string {
 	if _, err := copierOf[T](); err != nil {
 		op.Fail(err)
 	}
-	return record.Layout[T]()
+	return record.Layout(reflect.TypeFor[T]())
 }
 
 // Append appends the encoding of some values, or fails the run.

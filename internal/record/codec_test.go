@@ -151,7 +151,7 @@ func TestForFieldTouchesOnlyItsField(t *testing.T) {
 
 func TestNothingEncodesAsAnEmptyStruct(t *testing.T) {
 	want := encode(must(record.For[struct{}](record.Value)), struct{}{}, struct{}{})
-	if got := encode(record.Nothing[string](), "ebb", "flow"); !sameRecords(got, want) {
+	if got := encode((*record.Codec[string])(record.Nothing()), "ebb", "flow"); !sameRecords(got, want) {
 		t.Errorf("got %v, want %v", rowsOf(got), rowsOf(want))
 	}
 }

@@ -3,15 +3,61 @@ package record
 import (
 	"encoding"
 	"encoding/binary"
+	"reflect"
+	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
-// Copier takes slices to bytes and back, as a [Verbatim] does.
-type Copier[T any] interface {
-	Append([]byte, []T) []byte
-	Read([]T, *wire.Reader) []T
+// Copier copies slices of T to bytes and back, for another process with the same byte order and word
+// size. Unlike a [Codec] it has no order, and keeps -0, NaN's payload and nil slices as they are.
+// It is safe for concurrent use.
+type Copier[T any] struct{ method copyMethod }
+
+// copyMethod is a *plan or a selfEncoded.
+type copyMethod interface {
+	appendAll(dst []byte, all Rows) []byte
+	readCount(*wire.Reader) int
+	readAll(all Rows, r *wire.Reader)
+}
+
+// NewCopier copies a T verbatim if [For] allows the type, or else by its own encoding. It does not trust the methods
+// of a struct that embeds a field: they may encode that alone.
+func NewCopier[T any]() (Copier[T], error) {
+	method, err := copyMethodOf(reflect.TypeFor[T]())
+	return Copier[T]{method}, err
+}
+
+func copyMethodOf(t reflect.Type) (copyMethod, error) {
+	verbatim, err := planOf(t)
+	switch {
+	case err == nil:
+		return verbatim, nil
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[selfEncoder]()) && !embeds(t):
+		return selfEncoded{t}, nil
+	}
+	return nil, err
+}
+
+func embeds(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
+}
+
+// Append appends the encoding of values.
+func (c Copier[T]) Append(dst []byte, values []T) []byte {
+	return c.method.appendAll(dst, RowsOf(values))
+}
+
+// Read returns the values that Append wrote, in the storage of dst if it has room. That must be zeroed, unless T has only numbers.
+// The values share no memory with the reader, unless T's own decoding keeps its argument.
+func (c Copier[T]) Read(dst []T, r *wire.Reader) []T {
+	n := c.method.readCount(r)
+	if cap(dst) < n {
+		dst = make([]T, n)
+	}
+	c.method.readAll(RowsOf(dst[:n]), r)
+	return dst[:n]
 }
 
 // selfEncoder is a pointer to a record that has its own encoding.
@@ -20,40 +66,19 @@ type selfEncoder interface {
 	encoding.BinaryUnmarshaler
 }
 
-// NewCopier returns a [Verbatim], or else uses T's own encoding. It does not trust the methods of a struct that embeds a
-// field: they may encode that alone.
-func NewCopier[T any]() (Copier[T], error) {
-	verbatim, err := NewVerbatim[T]()
-	if err == nil {
-		return verbatim, nil
-	}
-	if _, ok := any(new(T)).(selfEncoder); !ok || embeds[T]() {
-		return nil, err
-	}
-	return selfEncoded[T]{}, nil
+// selfEncoded gives each record a length of four bytes, and then its own encoding.
+type selfEncoded struct{ record reflect.Type }
+
+func (s selfEncoded) at(all Rows, i int) selfEncoder {
+	return all.Pointer(s.record, i).Interface().(selfEncoder)
 }
 
-type selfEncoded[T any] struct{}
-
-func (selfEncoded[T]) Append(dst []byte, records []T) []byte {
-	return appendSelves(dst, len(records), func(i int) selfEncoder { return any(&records[i]).(selfEncoder) })
-}
-
-func (selfEncoded[T]) Read(dst []T, r *wire.Reader) []T {
-	readSelves(r, func() selfEncoder {
-		dst = append(dst, *new(T))
-		return any(&dst[len(dst)-1]).(selfEncoder)
-	})
-	return dst
-}
-
-// appendSelves gives each record a length of four bytes, which it fills in afterwards.
-func appendSelves(dst []byte, n int, record func(i int) selfEncoder) []byte {
-	dst = wire.AppendInt(dst, n)
-	for i := range n {
+func (s selfEncoded) appendAll(dst []byte, all Rows) []byte {
+	dst = wire.AppendInt(dst, all.n)
+	for i := range all.n {
 		start := len(dst)
 		var err error
-		if dst, err = record(i).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
+		if dst, err = s.at(all, i).AppendBinary(append(dst, 0, 0, 0, 0)); err != nil {
 			fault.Raise(err)
 		}
 		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
@@ -61,10 +86,13 @@ func appendSelves(dst []byte, n int, record func(i int) selfEncoder) []byte {
 	return dst
 }
 
-func readSelves(r *wire.Reader, add func() selfEncoder) {
-	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
+func (selfEncoded) readCount(r *wire.Reader) int { return r.Count(4) }
+
+func (s selfEncoded) readAll(all Rows, r *wire.Reader) {
+	for i := 0; i < all.n && r.Err() == nil; i++ {
 		if data := r.Take(r.Uint32()); r.Err() == nil {
-			r.Fail(add().UnmarshalBinary(data))
+			all.Pointer(s.record, i).Elem().SetZero()
+			r.Fail(s.at(all, i).UnmarshalBinary(data))
 		}
 	}
 }

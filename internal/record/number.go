@@ -85,7 +85,7 @@ func (f field) set(p unsafe.Pointer, code uint64) {
 }
 
 // load adds this number of each row to the corresponding word.
-func (p placed) load(words []uint64, all rows) {
+func (p placed) load(words []uint64, all Rows) {
 	switch all = all.field(p.field); {
 	case p.kind == float:
 		for i := range words {
@@ -103,7 +103,7 @@ func (p placed) load(words []uint64, all rows) {
 }
 
 // store sets this number of each row from the corresponding word.
-func (p placed) store(all rows, words *column.Vector) {
+func (p placed) store(all Rows, words *column.Vector) {
 	switch all = all.field(p.field); {
 	case p.kind == float:
 		for i := range all.n {
@@ -120,13 +120,13 @@ func (p placed) store(all rows, words *column.Vector) {
 	}
 }
 
-func loadIntegers[B bitPattern](words []uint64, all rows, flip uint64, shift uint) {
+func loadIntegers[B bitPattern](words []uint64, all Rows, flip uint64, shift uint) {
 	for i := range words {
 		words[i] |= (uint64(*(*B)(all.at(i))) ^ flip) << (shift & 63)
 	}
 }
 
-func storeIntegers[B bitPattern](all rows, words *column.Vector, flip uint64, shift uint) {
+func storeIntegers[B bitPattern](all Rows, words *column.Vector, flip uint64, shift uint) {
 	each := words.Each()
 	for i, word := range each {
 		*(*B)(all.at(i)) = B(word>>(shift&63) ^ flip)

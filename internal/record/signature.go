@@ -2,18 +2,15 @@ package record
 
 import (
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// Signature names T and its layout, so that programs can check that they mean the same by it.
-func Signature[T any]() string { return reflect.TypeFor[T]().String() + " " + Layout[T]() }
+// Signature names a type and its layout, so that programs can check that they mean the same by it.
+func Signature(t reflect.Type) string { return t.String() + " " + Layout(t) }
 
-// Layout describes the fields of T, without any name.
-func Layout[T any]() string { return layoutOf(reflect.TypeFor[T]()) }
-
-func layoutOf(t reflect.Type) string {
+// Layout describes the fields of a type, without any name.
+func Layout(t reflect.Type) string {
 	fields, err := layouts{}.flatten(nil, t, 0, "")
 	if err != nil {
 		return "{opaque}"
@@ -38,10 +35,4 @@ func describe(fields []field, open map[*elements]bool) string {
 		}
 	}
 	return "{" + strings.Join(parts, " ") + "}"
-}
-
-// embeds reports whether T is a struct with an embedded field, whose methods may be all that it has.
-func embeds[T any]() bool {
-	t := reflect.TypeFor[T]()
-	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
 }

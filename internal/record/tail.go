@@ -26,7 +26,7 @@ const (
 )
 
 // encodeTails fills the tails of dst, and its last word.
-func encodeTails(dst *column.Records, all rows, fields []field, blank string, role Role) {
+func encodeTails(dst *column.Records, all Rows, fields []field, blank string, role Role) {
 	summaries := &dst.Words[len(dst.Words)-1]
 	if allEmpty(all, fields) {
 		summaries.Repeat(0, all.n)
@@ -53,7 +53,7 @@ const prefetchRows = 64
 // as this their cache misses overlap. Its result only keeps the loads from being optimised away.
 //
 //go:noinline
-func prefetch(all rows, from int, fields []field) (sum byte) {
+func prefetch(all Rows, from int, fields []field) (sum byte) {
 	for _, f := range fields {
 		for i, texts := from, all.field(f); f.kind == text && i < min(all.n, from+prefetchRows); i++ {
 			if s := *(*string)(texts.at(i)); s != "" {
@@ -65,7 +65,7 @@ func prefetch(all rows, from int, fields []field) (sum byte) {
 }
 
 // allEmpty reports whether the fields are all strings, and empty in every row.
-func allEmpty(all rows, fields []field) bool {
+func allEmpty(all Rows, fields []field) bool {
 	for _, f := range fields {
 		if f.kind != text {
 			return false
@@ -109,9 +109,9 @@ func appendFields(dst []byte, value unsafe.Pointer, fields []field, endsTail boo
 	return dst
 }
 
-func (e *elements) rowsAt(slice unsafe.Pointer) rows {
+func (e *elements) rowsAt(slice unsafe.Pointer) Rows {
 	header := *(*[]struct{})(slice) // Every slice has the same header.
-	return rows{unsafe.Pointer(unsafe.SliceData(header)), e.size, len(header)}
+	return Rows{unsafe.Pointer(unsafe.SliceData(header)), e.size, len(header)}
 }
 
 func (e *elements) appendList(dst []byte, slice unsafe.Pointer) []byte {
@@ -123,7 +123,7 @@ func (e *elements) appendList(dst []byte, slice unsafe.Pointer) []byte {
 }
 
 // decodeTails copies all the tails at once, and cuts their strings from that copy.
-func decodeTails(all rows, src *column.Records, fields []field, blank string) {
+func decodeTails(all Rows, src *column.Records, fields []field, blank string) {
 	if len(src.Bytes) == 0 && allEmpty(all, fields) {
 		return // The buffer that is being reused already has them right.
 	}

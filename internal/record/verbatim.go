@@ -9,12 +9,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
-// Verbatim copies slices of T to bytes and back, for another process with the same byte order and word
-// size. Unlike a [Codec] it has no order, and keeps -0, NaN's payload and nil slices as they are.
-// It is safe for concurrent use.
-type Verbatim[T any] struct{ plan *plan }
-
-// plan is how to copy the values of one type.
+// plan is how to copy the values of one type verbatim.
 type plan struct {
 	slice reflect.Type
 	size  uintptr
@@ -35,14 +30,14 @@ const deepestList = 10_000
 
 var errTooDeep = errors.New("slices are nested more than 10,000 deep")
 
-// NewVerbatim fails as [For] does.
-func NewVerbatim[T any]() (Verbatim[T], error) {
-	e, err := layouts{}.elementsOf(reflect.TypeFor[[]T](), reflect.TypeFor[T]().String())
+// planOf fails as [FormatOf] does.
+func planOf(t reflect.Type) (*plan, error) {
+	e, err := layouts{}.elementsOf(reflect.SliceOf(t), t.String())
 	if err != nil {
-		_, err = For[T](Value) // It names the field without an index.
-		return Verbatim[T]{}, err
+		_, err = FormatOf(t, Value) // It names the field without an index.
+		return nil, err
 	}
-	return Verbatim[T]{plans{}.of(e)}, nil
+	return plans{}.of(e), nil
 }
 
 type plans map[*elements]*plan
@@ -69,25 +64,13 @@ func (known plans) of(e *elements) *plan {
 	return p
 }
 
-// Append appends the encoding of values.
-func (v Verbatim[T]) Append(dst []byte, values []T) []byte {
-	return v.plan.appendRows(wire.AppendInt(dst, len(values)), rowsOf(values))
-}
-
-// Read returns the values that Append wrote, in the storage of dst if it has room. That must be zeroed, unless T has only numbers.
-// The values share no memory with the reader.
-func (v Verbatim[T]) Read(dst []T, r *wire.Reader) []T {
-	n := v.plan.readCount(r)
-	if cap(dst) < n {
-		dst = make([]T, n)
-	}
-	v.plan.readRows(rowsOf(dst[:n]), r, 0)
-	return dst[:n]
-}
-
 func memory(p unsafe.Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(p), size) }
 
-func (p *plan) appendRows(dst []byte, all rows) []byte {
+func (p *plan) appendAll(dst []byte, all Rows) []byte {
+	return p.appendRows(wire.AppendInt(dst, all.n), all)
+}
+
+func (p *plan) appendRows(dst []byte, all Rows) []byte {
 	if p.flat {
 		return append(dst, memory(all.first, p.size*uintptr(all.n))...)
 	}
@@ -106,11 +89,11 @@ func (p *plan) appendRows(dst []byte, all rows) []byte {
 	return dst
 }
 
-func (p *plan) appendList(dst []byte, items rows) []byte {
+func (p *plan) appendList(dst []byte, items Rows) []byte {
 	if items.first == nil {
 		return append(dst, 0)
 	}
-	return p.appendRows(wire.AppendInt(append(dst, 1), items.n), items)
+	return p.appendAll(append(dst, 1), items)
 }
 
 func (p *plan) readCount(r *wire.Reader) int {
@@ -120,7 +103,9 @@ func (p *plan) readCount(r *wire.Reader) int {
 	return r.Count(p.leastBytes)
 }
 
-func (p *plan) readRows(all rows, r *wire.Reader, depth int) {
+func (p *plan) readAll(all Rows, r *wire.Reader) { p.readRows(all, r, 0) }
+
+func (p *plan) readRows(all Rows, r *wire.Reader, depth int) {
 	if p.flat {
 		size := p.size * uintptr(all.n)
 		copy(memory(all.first, size), r.Take(int(size)))
@@ -148,6 +133,6 @@ func (p *plan) readList(slice unsafe.Pointer, r *wire.Reader, depth int) {
 		n := p.readCount(r)
 		items := reflect.MakeSlice(p.slice, n, n)
 		reflect.NewAt(p.slice, slice).Elem().Set(items)
-		p.readRows(rows{items.UnsafePointer(), p.size, n}, r, depth)
+		p.readRows(RowsIn(items), r, depth)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -11,8 +12,8 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
-func verbatimOf[T any]() record.Verbatim[T] {
-	v, err := record.NewVerbatim[T]()
+func verbatimOf[T any]() record.Copier[T] {
+	v, err := record.NewCopier[T]()
 	if err != nil {
 		panic(err)
 	}
@@ -59,9 +60,9 @@ func TestVerbatimRefusesWhatWouldExhaustMemory(t *testing.T) {
 
 func TestSignaturesTellLayoutsApart(t *testing.T) {
 	for got, want := range map[string]string{
-		record.Signature[mixed](): "record_test.mixed {i32 string f32 []{string} string}",
-		record.Signature[tree]():  "record_test.tree {i8 []{i8 []...}}",
-		record.Signature[*int]():  "*int {opaque}",
+		record.Signature(reflect.TypeFor[mixed]()): "record_test.mixed {i32 string f32 []{string} string}",
+		record.Signature(reflect.TypeFor[tree]()):  "record_test.tree {i8 []{i8 []...}}",
+		record.Signature(reflect.TypeFor[*int]()):  "*int {opaque}",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

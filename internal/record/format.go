@@ -1,0 +1,150 @@
+package record
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/gyre-dataflow/gyre/internal/column"
+)
+
+// Role says what a record is encoded for.
+type Role uint8
+
+const (
+	// Value keeps the natural order.
+	Value Role = iota
+	// Key keeps only equality, and makes the words alone fit to sort and hash by:
+	// the last of them is a hash of the tail, if there is one. Numbers go in words even
+	// if they follow a string.
+	Key
+)
+
+// mostWords bounds the columns of a record. Further fields go in its tail.
+const mostWords = 8
+
+// Format is how the records of one type are laid out in columns. It is safe for concurrent use.
+type Format struct {
+	// words holds the leading numbers, the earliest in the highest bits.
+	words [][]placed
+	// tail holds every field from the first that does not fit in words. One more
+	// word then summarises it, as the role requires.
+	tail []field
+	role Role
+	// blank is the tail in which every string and slice is empty, if it has no numbers.
+	// It is the least of all tails, and is stored as nothing.
+	blank  string
+	fields []field // all of them
+}
+
+// placed is a number's position within a word.
+type placed struct {
+	field
+	shift uint
+}
+
+// FormatOf returns the format of a type, or an error that names a field it cannot hold.
+func FormatOf(t reflect.Type, role Role) (*Format, error) { return newFormat(t, 0, role) }
+
+// FormatOfField returns a format that reads and writes only field i of a struct. Its encoding is that of the field's own type.
+func FormatOfField(t reflect.Type, role Role, i int) (*Format, error) {
+	return newFormat(t.Field(i).Type, t.Field(i).Offset, role)
+}
+
+// Nothing returns a format that ignores its records. Its encoding is that of struct{}.
+func Nothing() *Format { return &Format{words: [][]placed{nil}} }
+
+// newFormat returns the format of a value of type t, at an offset in each record.
+func newFormat(t reflect.Type, offset uintptr, role Role) (*Format, error) {
+	fields, err := layouts{}.flatten(nil, t, offset, t.String())
+	if err != nil {
+		return nil, err
+	}
+	if len(fields) == 0 {
+		return Nothing(), nil
+	}
+	c := &Format{role: role, fields: fields}
+	if role == Key {
+		fields = numbersFirst(fields)
+	}
+	for len(fields) > 0 && fields[0].fixed() && len(c.words) < mostWords {
+		word := fillWord(fields)
+		c.words, fields = append(c.words, word), fields[len(word):]
+	}
+	if c.tail = fields; !slices.ContainsFunc(fields, field.fixed) {
+		zero := make([]uint64, (offset+t.Size())/8+1)
+		c.blank = string(appendFields(nil, unsafe.Pointer(&zero[0]), fields, true))
+	}
+	return c, nil
+}
+
+func numbersFirst(fields []field) []field {
+	var numbers, others []field
+	for _, f := range fields {
+		if f.fixed() {
+			numbers = append(numbers, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(numbers, others...)
+}
+
+// fillWord places as many leading numbers as fit in one word.
+func fillWord(fields []field) (word []placed) {
+	var used uintptr
+	for _, f := range fields {
+		if used += f.size; !f.fixed() || used > 8 {
+			break
+		}
+		for i := range word {
+			word[i].shift += 8 * uint(f.size)
+		}
+		word = append(word, placed{field: f})
+	}
+	return word
+}
+
+// Shape returns the form of the encoded records.
+func (c *Format) Shape() column.Shape {
+	if len(c.tail) > 0 {
+		return column.Shape{Words: len(c.words) + 1, Tail: true}
+	}
+	return column.Shape{Words: len(c.words)}
+}
+
+// Encode replaces the contents of dst by some records.
+func (c *Format) Encode(dst *column.Records, all Rows) {
+	if dst.Reset(c.Shape()); all.n == 0 {
+		return
+	}
+	for w, word := range c.words {
+		if len(word) == 0 {
+			dst.Words[w].Repeat(0, all.n)
+			continue
+		}
+		words := dst.Words[w].Extend(all.n)
+		clear(words)
+		for _, p := range word {
+			p.load(words, all)
+		}
+	}
+	if len(c.tail) > 0 {
+		encodeTails(dst, all, c.tail, c.blank, c.role)
+	}
+}
+
+// Decode overwrites rows, as many as src has records. Their strings and slices are fresh, and stay valid for ever.
+func (c *Format) Decode(all Rows, src *column.Records) {
+	if all.n == 0 {
+		return
+	}
+	for w, word := range c.words {
+		for _, p := range word {
+			p.store(all, &src.Words[w])
+		}
+	}
+	if len(c.tail) > 0 {
+		decodeTails(all, src, c.tail, c.blank)
+	}
+}
