@@ -4,10 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tidwall/btree"
-
-	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/sorted"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -20,8 +18,8 @@ type gatherer[T any] struct {
 	codec    *record.Codec[T]
 	encoded  []byte // scratch
 
-	waiting btree.Map[uint64, *epochChanges]
-	rows    *btree.BTreeG[row]
+	waiting sorted.Map[uint64, epochChanges]
+	rows    rowSet
 	applied []*epochChanges // since the last publication
 
 	// Guarded by the flow's lock.
@@ -34,31 +32,11 @@ type epochChanges struct {
 	rows  []row
 }
 
-// addTo leaves the changes sorted.
-func (c *epochChanges) addTo(rows *btree.BTreeG[row]) {
-	c.rows = sortedRows(c.rows)
-	var hint btree.PathHint
-	last, _ := rows.Max()
-	for _, change := range c.rows {
-		if change.compare(last.sortKey) > 0 { // As all are when a view is first filled.
-			rows.Load(change)
-			last = change
-			continue
-		}
-		old, _ := rows.GetHint(change, &hint)
-		if change.count = diff.Add(change.count, old.count); change.count == 0 {
-			rows.DeleteHint(change, &hint)
-		} else {
-			rows.SetHint(change, &hint)
-		}
-	}
-}
-
 func (g *gatherer[T]) register() {
 	if _, err := g.flow.indexOf(g.handle()); err == nil {
 		g.operator.Fail(errors.New("the view already shows a collection"))
 	}
-	g.rows = newRows()
+	g.rows = newRowSet()
 	g.flow.views = append(g.flow.views, g)
 	g.flow.addWaker(g.operator.NewWaker())
 }
@@ -88,8 +66,8 @@ func (g *gatherer[T]) run() {
 }
 
 func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges {
-	changes, found := g.waiting.Get(epoch)
-	if !found {
+	changes := g.waiting.Get(epoch)
+	if changes == nil {
 		changes = &epochChanges{epoch: epoch}
 		g.waiting.Set(epoch, changes)
 	}
@@ -97,16 +75,17 @@ func (g *gatherer[T]) changesOf(epoch uint64) *epochChanges {
 }
 
 func (g *gatherer[T]) apply(through uint64) {
-	for epoch, changes, ok := g.waiting.Min(); ok && epoch <= through; epoch, changes, ok = g.waiting.Min() {
+	for epoch, changes := g.waiting.First(); changes != nil && epoch <= through; epoch, changes = g.waiting.First() {
 		g.waiting.Delete(epoch)
-		changes.addTo(g.rows)
+		changes.rows = sortedRows(changes.rows)
+		g.rows.add(changes.rows)
 		g.applied = append(g.applied, changes)
 	}
 }
 
 func (g *gatherer[T]) publish() viewContents {
 	if len(g.applied) > 0 || g.published == nil {
-		g.published = &Contents[T]{g.rows.Copy(), g.codec}
+		g.published = &Contents[T]{g.rows.snapshot(), g.codec}
 		g.view.latest.Store(g.published)
 	}
 	for _, s := range g.subscriptions {

@@ -3,6 +3,7 @@ package progress
 import (
 	"iter"
 	"slices"
+	"sort"
 )
 
 // Pointstamp is a place and a time at which work may be outstanding.
@@ -39,7 +40,8 @@ func (g *Graph[T, S]) Frontiers(outstanding ...Pointstamp[T]) []Antichain[T] {
 		frontiers[a.Location].Insert(a.Time)
 	}
 	for _, frontier := range frontiers {
-		slices.SortFunc(frontier, T.Compare)
+		// slices.SortFunc would be compiled again in every package that imports a graph.
+		sort.Slice(frontier, func(i, j int) bool { return frontier[i].Compare(frontier[j]) < 0 })
 	}
 	return frontiers
 }

@@ -17,17 +17,17 @@ type connection struct {
 // to its time. The frontier downstream can then run ahead of the inlet's. The path may only add to the
 // coordinates of the operator's scope.
 func Connect[A, B any](in *Inlet[A], out *Outlet[B], path progress.Path) {
-	op := in.point.operator
+	op := in.core.point.operator
 	if !path.StaysWithin(op.scope.coordinates) {
 		op.Fail(fmt.Errorf("the path (%v) must keep the %d coordinates of %v, and add to no other", path, op.scope.coordinates, op.scope))
 	}
-	op.setSummary(connection{&in.point, &out.port}, &path)
+	op.setSummary(connection{&in.core.point, &out.port}, &path)
 }
 
 // Disconnect promises that what an operator reads at in never makes it send on out, so that
 // the inlet's frontier does not hold the outlet's back.
 func Disconnect[A, B any](in *Inlet[A], out *Outlet[B]) {
-	in.point.operator.setSummary(connection{&in.point, &out.port}, nil)
+	in.core.point.operator.setSummary(connection{&in.core.point, &out.port}, nil)
 }
 
 func (op *Operator) setSummary(c connection, path *progress.Path) {

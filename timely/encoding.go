@@ -3,6 +3,7 @@ package timely
 import (
 	"encoding/binary"
 	"fmt"
+	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/wire"
@@ -13,14 +14,14 @@ import (
 
 // plainCodec is for the engine's own small payloads.
 func plainCodec[P any]() codec[P] {
-	copier, err := record.NewCopier[P]()
+	copier, err := record.NewCopier(reflect.TypeFor[P]())
 	if err != nil {
 		panic(err)
 	}
 	return codec[P]{
-		append: func(dst []byte, payload P) []byte { return copier.Append(dst, []P{payload}) },
+		append: func(dst []byte, payload P) []byte { return copier.Append(dst, record.RowsOf([]P{payload})) },
 		read: func(r *wire.Reader) (payload P) {
-			one := copier.Read(nil, r)
+			one := record.Read[P](copier, r)
 			if r.Require(len(one) == 1); len(one) == 1 {
 				payload = one[0]
 			}
@@ -62,28 +63,29 @@ func (d *Dataflow) readReport(r *wire.Reader) *report {
 	return rep
 }
 
-// messageCodec fails the build if records of type T cannot leave the process.
-func messageCodec[T any](in *Inlet[T]) codec[*message[T]] {
-	records, err := record.NewCopier[T]()
+// messageCodec fails the build if the inlet's records cannot leave the process.
+func (in *inlet) messageCodec(of reflect.Type) codec[*message] {
+	records, err := record.NewCopier(of)
 	if err != nil {
-		in.Operator().Fail(fmt.Errorf("records cannot pass between processes: %w", err))
+		in.point.operator.Fail(fmt.Errorf("records cannot pass between processes: %w", err))
 	}
-	return codec[*message[T]]{
-		append: func(dst []byte, m *message[T]) []byte {
+	return codec[*message]{
+		append: func(dst []byte, m *message) []byte {
 			defer in.recycle(m)
 			dst = wire.AppendInt(dst, len(m.stamp))
 			for _, t := range m.stamp {
 				dst = appendTime(dst, t)
 			}
-			return records.Append(dst, m.data)
+			return records.Append(dst, m.data.Rows())
 		},
-		read: func(r *wire.Reader) *message[T] {
+		read: func(r *wire.Reader) *message {
 			m := in.spare.get()
 			m.stamp = m.stamp[:0]
 			for range r.Count(1) {
 				m.stamp = append(m.stamp, readTime(r))
 			}
-			m.data = records.Read(m.data, r)
+			m.data.Resize(in.allocator, records.ReadCount(r))
+			records.Read(m.data.Rows(), r)
 			return m
 		},
 	}

@@ -37,7 +37,7 @@ type Stop struct {
 func (p *Probe) Explain(t Time) Explanation { return p.point.explain(t) }
 
 // Explain says why the inlet's frontier has not passed t, as [Probe.Explain] does.
-func (in *Inlet[T]) Explain(t Time) Explanation { return in.point.explain(t) }
+func (in *Inlet[T]) Explain(t Time) Explanation { return in.core.point.explain(t) }
 
 func (p *point) explain(t Time) Explanation {
 	d, e := p.operator.dataflow, Explanation{At: p.stop(t)}

@@ -18,7 +18,7 @@ type Input[T any] struct {
 	now    Time
 	closed bool
 	buffer []T // at now
-	wiper  wiper[T]
+	wipes  bool
 	// room is the length up to which the buffer can grow with nothing to check, the operator being active already.
 	room int
 }
@@ -28,7 +28,7 @@ type Input[T any] struct {
 func NewInput[T any](s *Scope) *Input[T] {
 	out := newSource[T](s, "Input")
 	op := out.Operator()
-	in := &Input[T]{operator: op, out: out, held: out.Retain(Time{}), wiper: newWiper[T]()}
+	in := &Input[T]{operator: op, out: out, held: out.Retain(Time{}), wipes: needsWiping(out.port.stream.record)}
 	op.OnRun(in.run)
 	op.OnReturn(in.Close)
 	return in
@@ -100,7 +100,9 @@ func (in *Input[T]) run() {
 func (in *Input[T]) flush() {
 	if in.room = 0; len(in.buffer) > 0 {
 		in.out.SendAt(in.now, in.buffer...)
-		in.wiper.wipe(in.buffer)
+		if in.wipes {
+			clear(in.buffer)
+		}
 		in.buffer = in.buffer[:0]
 	}
 }

@@ -31,7 +31,7 @@ type Stream[T any] struct {
 }
 
 // stream is a [Stream] without its type. Go compiles every method of a generic type again for each type argument,
-// so all that does not look into records is written on this, and is not inlined.
+// so all that does not look into records is written on this.
 type stream struct {
 	scope     *Scope
 	point     point

@@ -13,20 +13,20 @@ import (
 // copiers has a record.Copier for each reflect.Type that has been saved or loaded.
 var copiers sync.Map
 
-func copierOf[T any]() (record.Copier[T], error) {
-	if known, found := copiers.Load(reflect.TypeFor[T]()); found {
-		return known.(record.Copier[T]), nil
+func copierOf(t reflect.Type) (record.Copier, error) {
+	if known, found := copiers.Load(t); found {
+		return known.(record.Copier), nil
 	}
-	c, err := record.NewCopier[T]()
+	c, err := record.NewCopier(t)
 	if err != nil {
-		return c, fmt.Errorf("state cannot be saved: %w", err)
+		return nil, fmt.Errorf("state cannot be saved: %w", err)
 	}
-	copiers.Store(reflect.TypeFor[T](), c)
+	copiers.Store(t, c)
 	return c, nil
 }
 
-func mustCopy[T any]() record.Copier[T] {
-	c, err := copierOf[T]()
+func mustCopy(t reflect.Type) record.Copier {
+	c, err := copierOf(t)
 	if err != nil {
 		fault.Raise(err)
 	}
@@ -34,21 +34,25 @@ func mustCopy[T any]() record.Copier[T] {
 }
 
 // Layout returns the layout of T. In a durable run it fails unless values of T can be saved.
-func Layout[T any](op Owner) string {
+func Layout[T any](op Owner) string { return layoutOf(op, reflect.TypeFor[T]()) }
+
+func layoutOf(op Owner, t reflect.Type) string {
 	if Of(op) == nil {
 		return ""
 	}
-	if _, err := copierOf[T](); err != nil {
+	if _, err := copierOf(t); err != nil {
 		op.Fail(err)
 	}
-	return record.Layout(reflect.TypeFor[T]())
+	return record.Layout(t)
 }
 
 // Append appends the encoding of some values, or fails the run.
-func Append[T any](dst []byte, values ...T) []byte { return mustCopy[T]().Append(dst, values) }
+func Append[T any](dst []byte, values ...T) []byte {
+	return mustCopy(reflect.TypeFor[T]()).Append(dst, record.RowsOf(values))
+}
 
 // Read returns the values of one call of [Append].
-func Read[T any](r *wire.Reader) []T { return mustCopy[T]().Read(nil, r) }
+func Read[T any](r *wire.Reader) []T { return record.Read[T](mustCopy(reflect.TypeFor[T]()), r) }
 
 // ReadOne is [Read] for a single value.
 func ReadOne[T any](r *wire.Reader) (value T) {

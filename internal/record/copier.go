@@ -10,26 +10,21 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
-// Copier copies slices of T to bytes and back, for another process with the same byte order and word
-// size. Unlike a [Codec] it has no order, and keeps -0, NaN's payload and nil slices as they are.
+// Copier copies the rows of one type to bytes and back, for another process with the same byte order and word
+// size. Unlike a [Format] it has no order, and keeps -0, NaN's payload and nil slices as they are.
 // It is safe for concurrent use.
-type Copier[T any] struct{ method copyMethod }
-
-// copyMethod is a *plan or a selfEncoded.
-type copyMethod interface {
-	appendAll(dst []byte, all Rows) []byte
-	readCount(*wire.Reader) int
-	readAll(all Rows, r *wire.Reader)
+type Copier interface {
+	// Append appends the encoding of some rows.
+	Append(dst []byte, all Rows) []byte
+	// ReadCount starts to read what Append wrote, and returns the number of rows.
+	ReadCount(*wire.Reader) int
+	// Read then fills as many, which must be zeroed unless they have only numbers.
+	Read(all Rows, r *wire.Reader)
 }
 
-// NewCopier copies a T verbatim if [For] allows the type, or else by its own encoding. It does not trust the methods
+// NewCopier copies a type verbatim if it has a [Format], or else by its own encoding. It does not trust the methods
 // of a struct that embeds a field: they may encode that alone.
-func NewCopier[T any]() (Copier[T], error) {
-	method, err := copyMethodOf(reflect.TypeFor[T]())
-	return Copier[T]{method}, err
-}
-
-func copyMethodOf(t reflect.Type) (copyMethod, error) {
+func NewCopier(t reflect.Type) (Copier, error) {
 	verbatim, err := planOf(t)
 	switch {
 	case err == nil:
@@ -44,20 +39,13 @@ func embeds(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
 }
 
-// Append appends the encoding of values.
-func (c Copier[T]) Append(dst []byte, values []T) []byte {
-	return c.method.appendAll(dst, RowsOf(values))
-}
-
-// Read returns the values that Append wrote, in the storage of dst if it has room. That must be zeroed, unless T has only numbers.
-// The values share no memory with the reader, unless T's own decoding keeps its argument.
-func (c Copier[T]) Read(dst []T, r *wire.Reader) []T {
-	n := c.method.readCount(r)
-	if cap(dst) < n {
-		dst = make([]T, n)
+// Read returns the values of one call of Append, or nil if there were none. The copier must be that of T.
+func Read[T any](c Copier, r *wire.Reader) (values []T) {
+	if n := c.ReadCount(r); n > 0 {
+		values = make([]T, n)
+		c.Read(RowsOf(values), r)
 	}
-	c.method.readAll(RowsOf(dst[:n]), r)
-	return dst[:n]
+	return values
 }
 
 // selfEncoder is a pointer to a record that has its own encoding.
@@ -73,7 +61,7 @@ func (s selfEncoded) at(all Rows, i int) selfEncoder {
 	return all.Pointer(s.record, i).Interface().(selfEncoder)
 }
 
-func (s selfEncoded) appendAll(dst []byte, all Rows) []byte {
+func (s selfEncoded) Append(dst []byte, all Rows) []byte {
 	dst = wire.AppendInt(dst, all.n)
 	for i := range all.n {
 		start := len(dst)
@@ -86,9 +74,9 @@ func (s selfEncoded) appendAll(dst []byte, all Rows) []byte {
 	return dst
 }
 
-func (selfEncoded) readCount(r *wire.Reader) int { return r.Count(4) }
+func (selfEncoded) ReadCount(r *wire.Reader) int { return r.Count(4) }
 
-func (s selfEncoded) readAll(all Rows, r *wire.Reader) {
+func (s selfEncoded) Read(all Rows, r *wire.Reader) {
 	for i := 0; i < all.n && r.Err() == nil; i++ {
 		if data := r.Take(r.Uint32()); r.Err() == nil {
 			all.Pointer(s.record, i).Elem().SetZero()

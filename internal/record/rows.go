@@ -28,6 +28,17 @@ func RowsIn(slice reflect.Value) Rows {
 // Len returns the number of rows.
 func (r Rows) Len() int { return r.n }
 
+// Slice returns the rows from i up to j.
+func (r Rows) Slice(i, j int) Rows {
+	if i < 0 || i > j || j > r.n {
+		panic("record: rows out of range")
+	}
+	if r.n = j - i; i < j { // Otherwise the pointer might be past the end.
+		r.first = r.at(i)
+	}
+	return r
+}
+
 // Pointer returns the address of row i, whose type is t.
 func (r Rows) Pointer(t reflect.Type, i int) reflect.Value { return reflect.NewAt(t, r.at(i)) }
 

@@ -66,7 +66,7 @@ func (known plans) of(e *elements) *plan {
 
 func memory(p unsafe.Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(p), size) }
 
-func (p *plan) appendAll(dst []byte, all Rows) []byte {
+func (p *plan) Append(dst []byte, all Rows) []byte {
 	return p.appendRows(wire.AppendInt(dst, all.n), all)
 }
 
@@ -93,17 +93,17 @@ func (p *plan) appendList(dst []byte, items Rows) []byte {
 	if items.first == nil {
 		return append(dst, 0)
 	}
-	return p.appendAll(append(dst, 1), items)
+	return p.Append(append(dst, 1), items)
 }
 
-func (p *plan) readCount(r *wire.Reader) int {
+func (p *plan) ReadCount(r *wire.Reader) int {
 	if p.leastBytes == 0 { // The items have no fields, though blank ones may take memory.
 		return r.Below(math.MaxInt32 >> min(p.size, 11))
 	}
 	return r.Count(p.leastBytes)
 }
 
-func (p *plan) readAll(all Rows, r *wire.Reader) { p.readRows(all, r, 0) }
+func (p *plan) Read(all Rows, r *wire.Reader) { p.readRows(all, r, 0) }
 
 func (p *plan) readRows(all Rows, r *wire.Reader, depth int) {
 	if p.flat {
@@ -130,7 +130,7 @@ func (p *plan) readList(slice unsafe.Pointer, r *wire.Reader, depth int) {
 		r.Fail(errTooDeep)
 	}
 	if isNil := r.Below(2) == 0; !isNil {
-		n := p.readCount(r)
+		n := p.ReadCount(r)
 		items := reflect.MakeSlice(p.slice, n, n)
 		reflect.NewAt(p.slice, slice).Elem().Set(items)
 		p.readRows(RowsIn(items), r, depth)

@@ -12,17 +12,17 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
-func verbatimOf[T any]() record.Copier[T] {
-	v, err := record.NewCopier[T]()
+func copierOf[T any]() record.Copier {
+	c, err := record.NewCopier(reflect.TypeFor[T]())
 	if err != nil {
 		panic(err)
 	}
-	return v
+	return c
 }
 
 func readAll[T any](data []byte) ([]T, error) {
 	r := wire.NewReader(data)
-	values := verbatimOf[T]().Read(nil, r)
+	values := record.Read[T](copierOf[T](), r)
 	return values, r.Finish()
 }
 
@@ -30,7 +30,7 @@ func checkVerbatim[T any](t *testing.T) {
 	t.Helper()
 	for seed := range uint64(20) {
 		values := randomValues[T](seed)
-		data := verbatimOf[T]().Append(nil, values)
+		data := copierOf[T]().Append(nil, record.RowsOf(values))
 		got, err := readAll[T](data)
 		if _, cutErr := readAll[T](data[:len(data)-1]); cutErr == nil {
 			t.Fatalf("seed %d: a truncated encoding was read", seed)
@@ -43,7 +43,7 @@ func checkVerbatim[T any](t *testing.T) {
 
 func TestVerbatimKeepsWhatACodecWouldEquate(t *testing.T) {
 	values := []mixed{{Score: float32(math.Copysign(0, -1)), Tags: []string{}}, {Name: "a\x00\xff"}}
-	got, err := readAll[mixed](verbatimOf[mixed]().Append(nil, values))
+	got, err := readAll[mixed](copierOf[mixed]().Append(nil, record.RowsOf(values)))
 	if err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", values) {
 		t.Errorf("got %#v, %v", got, err)
 	}
@@ -77,14 +77,14 @@ func FuzzVerbatim(f *testing.F) {
 		Flat  [][2]int32
 	}
 	for seed := range uint64(4) {
-		f.Add(verbatimOf[all]().Append(nil, randomValues[all](seed)))
+		f.Add(copierOf[all]().Append(nil, record.RowsOf(randomValues[all](seed))))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		values, err := readAll[all](data)
 		if err != nil {
 			return
 		}
-		again, err := readAll[all](verbatimOf[all]().Append(nil, values))
+		again, err := readAll[all](copierOf[all]().Append(nil, record.RowsOf(values)))
 		if err != nil || slices.CompareFunc(again, values, compareValues) != 0 {
 			t.Errorf("%#v came back as %#v, %v", values, again, err)
 		}

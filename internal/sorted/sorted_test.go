@@ -2,16 +2,23 @@ package sorted
 
 import (
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
 
 func TestMapAgreesWithSortingAPlainMap(t *testing.T) {
-	var m Map[int, int]
-	plain, rng := map[int]*int{}, rand.New(rand.NewPCG(1, 2))
+	checkMap[int64](t, math.MinInt64, -2, -1, 0, 1, math.MaxInt64)
+	checkMap[uint64](t, 0, 1, math.MaxInt64, 1<<63, math.MaxUint64)
+}
+
+func checkMap[K int64 | uint64](t *testing.T, choices ...K) {
+	t.Helper()
+	var m Map[K, int]
+	plain, rng := map[K]*int{}, rand.New(rand.NewPCG(1, 2))
 	for step := range 2000 {
-		key := rng.IntN(8)
+		key := choices[rng.IntN(len(choices))]
 		if rng.IntN(2) == 0 {
 			m.Set(key, &step)
 			plain[key] = &step
@@ -19,7 +26,7 @@ func TestMapAgreesWithSortingAPlainMap(t *testing.T) {
 			m.Delete(key)
 			delete(plain, key)
 		}
-		var keys []int
+		var keys []K
 		for key := range m.All {
 			keys = append(keys, key)
 		}

@@ -6,19 +6,9 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/invariants"
 )
 
-// A wiper clears records that have been passed on, so that a spare buffer keeps nothing alive. It
+// needsWiping reports whether to clear records that have been passed on, so that a spare buffer keeps nothing alive. It
 // spares plain numbers the trouble, unless the invariants are on to expose whoever has kept the buffer.
-type wiper[T any] struct{ skip bool }
-
-func newWiper[T any]() wiper[T] {
-	return wiper[T]{skip: !invariants.Enabled && onlyNumbers(reflect.TypeFor[T]())}
-}
-
-func (w wiper[T]) wipe(records []T) {
-	if !w.skip {
-		clear(records)
-	}
-}
+func needsWiping(t reflect.Type) bool { return invariants.Enabled || !onlyNumbers(t) }
 
 func onlyNumbers(t reflect.Type) bool {
 	if t.Kind() == reflect.Array {
