@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [release]
+  build-tags: [full, release]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

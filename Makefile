@@ -1,23 +1,27 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test race lint linter proofs integration manual release soak bench
+.PHONY: test full race lint linter proofs integration manual release soak bench
 
 test:
 	go test ./...
+
+# The same with more seeds and larger inputs, and the tests that kill processes or build programs.
+full:
+	go test -tags full ./...
 
 # The core, where goroutines meet and invariants are checked. `make race RACE=./...` takes several times as long.
 RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./internal/spine ./durable
 
 race:
-	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -short -vet off $(RACE)
+	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -vet off $(RACE)
 
 linter: $(GOLANGCI_LINT)
 
 lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet ./...
-	go vet -tags invariants,release ./internal/invariants ./internal/manual
+	go vet -tags full,invariants,release ./durable ./internal/effort ./internal/invariants ./internal/manual
 	$(GOLANGCI_LINT) run
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
@@ -26,7 +30,7 @@ proofs:
 
 # Needs Maven and Java 17.
 integration:
-	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -count 1 ./cmd/gyre -run Kafka'
+	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -tags full -count 1 ./cmd/gyre -run Kafka'
 
 # The manual's commands, and the types on other platforms.
 manual:
@@ -39,11 +43,11 @@ release:
 SEEDS ?= 10000
 
 soak:
-	go test -tags invariants -timeout 0 -v ./differential -run 'TestRandomProgramsMatchTheInterpreter' -simulate -seeds $(SEEDS)
-	go test -tags invariants -timeout 0 -v ./graph -run 'TestSCCOnTheSimulator' -seeds $(SEEDS)
-	go test -tags invariants -timeout 0 ./eventtime -seeds $(SEEDS)
-	go test -tags invariants -timeout 0 ./durable -seeds 100
-	go test -timeout 0 -v ./cmd/gyre -run 'Kill' -kills 100
+	go test -tags full,invariants -timeout 0 -v ./differential -run 'TestRandomProgramsMatchTheInterpreter' -simulate -seeds $(SEEDS)
+	go test -tags full,invariants -timeout 0 -v ./graph -run 'TestSCCOnTheSimulator' -seeds $(SEEDS)
+	go test -tags full,invariants -timeout 0 ./eventtime -seeds $(SEEDS)
+	go test -tags full,invariants -timeout 0 ./durable -seeds 100
+	go test -tags full -timeout 0 -v ./cmd/gyre -run 'Kill' -kills 100
 	go test -timeout 0 -v ./progress/explore -run 'TestBroadcastIsSafeAndLive' -deeper 1
 
 bench:

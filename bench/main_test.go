@@ -17,6 +17,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
 	"github.com/gyre-dataflow/gyre/bench/internal/workload"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )
 
@@ -46,9 +47,7 @@ func mustRun(t *testing.T, args ...string) (string, report.Run) {
 
 // The checksums in quick.json are the Rust peer's, where it has the workload, so this holds the engines together without cargo.
 func TestQuickModeGivesTheKnownChecksums(t *testing.T) {
-	if testing.Short() {
-		t.Skip("package workload runs the same programs")
-	}
+	effort.NeedsFull(t, "it runs every workload in a process of its own")
 	var known map[string]workload.Checksums
 	if err := json.Unmarshal(quickChecksums, &known); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/invariants"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -183,9 +184,7 @@ func TestChangingOneValueOfALargeKeyReadsFewOthers(t *testing.T) {
 }
 
 func TestTenTimesTheHistoryTakesLevelMemoryAndLinearWork(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is slow, and has only one worker")
-	}
+	effort.NeedsFull(t, "its input is large")
 	const live, swapsPerEpoch = 2000, 10
 	measure(t, hopsFromZero, func(m *meter) {
 		r := rand.New(rand.NewPCG(1, 0))

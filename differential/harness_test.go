@@ -1,7 +1,6 @@
 package differential_test
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -17,12 +16,7 @@ import (
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )
 
-func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
-		*seeds /= 5
-	}
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type (
 	collection[T any] = differential.Collection[T]

@@ -9,11 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 80, "how many seeds each property test tries; -short takes a fifth")
+	seeds    = flag.Uint64("seeds", effort.Pick[uint64](16, 80), "how many seeds each property test tries")
 	simulate = flag.Bool("simulate", false, "run every random schedule on the simulator, and not only half")
 )
 

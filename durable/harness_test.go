@@ -20,20 +20,14 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )
 
-var seedCount = flag.Uint64("seeds", 2, "how many seeds each property test tries")
+var seeds = flag.Uint64("seeds", effort.Pick[uint64](1, 2), "how many seeds each property test tries")
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func seeds() uint64 {
-	if testing.Short() {
-		return 1
-	}
-	return *seedCount
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -145,8 +139,8 @@ func seedsUntil(t *testing.T, enough func() bool) iter.Seq[uint64] {
 	t.Helper()
 	const most = 500
 	return func(yield func(uint64) bool) {
-		for seed := uint64(0); seed < 2*seeds() || !enough(); seed++ {
-			if seed == 2*seeds()+most {
+		for seed := uint64(0); seed < 2*(*seeds) || !enough(); seed++ {
+			if seed == 2*(*seeds)+most {
 				t.Fatal("the crashes tested too little")
 			}
 			if !yield(seed) {

@@ -14,6 +14,7 @@ import (
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -82,8 +83,8 @@ func TestNoAcknowledgedEpochIsLostWhicheverWriteFails(t *testing.T) {
 	const length = 6
 	for _, how := range []string{"the process dies", "the power fails", "the power fails, and some writes survive", "the process dies, and soon the power fails"} {
 		t.Run(how, func(t *testing.T) {
-			if testing.Short() && how != "the power fails" {
-				t.Skip("one way is enough for the race detector")
+			if how != "the power fails" {
+				effort.NeedsFull(t, "each way takes some seconds")
 			}
 			failures := 0
 			for spared := 0; spared < 5; failures++ { // The number of writes varies a little.

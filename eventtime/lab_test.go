@@ -12,11 +12,12 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )
 
-var seedCount = flag.Uint64("seeds", 40, "how many seeds each property test tries")
+var seedCount = flag.Uint64("seeds", effort.Pick[uint64](8, 40), "how many seeds each property test tries")
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 

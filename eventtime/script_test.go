@@ -14,11 +14,7 @@ import (
 // forSeeds gives each seed a lab with a random lateness, and a random script for one stream or two.
 func forSeeds(t *testing.T, sides int, test func(*testing.T, *rand.Rand, lab, []epoch)) {
 	t.Helper()
-	seeds := *seedCount
-	if testing.Short() {
-		seeds /= 5
-	}
-	for seed := range seeds {
+	for seed := range *seedCount {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 0))
 			latenesses := []int64{0, 3, 12, eventtime.End}

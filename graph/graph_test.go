@@ -9,6 +9,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -71,13 +72,8 @@ func checkSmall[V comparable](t *testing.T, recompute func([]edge) map[int]V, al
 	}
 }
 
-// scaled cuts a size down for the race detector, which is run with -short.
-func scaled(n int) int {
-	if testing.Short() {
-		return n / 10
-	}
-	return n
-}
+// scaled cuts a size down in a quick build.
+func scaled(n int) int { return effort.Pick(n/10, n) }
 
 func checkHistory[V comparable](t *testing.T, h history, changes [][]differential.Update[differential.Pair[int, V]], recompute func([]edge) map[int]V, seed uint64) {
 	t.Helper()

@@ -90,10 +90,10 @@ func TestSCCMatchesRecomputationUnderDelays(t *testing.T) {
 	}
 }
 
-var seeds = flag.Int("seeds", 20, "how many seeds the simulated SCC tries; -short takes a tenth")
+var seeds = flag.Int("seeds", scaled(20), "how many seeds the simulated SCC tries")
 
 func TestSCCOnTheSimulator(t *testing.T) {
-	for seed := range uint64(scaled(*seeds)) {
+	for seed := range uint64(*seeds) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		vertices, workers := 4+r.IntN(10), 1+r.IntN(5)
 		h := randomHistory(r, vertices, vertices+r.IntN(2*vertices), 1+r.IntN(3), 12)

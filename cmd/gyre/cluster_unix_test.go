@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )
 
@@ -111,6 +112,7 @@ func TestAClusterFollowsALivePipe(t *testing.T) {
 }
 
 func TestALostProcessIsNamedAndItsTimeIsNotPrinted(t *testing.T) {
+	effort.NeedsFull(t, "it waits for timeouts")
 	for signal, words := range map[syscall.Signal]string{syscall.SIGKILL: "", syscall.SIGTERM: "terminated", syscall.SIGSTOP: "heard nothing from it for 2s"} {
 		r, all := startFollowing(t, "--peer-timeout 2s")
 		must(t, all[1].Process.Signal(signal))
@@ -137,6 +139,7 @@ func TestALostProcessIsNoticedWhileNobodyReadsTheOutput(t *testing.T) {
 }
 
 func TestASuspendedClusterResumes(t *testing.T) {
+	effort.NeedsFull(t, "it waits for timeouts")
 	_, all := startFollowing(t, "--peer-timeout 1s")
 	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} {
 		for _, p := range all {
@@ -164,6 +167,7 @@ func TestAProcessMayRestartWhileTheClusterForms(t *testing.T) {
 }
 
 func TestAClusterThatCannotFormSaysWhy(t *testing.T) {
+	effort.NeedsFull(t, "it waits for timeouts")
 	inDirectoryWith(t, map[string]string{"g": "1 2\n"})
 	ours, theirs := t.TempDir(), t.TempDir()
 	gyre(t, "", "credentials", ours)

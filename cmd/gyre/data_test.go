@@ -9,14 +9,13 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func dataFile(t *testing.T, name string) string {
 	t.Helper()
 	directory := os.Getenv("GYRE_TESTDATA")
-	if testing.Short() {
-		t.Skip("the public data sets are slow")
-	}
+	effort.NeedsFull(t, "the public data sets are slow")
 	if directory == "" {
 		t.Skip("set GYRE_TESTDATA to a directory of the public data sets")
 	}

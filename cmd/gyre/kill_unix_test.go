@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 var killCount = flag.Int("kills", 8, "how many times each job is killed")
@@ -68,9 +69,7 @@ func lateUpdates(n int) string {
 }
 
 func TestKilledJobsEndAsIfUndisturbed(t *testing.T) {
-	if testing.Short() {
-		t.Skip("processes start too slowly under the race detector")
-	}
+	effort.NeedsFull(t, "it starts and kills many processes")
 	for seed, args := range []string{"scc --changes", "wcc --changes --window 40 --step 4 --lateness 20 --too-late late"} {
 		t.Run(args, func(t *testing.T) {
 			inDirectoryWith(t, map[string]string{"g": "1 2\n", "u": lateUpdates(2400)})

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 // asCommand, in the environment, makes the test binary behave as gyre.
@@ -46,13 +48,8 @@ func summarised(t *testing.T, stdin string, args ...string) (o outcome, summary 
 	return outcome{status, out.String(), summaryLine.ReplaceAllString(err.String(), "")}, summary
 }
 
-// fewer keeps only the first n cases under -short, with which the race detector is run.
-func fewer[T any](n int, cases ...T) []T {
-	if testing.Short() {
-		return cases[:n]
-	}
-	return cases
-}
+// fewer keeps only the first n cases in a quick build.
+func fewer[T any](n int, cases ...T) []T { return effort.Pick(cases[:n], cases) }
 
 func must(t *testing.T, err error) {
 	t.Helper()

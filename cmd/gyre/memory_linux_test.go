@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 // peaks returns the greatest resident set of each process by the end of its load, and then kills it. The
@@ -29,9 +31,7 @@ func peaks(t *testing.T, all ...*process) (kilobytes []float64) {
 }
 
 func TestEachOfThreeProcessesNeedsAtMostHalfTheMemory(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is slow, and the race detector has memory of its own")
-	}
+	effort.NeedsFull(t, "its input is large")
 	inDirectoryWith(t, nil)
 	t.Setenv("GOGC", "40") // The peak then depends less on when the collector happens to run.
 	requireSilentSuccess(t, spawn(t, ".", "generate random --vertices 100000 --edges 1500000 --prefix member_ -o g"))

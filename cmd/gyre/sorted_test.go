@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func TestRowsComeBackInOrderOfVertex(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is slow, and has one goroutine")
-	}
+	effort.NeedsFull(t, "its input is large")
 	random := rand.New(rand.NewPCG(1, 0))
 	var rows sortedRows
 	var vertices []vertex

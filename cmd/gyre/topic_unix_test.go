@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/kafkatest"
 )
 
@@ -39,9 +40,7 @@ func deal(c *kafkatest.Cluster, topic string, partitions int, rows []string) {
 // undisturbedSCC makes a graph and its updates, and returns the records of their changes.
 func undisturbedSCC(t *testing.T) []string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("processes start too slowly under the race detector")
-	}
+	effort.NeedsFull(t, "it starts and kills many processes")
 	inDirectoryWith(t, nil)
 	gyre(t, "", strings.Fields(generateSwaps)...)
 	return linesOf(gyre(t, "", strings.Fields("scc --changes --updates u --output-format jsonl g")...).out)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/spine"
 )
@@ -33,9 +34,7 @@ func TestSealSortsMoreThanFitsInCache(t *testing.T) {
 }
 
 func TestSealSortsWideUpdatesInRuns(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it is slow")
-	}
+	effort.NeedsFull(t, "its input is large")
 	wide := spine.Schema{Key: spine.Shape{Words: 1, Tail: true}, Val: narrow.Val, Coordinates: 1}
 	r := rand.New(rand.NewPCG(1, 0))
 	for name, draw := range map[string]func(i uint64) uint64{

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
@@ -85,10 +86,7 @@ type world struct {
 func inWorlds(t *testing.T, seeds uint64, test func(*testing.T, *world)) {
 	t.Helper()
 	shapes := []spine.Shape{{Words: 1}, {Words: 1}, {Words: 3}, {Words: 1, Tail: true}, {Words: 2, Tail: true}}
-	if testing.Short() {
-		seeds /= 5
-	}
-	for seed := range seeds {
+	for seed := range effort.Pick(seeds/5, seeds) {
 		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
 		w.schema = spine.Schema{Key: shapes[seed/5%5], Val: pick(w, shapes), Coordinates: 1 + w.IntN(4)}
 		if w.size = 1 + w.IntN(300); seed%5 == 0 {

@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 var screenshots = flag.String("screenshots", "", "save what the browser shows in this `directory`")
@@ -28,9 +30,10 @@ type browser struct {
 func open(t *testing.T, p *Page) browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
-	if err != nil || testing.Short() {
-		t.Skip("this needs Debian's chromium package, and is not short")
+	if err != nil {
+		t.Skip("this needs Debian's chromium package")
 	}
+	effort.NeedsFull(t, "it starts a browser")
 	server, err := p.Serve("0")
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })

@@ -21,6 +21,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -220,9 +221,10 @@ func TestGraphvizKeepsOutOfTheSharedTemporaryDirectory(t *testing.T) {
 		requireWords(t, os.TempDir(), want)
 		return
 	}
-	if runtime.GOOS != "linux" || testing.Short() {
-		t.Skip("it knows where Linux has its caches, and compiles Graphviz")
+	if runtime.GOOS != "linux" {
+		t.Skip("it knows where Linux has its caches")
 	}
+	effort.NeedsFull(t, "it compiles Graphviz")
 	shared, cache := t.TempDir(), t.TempDir()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

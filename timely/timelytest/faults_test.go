@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )
@@ -62,9 +63,7 @@ var faults = []fault{
 }
 
 func TestTheSimulatorCatchesFaultsPlantedInTheEngine(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles the engine again")
-	}
+	effort.NeedsFull(t, "it compiles the engine again")
 	binary := buildWithFaults(t)
 	run := func(name, tests string) (string, error) {
 		command := exec.CommandContext(t.Context(), binary, "-test.run", tests)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func named(t *testing.T, name string) Workload {
@@ -18,9 +19,7 @@ func named(t *testing.T, name string) Workload {
 }
 
 func TestBFSLoadHasThePublishedAnswer(t *testing.T) {
-	if testing.Short() {
-		t.Skip("searches ten million edges")
-	}
+	effort.NeedsFull(t, "it searches ten million edges")
 	s := bfsLoad(1)
 	var reached, totalHops uint32
 	for _, hops := range hopsFrom(0, newAdjacency(s.Vertices, uniformEdges(scramble.New(Seed), s))) {
