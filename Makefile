@@ -20,8 +20,8 @@ linter: $(GOLANGCI_LINT)
 
 lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
-	go vet ./...
-	go vet -tags full,invariants,release ./durable ./internal/effort ./internal/invariants ./internal/manual
+	go vet -tags full,release ./...
+	go vet -tags invariants ./internal/effort ./internal/invariants
 	$(GOLANGCI_LINT) run
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
@@ -30,7 +30,7 @@ proofs:
 
 # Needs Maven and Java 17.
 integration:
-	durable/kafka/broker/with-broker sh -c 'go test -count 1 ./durable/kafka && go test -tags full -count 1 ./cmd/gyre -run Kafka'
+	durable/kafka/broker/with-broker sh -c 'go test -tags full -count 1 ./durable/kafka && go test -tags full -count 1 ./cmd/gyre -run Kafka'
 
 # The manual's commands, and the types on other platforms.
 manual:

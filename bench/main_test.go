@@ -70,6 +70,7 @@ func TestQuickModeGivesTheKnownChecksums(t *testing.T) {
 }
 
 func TestRunWithoutCargo(t *testing.T) {
+	effort.NeedsFull(t, "it builds and runs the child")
 	root, err := commandOutput(t.Context(), "go", "env", "GOROOT")
 	if err != nil {
 		t.Fatal(err)
@@ -94,12 +95,14 @@ func TestRunWithoutCargo(t *testing.T) {
 }
 
 func TestChecksumsDoNotDependOnTheWorkers(t *testing.T) {
+	effort.NeedsFull(t, "it builds and runs the child")
 	if _, records := mustRun(t, strings.Fields("-quick -run exchange|barrier -engines gyre -workers 3,4")...); len(records) != 5 {
 		t.Errorf("got %d records, want two of each workload but that over TCP", len(records))
 	}
 }
 
 func TestAUsersGraphOnAHostFile(t *testing.T) {
+	effort.NeedsFull(t, "it builds and runs the child")
 	hosts, err := loopback.FreeHosts(t.Context(), 2)
 	hostfile := filepath.Join(t.TempDir(), "hosts")
 	if err := errors.Join(err, os.WriteFile(hostfile, []byte("# two\n"+strings.Join(hosts, "\n")), 0o600)); err != nil {

@@ -86,6 +86,10 @@ type scenario struct {
 }
 
 func TestRandomProgramsMatchTheInterpreter(t *testing.T) {
+	checks := []programCheck{over(longStrings), over(smallIntegers)}
+	if effort.Full { // Each alphabet takes seconds to compile.
+		checks = append(checks, over(wideStructs), over(mostlyNumbers))
+	}
 	for name, s := range map[string]scenario{
 		"epochs":              {height: 4, loops: 2, size: 5, keys: 5, updates: 30, last: timely.Time{12}},
 		"two dimensions":      {height: 3, loops: 2, size: 4, keys: 4, updates: 16, last: timely.Time{3, 3}},
@@ -95,16 +99,7 @@ func TestRandomProgramsMatchTheInterpreter(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range *seeds {
-				switch seed % 4 {
-				case 0:
-					checkRandomProgram(t, s, wideStructs(s.size), seed)
-				case 1:
-					checkRandomProgram(t, s, longStrings(s.size), seed)
-				case 2:
-					checkRandomProgram(t, s, mostlyNumbers(s.size), seed)
-				default:
-					checkRandomProgram(t, s, smallIntegers(s.size), seed)
-				}
+				checks[seed%uint64(len(checks))](t, s, seed)
 			}
 		})
 	}
@@ -136,10 +131,15 @@ func TestExtremesOfLargeKeys(t *testing.T) {
 	}
 }
 
-func checkRandomProgram[T any](t *testing.T, s scenario, a alphabet[T], seed uint64) {
-	t.Helper()
-	g := generator[T]{a, rand.New(rand.NewPCG(seed, 0))}
-	checkProgram(t, s, g, g.program(s.height, 2, s.loops), seed)
+// A programCheck tries the random program of a seed.
+type programCheck func(t *testing.T, s scenario, seed uint64)
+
+func over[T any](newAlphabet func(size int) alphabet[T]) programCheck {
+	return func(t *testing.T, s scenario, seed uint64) {
+		t.Helper()
+		g := generator[T]{newAlphabet(s.size), rand.New(rand.NewPCG(seed, 0))}
+		checkProgram(t, s, g, g.program(s.height, 2, s.loops), seed)
+	}
 }
 
 func checkProgram[T any](t *testing.T, s scenario, g generator[T], program node[T], seed uint64) {

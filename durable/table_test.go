@@ -18,6 +18,11 @@ import (
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
+type (
+	edge  = graph.Edge[int64]
+	keyed = differential.Pair[int64, int64]
+)
+
 // A network is tables of edges and of roots, and the vertices that the roots reach.
 type network struct {
 	edges   *differential.Table[edge]

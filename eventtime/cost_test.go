@@ -10,6 +10,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
 	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -65,6 +66,7 @@ func liveHeap() int {
 }
 
 func TestAWindowedLoopWithLatenessHoldsLevelMemory(t *testing.T) {
+	effort.NeedsFull(t, "its history is long")
 	const width, lateness, history = 20, 10, 60
 	measure(t, lateness, func(b *bench) {
 		tl := eventtime.NewTimeline(b.Scope, 1)

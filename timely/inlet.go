@@ -26,7 +26,7 @@ func (m *message) accepts(stamp Stamp) bool {
 
 // Inlet is an operator's queue of messages from one stream.
 type Inlet[T any] struct {
-	_    [0]*T
+	_    [0]func(T)
 	core *inlet
 }
 

@@ -26,7 +26,7 @@ func (s Stamp) Time() Time {
 // read it, and each sees every record. Records are copied shallowly, so what
 // they point to must not change once they are sent.
 type Stream[T any] struct {
-	_    [0]*T // It forbids a conversion to a stream of another type.
+	_    [0]func(T) // It forbids a conversion to a stream of another type.
 	core *stream
 }
 

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix && full
 
 package main
 
@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/kafkatest"
 )
 
@@ -40,7 +39,6 @@ func deal(c *kafkatest.Cluster, topic string, partitions int, rows []string) {
 // undisturbedSCC makes a graph and its updates, and returns the records of their changes.
 func undisturbedSCC(t *testing.T) []string {
 	t.Helper()
-	effort.NeedsFull(t, "it starts and kills many processes")
 	inDirectoryWith(t, nil)
 	gyre(t, "", strings.Fields(generateSwaps)...)
 	return linesOf(gyre(t, "", strings.Fields("scc --changes --updates u --output-format jsonl g")...).out)

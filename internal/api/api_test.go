@@ -1,3 +1,5 @@
+//go:build full
+
 package api
 
 import (
@@ -36,7 +38,7 @@ func TestTheAPIKeepsToItsRecord(t *testing.T) {
 		must(t, errors.Join(os.WriteFile(typesFile, archive(t, current), 0o600), os.WriteFile(textFile, []byte(describe(current)), 0o600)))
 	}
 	if text, err := os.ReadFile(textFile); string(text) != describe(current) {
-		t.Errorf("the API has changed compatibly, so run go test ./internal/api -record (%v)", err)
+		t.Errorf("the API has changed compatibly, so run go test -tags full ./internal/api -record (%v)", err)
 	}
 }
 

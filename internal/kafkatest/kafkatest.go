@@ -1,3 +1,5 @@
+//go:build full
+
 // Package kafkatest gives tests a Kafka cluster on loopback: the broker at GYRE_TEST_KAFKA, which
 // `make integration` starts, or else franz-go's fake.
 package kafkatest

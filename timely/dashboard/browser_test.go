@@ -1,3 +1,5 @@
+//go:build full
+
 package dashboard
 
 import (
@@ -14,8 +16,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
-
-	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 var screenshots = flag.String("screenshots", "", "save what the browser shows in this `directory`")
@@ -33,7 +33,6 @@ func open(t *testing.T, p *Page) browser {
 	if err != nil {
 		t.Skip("this needs Debian's chromium package")
 	}
-	effort.NeedsFull(t, "it starts a browser")
 	server, err := p.Serve("0")
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
