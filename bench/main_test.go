@@ -123,6 +123,7 @@ func TestAUsersGraphOnAHostFile(t *testing.T) {
 }
 
 func TestBadCommandLines(t *testing.T) {
+	effort.NeedsFull(t, "it builds the child")
 	for args, want := range map[string]string{
 		"bfs":                                    "unexpected argument",
 		"-run (":                                 "missing closing )",

@@ -153,6 +153,7 @@ func TestADeltaJoinNeitherStoresNorVisitsThePathsThroughAHub(t *testing.T) {
 }
 
 func TestChangingOneValueOfALargeKeyReadsFewOthers(t *testing.T) {
+	effort.NeedsFull(t, "its input is large")
 	values := large(1_000_000)
 	for name, build := range map[string]func(*collection[cell]) *timely.Probe{
 		"Count": func(c *collection[cell]) *timely.Probe { return differential.Count(differential.Keys(c)).Probe() },

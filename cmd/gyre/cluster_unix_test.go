@@ -70,7 +70,7 @@ func TestThreeProcessesPrintWhatOneWorkerDoes(t *testing.T) {
 	if got := gyre(t, "", "credentials", secrets); got != (outcome{}) {
 		t.Fatalf("got %+v", got)
 	}
-	for seed, algorithm := range fewer(3, "bfs --source 03", "triangles", "wcc", "sssp --source 0", "scc", "pagerank", "cdlp", "lcc", "kcore") {
+	for seed, algorithm := range fewer(1, "bfs --source 03", "triangles", "wcc", "sssp --source 0", "scc", "pagerank", "cdlp", "lcc", "kcore") {
 		h := randomHistory(uint64(seed), 8, false)
 		inDirectoryWith(t, map[string]string{"g": "% sym\n"[:6*(seed%2)] + h.graph, "u": h.updates})
 		args := algorithm + " --updates u g"
@@ -189,6 +189,7 @@ func TestAClusterThatCannotFormSaysWhy(t *testing.T) {
 }
 
 func TestALauncherReportsEachFailureOnceAndCleansUp(t *testing.T) {
+	effort.NeedsFull(t, "it waits for timeouts")
 	inDirectoryWith(t, map[string]string{"g": "1 2\n3\n"})
 	r := newRack(t, 2)
 	taken, err := new(net.ListenConfig).Listen(t.Context(), "tcp", r.hosts[1])

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func writeFile(t *testing.T, path, text string) {
@@ -221,6 +222,7 @@ func TestBadUseOfStateAndTopics(t *testing.T) {
 // A checkpoint has what memory does, so its size shows whether times beyond the lateness are compacted. How much of the
 // last sitting has been merged depends on timing, so the measure is the state of a job that may forget nothing.
 func TestStateUnderLatenessDoesNotGrowWithHistory(t *testing.T) {
+	effort.NeedsFull(t, "its history is long")
 	const times, sitting = 4000, 250
 	largestState := func(lateness, sitting int) (largest int64) {
 		inDirectoryWith(t, map[string]string{"g": ""})

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
@@ -24,7 +26,7 @@ func nearlyPlainRow(rng *rand.Rand, sep string) (row string) {
 
 func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
+	for range effort.Pick(1000, 5000) {
 		sep := pick(rng, " ", "\t", ",", ";")
 		text := "1" + sep + "2" + sep + "3\n" + nearlyPlainRow(rng, sep) + "4" + sep + "5" + sep + "6\n# The fast path stays clear of the end.\n"
 		o := pick(rng, Options{}, weighted, withColumns(t, "src,dst,time,weight"))

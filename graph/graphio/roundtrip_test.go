@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 // A writtenFile is a random graph as lines of text, with what reading them should give.
@@ -172,7 +174,7 @@ func (f *writtenFile) save(rng *rand.Rand) (name, data string) {
 }
 
 func TestRandomGraphsAreReadBack(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range effort.Pick[uint64](600, 3000) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		f := pick(rng, writeEdgeList, writeEdgeList, writeAdjacency, writeEntries, writeMETIS)(rng)
 		name, data := f.save(rng)

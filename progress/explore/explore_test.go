@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/progress/explore"
 )
@@ -68,6 +69,7 @@ func TestBroadcastIsSafeAndLive(t *testing.T) {
 
 // A few operations go only a short way, so these start at each location in turn, and between them cross every edge.
 func TestBroadcastIsSafeAndLiveFromAnyStart(t *testing.T) {
+	effort.NeedsFull(t, "it visits many states")
 	for _, c := range []config{nestedLoops(2, 2), oneLoop(3, 1)} {
 		for at := range progress.Location(c.Graph.Len()) {
 			c.Initial = []pointstamp{{Location: at}}

@@ -1,8 +1,13 @@
 package workload
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/effort"
+)
 
 func TestNexmarkHasOneAnswerUnderAnyDisorder(t *testing.T) {
+	effort.NeedsFull(t, "its input is large")
 	for _, w := range All() {
 		size := w.Size(0.03) // That is 15 s, so that windows close along the way.
 		if size.Events == 0 {
