@@ -1,5 +1,5 @@
 // Package record turns users' Go values into columns of words and bytes, and
-// back. It is the only package that uses unsafe.
+// back, and lends slices to code that does not know their type. It is the only package that uses unsafe.
 //
 // A layout is derived once for each type, by reflection. The encoding is
 // canonical and keeps the natural order, field by field: equal values have equal
