@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -117,9 +118,10 @@ func waitForEver(ctx context.Context, e Endpoint) (err error) {
 	return err
 }
 
+// dial tries until the address answers. It returns nil if the test ends first.
 func dial(t *testing.T, address string) net.Conn {
 	t.Helper()
-	for {
+	for t.Context().Err() == nil {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
 		if err == nil {
 			t.Cleanup(func() { _ = conn.Close() })
@@ -127,6 +129,7 @@ func dial(t *testing.T, address string) net.Conn {
 		}
 		time.Sleep(time.Millisecond)
 	}
+	return nil
 }
 
 // A relay stands between a process and one that dials it, as a network that can fail.
@@ -139,8 +142,7 @@ type relay struct {
 // interpose puts a relay in the way of one connection from c to a process before it.
 func interpose(t *testing.T, c *Cluster, process int) *relay {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	requireSuccess(t, err)
+	listener := listenApartFrom(t, c.Hosts)
 	target := c.Hosts[process]
 	c.Hosts = append([]string{}, c.Hosts...)
 	c.Hosts[process] = listener.Addr().String()
@@ -157,6 +159,10 @@ func interpose(t *testing.T, c *Cluster, process int) *relay {
 				return
 			}
 			far := dial(t, target)
+			if far == nil {
+				_ = near.Close()
+				return
+			}
 			context.AfterFunc(ctx, func() { _ = errors.Join(near.Close(), far.Close()) })
 			answered := sync.OnceFunc(func() { r.connected <- struct{}{} })
 			copying.Go(func() { r.copy(far, near, func() {}) })
@@ -164,6 +170,19 @@ func interpose(t *testing.T, c *Cluster, process int) *relay {
 		}
 	})
 	return r
+}
+
+// listenApartFrom avoids hosts that are chosen but not yet in use. A relay at its own target would dial itself for ever.
+func listenApartFrom(t *testing.T, hosts []string) net.Listener {
+	t.Helper()
+	for {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		requireSuccess(t, err)
+		if !slices.Contains(hosts, listener.Addr().String()) {
+			return listener
+		}
+		requireSuccess(t, listener.Close())
+	}
 }
 
 func (r *relay) copy(to net.Conn, from io.Reader, passed func()) {
