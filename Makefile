@@ -10,7 +10,7 @@ test:
 full:
 	go test -tags full ./...
 
-# The core, where goroutines meet and invariants are checked. `make race RACE=./...` takes several times as long.
+# The core, where goroutines meet and invariants are checked. `make race RACE=./...` has the quick tests of every package.
 RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./internal/spine ./durable
 
 race:
@@ -48,7 +48,7 @@ soak:
 	go test -tags full,invariants -timeout 0 ./eventtime -seeds $(SEEDS)
 	go test -tags full,invariants -timeout 0 ./durable -seeds 100
 	go test -tags full -timeout 0 -v ./cmd/gyre -run 'Kill' -kills 100
-	go test -timeout 0 -v ./progress/explore -run 'TestBroadcastIsSafeAndLive' -deeper 1
+	go test -tags full -timeout 0 -v ./progress/explore -run 'TestBroadcastIsSafeAndLive' -deeper 1
 
 bench:
 	go run ./bench

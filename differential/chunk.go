@@ -66,7 +66,7 @@ func timeAt(times []column.Vector, i int) (t timely.Time) {
 	return t
 }
 
-// hasOneTime reports whether all updates are known to have the same time.
+// hasOneTime reports whether all updates are known to have the same time. Inlined, its closure would be compiled for each type.
 //
 //go:noinline
 func (c *chunk) hasOneTime() bool {

@@ -26,6 +26,10 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 		{"Distinct: differential_test.order.Lines[i].Price has type *float64", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.Map(c, func(cell) order { return order{} }).Distinct()
 		}},
+		{"a collection was converted to one of another type", func(in *differential.Input[cell], c *collection[cell]) {
+			in.Insert(cell{})
+			(*collection[string])(c).Distinct()
+		}},
 		{"Reduce: map[int]int has type map[int]int", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.Reduce(c, func(int, []counted, func(map[int]int, int64)) {})
 		}},

@@ -40,8 +40,10 @@ func (g *Graph[T, S]) Frontiers(outstanding ...Pointstamp[T]) []Antichain[T] {
 		frontiers[a.Location].Insert(a.Time)
 	}
 	for _, frontier := range frontiers {
-		// slices.SortFunc would be compiled again in every package that imports a graph.
-		sort.Slice(frontier, func(i, j int) bool { return frontier[i].Compare(frontier[j]) < 0 })
+		if len(frontier) > 1 {
+			// slices.SortFunc would be compiled again in every package that imports a graph.
+			sort.Slice(frontier, func(i, j int) bool { return frontier[i].Compare(frontier[j]) < 0 })
+		}
 	}
 	return frontiers
 }

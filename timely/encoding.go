@@ -64,8 +64,8 @@ func (d *Dataflow) readReport(r *wire.Reader) *report {
 }
 
 // messageCodec fails the build if the inlet's records cannot leave the process.
-func (in *inlet) messageCodec(of reflect.Type) codec[*message] {
-	records, err := record.NewCopier(of)
+func (in *inlet) messageCodec() codec[*message] {
+	records, err := record.NewCopier(in.record)
 	if err != nil {
 		in.point.operator.Fail(fmt.Errorf("records cannot pass between processes: %w", err))
 	}
@@ -79,8 +79,7 @@ func (in *inlet) messageCodec(of reflect.Type) codec[*message] {
 			return records.Append(dst, m.data.Rows())
 		},
 		read: func(r *wire.Reader) *message {
-			m := in.spare.get()
-			m.stamp = m.stamp[:0]
+			m := in.blankMessage()
 			for range r.Count(1) {
 				m.stamp = append(m.stamp, readTime(r))
 			}

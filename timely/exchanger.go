@@ -1,6 +1,7 @@
 package timely
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -34,12 +35,20 @@ func newSharedInlet(op *Operator, from *stream, allocator *record.Allocator, dea
 	var c codec[*message]
 	cutAt := math.MaxInt
 	if d.worker.Distributed() {
-		c, cutAt = in.messageCodec(from.record), 1
+		c, cutAt = in.messageCodec(), 1
 	}
-	x := &exchanger{inlet: in, dealer: dealer, cutAt: cutAt, channel: openChannel(d, c, in.enqueue), open: make([]*message, d.worker.Peers())}
+	x := &exchanger{inlet: in, dealer: dealer, cutAt: cutAt, channel: openChannel(d, c, in.receive), open: make([]*message, d.worker.Peers())}
 	x.channel.bulk, x.flush = true, x.sendAll
 	from.feed(&in.point, x.deal)
 	return in
+}
+
+// receive queues another worker's message. The outlines cannot tell all types apart, and this check keeps the casts safe.
+func (in *inlet) receive(m *message) {
+	if m.record != in.record {
+		in.point.operator.Fail(fmt.Errorf("%w: this one reads the type %v, and another sends a different %v", errDifferentDataflows, in.record, m.record))
+	}
+	in.enqueue(m)
 }
 
 func (x *exchanger) deal(stamp Stamp, data record.Rows) {

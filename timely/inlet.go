@@ -2,6 +2,7 @@ package timely
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/invariants"
@@ -13,8 +14,9 @@ const batchSize = 1024
 
 // message owns a copy of what was lent to an inlet.
 type message struct {
-	stamp Stamp
-	data  record.Buffer
+	record reflect.Type
+	stamp  Stamp
+	data   record.Buffer
 }
 
 func (m *message) Len() int { return m.data.Len() }
@@ -33,6 +35,7 @@ type Inlet[T any] struct {
 // inlet is an [Inlet] without its type, for the reasons of [stream].
 type inlet struct {
 	point     point
+	record    reflect.Type
 	queue     []*message // unread from head on
 	head      int
 	spare     pool[message]
@@ -56,7 +59,7 @@ func newLocalInlet(op *Operator, from *stream, allocator *record.Allocator) *inl
 // newInlet returns an inlet that nothing feeds yet.
 func newInlet(op *Operator, from *stream, allocator *record.Allocator) *inlet {
 	op.requireScope(from.scope, op.scope)
-	in := &inlet{point: point{operator: op, isInlet: true}, allocator: allocator, wipes: needsWiping(from.record)}
+	in := &inlet{point: point{operator: op, isInlet: true}, record: from.record, allocator: allocator, wipes: needsWiping(from.record)}
 	if op.scope.track(&in.point); op.log != nil {
 		in.count = counterOf(from.record)
 	}
@@ -110,10 +113,16 @@ func (in *inlet) accept(stamp Stamp, data record.Rows) {
 	in.point.operator.queued += data.Len()
 }
 
+func (in *inlet) blankMessage() *message {
+	m := in.spare.get()
+	m.record, m.stamp = in.record, m.stamp[:0]
+	return m
+}
+
 // newMessage returns an empty message that counts as sent to the inlet.
 func (in *inlet) newMessage(stamp Stamp) *message {
-	m := in.spare.get()
-	m.stamp = append(m.stamp[:0], stamp...)
+	m := in.blankMessage()
+	m.stamp = append(m.stamp, stamp...)
 	for _, t := range stamp {
 		in.point.operator.dataflow.record(in.point.location, t, +1)
 	}

@@ -49,7 +49,6 @@ func (p *outletPort) send(stamp Stamp, data record.Rows) {
 // SendAt is [Outlet.Send] for a single time.
 func (out *Outlet[T]) SendAt(t Time, data ...T) { out.port.sendAt(t, record.RowsOf(data)) }
 
-//go:noinline
 func (p *outletPort) sendAt(t Time, data record.Rows) {
 	p.single[0] = t
 	p.send(p.single[:], data)

@@ -31,7 +31,8 @@ type Stream[T any] struct {
 }
 
 // stream is a [Stream] without its type. Go compiles every method of a generic type again for each type argument,
-// so all that does not look into records is written on this.
+// so all that does not look into records is written on this. Its functions that the handles call are kept from
+// being inlined if they hold a closure, which would be copied too.
 type stream struct {
 	scope     *Scope
 	point     point
@@ -65,8 +66,6 @@ func (s *stream) push(stamp Stamp, data record.Rows) {
 }
 
 // feed passes the stream's messages to consume, and its progress to a point.
-//
-//go:noinline
 func (s *stream) feed(to *point, consume consumer) {
 	s.point.feed(to, progress.Path{})
 	s.consumers = append(s.consumers, consume)

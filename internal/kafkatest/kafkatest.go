@@ -1,4 +1,4 @@
-//go:build full
+//go:build full || race
 
 // Package kafkatest gives tests a Kafka cluster on loopback: the broker at GYRE_TEST_KAFKA, which
 // `make integration` starts, or else franz-go's fake.
