@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -119,6 +120,23 @@ func TestAFailureIsBlamedOnItsProcessEverywhere(t *testing.T) {
 	if !errors.Is(errs[1], broken) {
 		t.Errorf("the process itself got %v", errs[1])
 	}
+}
+
+func TestAProcessThatLeavesWithoutAWordIsNotBlamedForAnothersFailure(t *testing.T) {
+	all := members(t, 3, Cluster{})
+	r := interpose(t, &all[2], 0)
+	var formed sync.WaitGroup
+	formed.Add(len(all))
+	errs := runAll(t, all, 1, func(ctx context.Context, e Endpoint) error {
+		if formed.Done(); e.Index() != 1 {
+			return waitForEver(ctx, e)
+		}
+		formed.Wait()
+		r.cut()
+		time.Sleep(50 * time.Millisecond)
+		return errors.New("out of ink")
+	})
+	requireBlame(t, errs[0], 1, "out of ink")
 }
 
 func TestAProcessThatHasFinishedStillHearsOfAFailure(t *testing.T) {

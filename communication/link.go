@@ -64,11 +64,24 @@ func (l *link) start() {
 	l.writing.Go(l.sender.run)
 	l.reading.Go(func() {
 		if err := l.read(); err != nil {
+			l.awaitBetterReason()
 			n.lose(l, err)
 			l.outbox.abort(nil) // This only ends the writer, since the connection is closed.
 			keep()
 		}
 	})
+}
+
+// awaitBetterReason gives the others a moment to say why a peer left without a word. It may have heard of
+// a third's failure while it was still greeting us, when it had no link on which to pass that on.
+func (l *link) awaitBetterReason() {
+	n := l.node
+	n.mu.Lock()
+	formed := n.formed
+	n.mu.Unlock()
+	if formed && len(n.Hosts) > 2 && l.bytesRead.Load() == 0 {
+		sleep(n.ctx, partingTime)
+	}
 }
 
 // part tells the peer why the run has failed. But a process that is stopped before the cluster has
