@@ -1,3 +1,5 @@
+//go:build full
+
 package differential_test
 
 import (
@@ -9,7 +11,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/invariants"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -153,7 +154,6 @@ func TestADeltaJoinNeitherStoresNorVisitsThePathsThroughAHub(t *testing.T) {
 }
 
 func TestChangingOneValueOfALargeKeyReadsFewOthers(t *testing.T) {
-	effort.NeedsFull(t, "its input is large")
 	values := large(1_000_000)
 	for name, build := range map[string]func(*collection[cell]) *timely.Probe{
 		"Count": func(c *collection[cell]) *timely.Probe { return differential.Count(differential.Keys(c)).Probe() },
@@ -185,7 +185,6 @@ func TestChangingOneValueOfALargeKeyReadsFewOthers(t *testing.T) {
 }
 
 func TestTenTimesTheHistoryTakesLevelMemoryAndLinearWork(t *testing.T) {
-	effort.NeedsFull(t, "its input is large")
 	const live, swapsPerEpoch = 2000, 10
 	measure(t, hopsFromZero, func(m *meter) {
 		r := rand.New(rand.NewPCG(1, 0))

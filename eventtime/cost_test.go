@@ -1,3 +1,5 @@
+//go:build full
+
 package eventtime_test
 
 import (
@@ -10,7 +12,6 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
 	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -66,7 +67,6 @@ func liveHeap() int {
 }
 
 func TestAWindowedLoopWithLatenessHoldsLevelMemory(t *testing.T) {
-	effort.NeedsFull(t, "its history is long")
 	const width, lateness, history = 20, 10, 60
 	measure(t, lateness, func(b *bench) {
 		tl := eventtime.NewTimeline(b.Scope, 1)

@@ -1,3 +1,5 @@
+//go:build full
+
 package graph_test
 
 import (
@@ -8,7 +10,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -16,7 +17,6 @@ import (
 // and the bytes stored at the end.
 func costs(t *testing.T, build func(edges) *timely.Probe, epochs ...map[edge]int64) (work []int, bytes int) {
 	t.Helper()
-	effort.NeedsFull(t, "its input is large")
 	err := timely.Run(t.Context(), timely.Config{Workers: 1}, func(w *timely.Worker) error {
 		var in *differential.Input[edge]
 		var probe *timely.Probe

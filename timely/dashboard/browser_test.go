@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,10 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/timely"
 )
 
 var screenshots = flag.String("screenshots", "", "save what the browser shows in this `directory`")
@@ -84,6 +89,35 @@ func (b browser) screenshot(name string) {
 		must(b.t, err)
 		must(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), image, 0o600))
 	}
+}
+
+// keepChanging runs SCC on a graph in which the first worker swaps some edges in each epoch, for ever.
+func keepChanging(w *timely.Worker) error {
+	const vertices, swaps = 1000, 20
+	var in *differential.Input[graph.Edge[int]]
+	var probe *timely.Probe
+	w.Dataflow(func(s *timely.Scope) {
+		in = differential.NewInput[graph.Edge[int]](s)
+		probe = graph.SCC(in.Collection()).Probe()
+	})
+	rng := rand.New(rand.NewPCG(1, 1))
+	var edges []graph.Edge[int]
+	for epoch := uint64(0); w.Index() == 0; epoch++ {
+		for len(edges) < 2*vertices {
+			edges = append(edges, graph.Edge[int]{Src: rng.IntN(vertices), Dst: rng.IntN(vertices)})
+			in.Insert(edges[len(edges)-1])
+		}
+		in.AdvanceTo(timely.Time{epoch + 1})
+		if err := w.Await(probe, timely.Time{epoch}); err != nil {
+			return err
+		}
+		for _, e := range edges[:swaps] {
+			in.Remove(e)
+		}
+		edges = edges[swaps:]
+		time.Sleep(20 * time.Millisecond)
+	}
+	return nil
 }
 
 func TestABrowserSeesAFrontierOfSCCAdvance(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -14,8 +13,6 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
-	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
@@ -80,35 +77,6 @@ func (d *dataflowView) named(name string) int {
 		}
 	}
 	return -1
-}
-
-// keepChanging runs SCC on a graph in which the first worker swaps some edges in each epoch, for ever.
-func keepChanging(w *timely.Worker) error {
-	const vertices, swaps = 1000, 20
-	var in *differential.Input[graph.Edge[int]]
-	var probe *timely.Probe
-	w.Dataflow(func(s *timely.Scope) {
-		in = differential.NewInput[graph.Edge[int]](s)
-		probe = graph.SCC(in.Collection()).Probe()
-	})
-	rng := rand.New(rand.NewPCG(1, 1))
-	var edges []graph.Edge[int]
-	for epoch := uint64(0); w.Index() == 0; epoch++ {
-		for len(edges) < 2*vertices {
-			edges = append(edges, graph.Edge[int]{Src: rng.IntN(vertices), Dst: rng.IntN(vertices)})
-			in.Insert(edges[len(edges)-1])
-		}
-		in.AdvanceTo(timely.Time{epoch + 1})
-		if err := w.Await(probe, timely.Time{epoch}); err != nil {
-			return err
-		}
-		for _, e := range edges[:swaps] {
-			in.Remove(e)
-		}
-		edges = edges[swaps:]
-		time.Sleep(20 * time.Millisecond)
-	}
-	return nil
 }
 
 // hostileName would be markup in HTML, SVG and DOT.
