@@ -1,13 +1,12 @@
+//go:build full
+
 package workload
 
 import (
 	"testing"
-
-	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func TestNexmarkHasOneAnswerUnderAnyDisorder(t *testing.T) {
-	effort.NeedsFull(t, "its input is large")
 	for _, w := range All() {
 		size := w.Size(0.03) // That is 15 s, so that windows close along the way.
 		if size.Events == 0 {

@@ -1,3 +1,5 @@
+//go:build full
+
 package workload
 
 import (
@@ -6,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func named(t *testing.T, name string) Workload {
@@ -19,7 +20,6 @@ func named(t *testing.T, name string) Workload {
 }
 
 func TestBFSLoadHasThePublishedAnswer(t *testing.T) {
-	effort.NeedsFull(t, "it searches ten million edges")
 	s := bfsLoad(1)
 	var reached, totalHops uint32
 	for _, hops := range hopsFrom(0, newAdjacency(s.Vertices, uniformEdges(scramble.New(Seed), s))) {
