@@ -6,9 +6,9 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 test:
 	go test ./...
 
-# The same with more seeds and larger inputs, and the tests that kill processes or build programs.
+# The same with more seeds and larger inputs, the slow tests, and the benchmarks' module.
 full:
-	go test -tags full ./...
+	go test -tags full work
 
 # The core, where goroutines meet and invariants are checked. `make race RACE=./...` has the quick tests of every package.
 RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./internal/spine ./durable
@@ -20,9 +20,9 @@ linter: $(GOLANGCI_LINT)
 
 lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
-	go vet -tags full,release ./...
+	go vet -tags full,release work
 	go vet -tags invariants ./internal/effort ./internal/invariants
-	$(GOLANGCI_LINT) run
+	$(GOLANGCI_LINT) run ./... ./bench/...
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
 proofs:

@@ -102,7 +102,7 @@ func TestEveryPackageTypeChecksForOtherPlatforms(t *testing.T) {
 	for _, platform := range otherPlatforms {
 		all, err := packages.Load(&packages.Config{
 			Mode: packages.LoadAllSyntax &^ packages.NeedTypesInfo, Dir: root, Env: append(os.Environ(), strings.Fields(platform)...),
-		}, "./...")
+		}, "work")
 		if err != nil || len(all) == 0 {
 			t.Fatalf("%s: %d packages, %v", platform, len(all), err)
 		}
