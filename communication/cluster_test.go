@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 )
 
 func TestMessagesCrossProcessesOnceAndInOrder(t *testing.T) {
@@ -176,6 +177,7 @@ func TestABadLinkFailsBothEnds(t *testing.T) {
 }
 
 func TestABusyProcessIsNotDeclaredDead(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	const timeout = 300 * time.Millisecond
 	requireSuccess(t, runAll(t, members(t, 2, Cluster{PeerTimeout: timeout}), 2, func(ctx context.Context, e Endpoint) error {
 		for start := time.Now(); e.Index() >= 2 && time.Since(start) < 4*timeout; { //nolint:revive // It only keeps a core busy.
@@ -199,6 +201,7 @@ func TestAStallAcrossProcessesIsFound(t *testing.T) {
 
 // Each process is at rest nearly all the time, and the ticks are quick.
 func TestAMessageOnItsWayIsNoStall(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	const timeout, hops = 200 * time.Millisecond, 3 * 150
 	requireSuccess(t, runAll(t, members(t, 3, Cluster{PeerTimeout: timeout}), 1, func(ctx context.Context, e Endpoint) error {
 		for hop := e.Index(); hop < hops; hop += 3 {

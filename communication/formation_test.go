@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 )
 
@@ -74,6 +75,7 @@ func TestAProcessThatIsStoppedBeforeTheClusterFormsMayStartAgain(t *testing.T) {
 }
 
 func TestAMissingProcessIsNamed(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	for missing, words := range []string{"no connection within 300ms: dial tcp", "no connection within 300ms", "no connection within 300ms"} {
 		all := members(t, 3, Cluster{ConnectTimeout: 300 * time.Millisecond})
 		for _, err := range runAll(t, append(all[:missing], all[missing+1:]...), 1, greetAll) {
@@ -83,6 +85,7 @@ func TestAMissingProcessIsNamed(t *testing.T) {
 }
 
 func TestEveryProcessHearsWhatDiffers(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	for want, differ := range map[string]func(c *Cluster, workers *int){
 		`workers "2"`:        func(_ *Cluster, workers *int) { *workers = 2 },
 		`processes "4"`:      func(c *Cluster, _ *int) { c.Hosts = append(c.Hosts, "127.0.0.1:1") },
@@ -132,6 +135,7 @@ func TestStrangersDoNoHarm(t *testing.T) {
 }
 
 func TestWrongCredentialsAreRefused(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	ours, theirs := credentials(t), credentials(t)
 	trusting := theirs.Clone()
 	trusting.RootCAs = ours.RootCAs

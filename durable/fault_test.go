@@ -12,6 +12,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -116,6 +117,7 @@ func TestInspectDescribesTheFolder(t *testing.T) {
 }
 
 func TestASecondJobIsRefusedAndTheFirstGoesOn(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	n, dir := newNetwork(), t.TempDir()
 	must(t, differential.Run(t.Context(), timely.Config{Store: durable.In(dir)}, n.build, func(flow *differential.Flow) error {
 		_, _, err := reopen(t.Context(), dir)

@@ -85,7 +85,7 @@ func pathRows(to int) string {
 }
 
 func TestNoAcknowledgedEpochIsLostWhicheverWriteFails(t *testing.T) {
-	const length = 6
+	length := effort.Pick(3, 6)
 	for _, how := range []string{"the process dies", "the power fails", "the power fails, and some writes survive", "the process dies, and soon the power fails"} {
 		t.Run(how, func(t *testing.T) {
 			if how != "the power fails" {
@@ -99,7 +99,7 @@ func TestNoAcknowledgedEpochIsLostWhicheverWriteFails(t *testing.T) {
 					n.sink = durable.FileOn[int64](files, durable.CSV, "out/reached.csv")
 					config := timely.Config{Workers: 1 + rng.IntN(3), Store: durable.Options{Every: 1}.On(files).In("state")}
 					return differential.Run(t.Context(), config, n.build, func(flow *differential.Flow) error {
-						return n.extend(flow, length, func(last int64) {
+						return n.extend(flow, int64(length), func(last int64) {
 							if last < acknowledged {
 								t.Errorf("write %d: transaction %d was acknowledged, and the run starts after %d", failures, acknowledged, last)
 							}
@@ -132,7 +132,7 @@ func TestNoAcknowledgedEpochIsLostWhicheverWriteFails(t *testing.T) {
 					t.Fatalf("write %d: the file has %q, %v", failures, rows, err)
 				}
 			}
-			if failures < 40 {
+			if failures < effort.Pick(20, 40) {
 				t.Errorf("there were only %d writes", failures)
 			}
 		})

@@ -64,7 +64,7 @@ var routines = []routine{
 }
 
 func TestAppendedUpdatesEndAsOneRunWould(t *testing.T) {
-	for seed, r := range fewer(2, routines...) {
+	for seed, r := range fewer(1, routines...) {
 		t.Run(r.args, func(t *testing.T) {
 			rng, rows := rand.New(rand.NewPCG(uint64(seed), 2)), slices.Collect(strings.Lines(updateRows(randomMessages(uint64(seed), r.schedule))))
 			inDirectoryWith(t, map[string]string{"g": r.graph, "out": "what another job left", "late": "likewise"})
@@ -175,6 +175,7 @@ func TestFaultsOfStateGetAClearErrorAndLoseNothing(t *testing.T) {
 }
 
 func TestASecondJobLeavesTheFirstAlone(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "", "out": "precious"})
 	first := startLive(t, "wcc --changes --state s --updates - g")
 	send(t, first.in, "1\n")

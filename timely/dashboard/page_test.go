@@ -46,6 +46,7 @@ func TestTheCulpritIsFoundInAnotherProcess(t *testing.T) {
 }
 
 func TestAnOperatorThatDoesNotReturnIsSeenAndLabelsProfiles(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	p := start(t, 1, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			timely.Map(timely.FromSeq(s, slices.Values([]int{1})), func(n int) int {
@@ -70,6 +71,7 @@ func TestAnOperatorThatDoesNotReturnIsSeenAndLabelsProfiles(t *testing.T) {
 }
 
 func TestAnOperatorThatSendsForEverIsNamedAndBusy(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	p := start(t, 1, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			timely.Source(s, "Endless", func(out *timely.Outlet[int]) func() {

@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -146,6 +147,7 @@ func (g *gate) Hear(records []eventlog.Record) error {
 }
 
 func TestASlowListenerHoldsBackAnotherProcess(t *testing.T) {
+	effort.WaitsForSeconds(t)
 	const messages = 100_000
 	hosts, err := loopback.FreeHosts(t.Context(), 2)
 	must(t, err)
