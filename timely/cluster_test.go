@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -42,7 +41,7 @@ func mustRunOnTwoProcesses(t *testing.T, workers int, program func(*timely.Worke
 }
 
 func TestEachValueCrossesOnceThoughAWorkerBuildsLate(t *testing.T) {
-	for run := range effort.Pick(40, 200) {
+	for run := range 200 {
 		var arrivals [10]atomic.Int32
 		mustRunOnTwoProcesses(t, 2, func(w *timely.Worker) error {
 			if w.Index() == run%8 {
