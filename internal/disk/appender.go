@@ -83,7 +83,13 @@ func (a *Appender) Write(p []byte) (int, error) {
 	for same < len(old) && old[same] == p[same] {
 		same++
 	}
-	if a.at += int64(same); same == len(p) {
+	// What matches is written too. The earlier run may have ended because its sync failed, and then those bytes can be read
+	// but no later sync would make them last.
+	if _, err := a.file.WriteAt(p[:same], a.at); err != nil {
+		return 0, err
+	}
+	a.at += int64(same)
+	if same == len(p) {
 		return same, nil
 	}
 	if err := a.Trim(); err != nil {

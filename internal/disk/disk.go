@@ -18,7 +18,7 @@ import (
 // FS is a file system. After a power failure a file has only the contents that were synced, and a
 // folder only the names. It is safe for concurrent use.
 type FS interface {
-	// Open takes the flags of [os.OpenFile].
+	// Open takes the flags of [os.OpenFile]. A file that is open only for reading can still be renamed and removed.
 	Open(path string, flag int) (File, error)
 	Rename(from, to string) error
 	Remove(path string) error
@@ -53,11 +53,18 @@ type systemFile struct{ *os.File }
 func (f systemFile) Size() (int64, error) { return f.Seek(0, io.SeekEnd) }
 
 func (system) Open(path string, flag int) (File, error) {
-	f, err := os.OpenFile(path, flag, 0o666)
+	f, err := openFile(path, flag)
 	if err != nil {
 		return nil, err
 	}
 	return systemFile{f}, nil
+}
+
+func openFile(path string, flag int) (*os.File, error) {
+	if flag == os.O_RDONLY {
+		return OpenShared(path)
+	}
+	return os.OpenFile(path, flag, 0o666)
 }
 
 func (system) Rename(from, to string) error { return os.Rename(from, to) }

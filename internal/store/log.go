@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"os"
 
 	"github.com/klauspost/compress/zstd"
@@ -77,7 +78,8 @@ type scanned struct {
 	Segment
 	sizeBefore int
 	frames     [][]byte
-	sealed     bool // every frame is
+	// sealed is the offset after the last seal, or after the header if there is none.
+	sealed int
 }
 
 // scan reads at most limit bytes of a segment, and stops at a torn write.
@@ -92,12 +94,14 @@ func (f folder) scan(job string, number uint64, limit int) (s scanned, err error
 	if !ok {
 		return s, f.damaged(name, "its header is wrong")
 	}
-	s = scanned{Segment: Segment{number, blockHead + len(first)}, sizeBefore: int(wire.NewReader(first).Uint()), sealed: true}
+	s = scanned{Segment: Segment{number, blockHead + len(first)}, sizeBefore: int(wire.NewReader(first).Uint())}
+	s.sealed = s.Size
 	for {
 		if bytes.HasPrefix(data[s.Size:], signer.seal(s.Size)) {
-			s.Size, s.sealed = s.Size+blockHead, true
+			s.Size += blockHead
+			s.sealed = s.Size
 		} else if body, ok := signer.frameAt(data, s.Size); ok {
-			s.frames, s.Size, s.sealed = append(s.frames, body), s.Size+blockHead+len(body), false
+			s.frames, s.Size = append(s.frames, body), s.Size+blockHead+len(body)
 		} else if signer.hasSealFrom(data, s.Size) {
 			return s, f.damaged(name, "what was logged at byte %d has changed", s.Size)
 		} else {
@@ -151,16 +155,26 @@ func (f folder) openSegment(job string, s Segment) (*logWriter, error) {
 	return &logWriter{s, signerOf(job, s.Number), file}, nil
 }
 
-// mend removes a torn write, and makes the rest last: a run that was killed may have written it without a sync.
-func (w *logWriter) mend(sealed bool) error {
+// mend removes a torn write, and makes the rest last. Sealed is the offset after the last seal.
+//
+// A seal proves that all before it was synced, so only that seal and what follows it are in doubt. They are written again, because a
+// sync alone would not do: after a failed fsync, Linux keeps the pages readable but marks them clean, and no later sync writes them.
+func (w *logWriter) mend(sealed int) error {
 	size, err := w.file.Size()
-	if err == nil && size != int64(w.Size) {
-		err = w.file.Truncate(int64(w.Size))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = w.file.Sync()
+	if size != int64(w.Size) {
+		if err := w.file.Truncate(int64(w.Size)); err != nil {
+			return err
+		}
 	}
-	if err != nil || sealed {
+	from := int64(sealed - blockHead)
+	doubtful := io.NewSectionReader(w.file, from, int64(w.Size)-from)
+	if _, err := io.Copy(io.NewOffsetWriter(w.file, from), doubtful); err != nil {
+		return err
+	}
+	if err := w.file.Sync(); err != nil || sealed == w.Size {
 		return err
 	}
 	return w.write(w.signer.seal(w.Size))

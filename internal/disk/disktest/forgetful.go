@@ -24,7 +24,14 @@ type Forgetful struct {
 	changes, failAt int
 }
 
-type contents struct{ now, synced []byte }
+type contents struct {
+	now, synced []byte
+	// dirty is what has been written since the last sync. As on Linux, a sync that fails forgets it too, so those bytes can be read
+	// but do not last unless they are written again.
+	dirty []span
+}
+
+type span struct{ from, to int }
 
 // New returns an empty file system.
 func New() *Forgetful {
@@ -74,7 +81,7 @@ func (c *contents) settle(lucky func() bool) {
 			copy(c.synced[at:], c.now[at:min(at+sector, end)])
 		}
 	}
-	c.now = slices.Clone(c.synced)
+	c.now, c.dirty = slices.Clone(c.synced), nil
 }
 
 func resize(data []byte, size int) []byte {
@@ -192,6 +199,7 @@ func (f *file) WriteAt(p []byte, at int64) (int, error) {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
 	f.now = resize(f.now, max(len(f.now), int(at)+len(p)))
+	f.dirty = append(f.dirty, span{int(at), int(at) + len(p)})
 	return copy(f.now[at:], p), err
 }
 
@@ -206,7 +214,18 @@ func (f *file) Truncate(size int64) error {
 }
 
 func (f *file) Sync() error {
-	return f.disk.change("sync", f.path, func() { f.synced = slices.Clone(f.now) })
+	err := f.disk.change("sync", f.path, func() {
+		f.synced = resize(f.synced, len(f.now))
+		for _, s := range f.dirty {
+			to := min(s.to, len(f.now))
+			from := min(s.from, to)
+			copy(f.synced[from:to], f.now[from:to])
+		}
+	})
+	f.disk.mu.Lock()
+	defer f.disk.mu.Unlock()
+	f.dirty = nil
+	return err
 }
 
 func (f *file) Close() error {
