@@ -37,6 +37,7 @@ func (e *clusterEndpoint) Send(to int, m Message) {
 		e.node.abort(fmt.Errorf("a message of %d bytes is too large to pass between processes", encoded.Len()))
 		return
 	}
+	e.spinner.expecting = true
 	e.node.links[to/workers].send(to%workers, m.Channel, encoded)
 }
 

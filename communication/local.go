@@ -9,10 +9,6 @@ import (
 	"time"
 )
 
-// spinTime is how long Poll spins. Parking and waking a goroutine costs tens of
-// microseconds, which is many rounds of a loop.
-const spinTime = 200 * time.Microsecond
-
 // Local is the transport for workers that share a process. Payloads pass between them by reference.
 type Local struct{}
 
@@ -55,6 +51,7 @@ type local struct {
 	stuck    bool
 	received []Message
 	receives uint
+	spinner  spinner
 
 	_ [cacheLine]byte // Senders write the fields below.
 
@@ -75,6 +72,7 @@ func (e *local) IsLocal(int) bool { return true }
 func (e *local) Congested() bool  { return false }
 
 func (e *local) Send(to int, m Message) {
+	e.spinner.expecting = true
 	peer := e.group.members[to]
 	peer.mu.Lock()
 	peer.inbox = append(peer.inbox, m)
@@ -85,7 +83,8 @@ func (e *local) Send(to int, m Message) {
 func (e *local) Receive() []Message {
 	// A busy worker would otherwise keep its core for a whole time slice, while others wait for one.
 	const receivesPerYield = 64
-	if e.receives++; e.receives%receivesPerYield == 0 && e.group.crowded {
+	e.receives++
+	if e.receives%receivesPerYield == 0 && e.group.crowded {
 		runtime.Gosched()
 	}
 	if !e.signalled.Load() {
@@ -96,6 +95,9 @@ func (e *local) Receive() []Message {
 	e.mu.Lock()
 	e.received, e.inbox = e.inbox, e.received[:0]
 	e.mu.Unlock()
+	if len(e.received) > 0 {
+		e.spinner.expecting = true
+	}
 	return e.received
 }
 
@@ -121,23 +123,24 @@ func (e *local) Poll() bool {
 	if e.group.crowded || e.Peers() == 1 && !e.group.partial {
 		return e.signalled.Load()
 	}
-	// The count ends the spin where the clock stands still, as it does under testing/synctest.
-	const loadsPerClockRead, mostClockReads = 1024, 2048
-	var start time.Time
-	for range mostClockReads {
-		for range loadsPerClockRead {
-			if e.signalled.Load() {
-				return true
-			}
-		}
-		if start.IsZero() {
-			start = time.Now()
-		} else if time.Since(start) > spinTime {
-			break
-		}
+	if e.signalled.Load() {
+		return true
+	}
+	start := time.Now()
+	if !e.spinner.allowed(start) {
+		return false
+	}
+	if spin(&e.signalled, start) {
+		return true
+	}
+	if slices.ContainsFunc(e.group.members, (*local).waking) {
+		e.spinner.penalize(start)
 	}
 	return false
 }
+
+// waking reports whether the worker has been woken, and has yet to run.
+func (e *local) waking() bool { return e.parked.Load() && e.signalled.Load() }
 
 func (e *local) Wait(ctx context.Context, wakeable bool) error {
 	e.parked.Store(true)
@@ -145,6 +148,7 @@ func (e *local) Wait(ctx context.Context, wakeable bool) error {
 	if e.signalled.Load() {
 		return nil
 	}
+	e.spinner.expecting = false
 	if !wakeable {
 		e.setStuck(true)
 		defer e.setStuck(false)
@@ -170,7 +174,8 @@ func (e *local) setStuck(stuck bool) {
 	g := e.group
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if e.stuck = stuck; !g.partial && g.allStuck() {
+	e.stuck = stuck
+	if !g.partial && g.allStuck() {
 		g.stall()
 	}
 }
@@ -178,7 +183,7 @@ func (e *local) setStuck(stuck bool) {
 // allStuck also requires that there be no unread mail for any worker that is still there to read it.
 // The caller holds the lock.
 func (g *group) allStuck() bool {
-	return !slices.ContainsFunc(g.members, func(m *local) bool { return !m.stuck || m.parked.Load() && m.signalled.Load() })
+	return !slices.ContainsFunc(g.members, func(m *local) bool { return !m.stuck || m.waking() })
 }
 
 func (g *group) stall() {
