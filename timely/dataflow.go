@@ -139,7 +139,7 @@ func (d *Dataflow) step() bool {
 	published := d.publish()
 	d.propagate()
 	if d.log != nil {
-		d.log.measure(&d.log.stepping, 0)
+		d.log.sampleWithin(&d.log.stepping, 0)
 	}
 	wasBusy := d.busy
 	d.busy = ran || published || slices.Max(d.active) != 0

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
@@ -23,8 +22,9 @@ type dataflowLog struct {
 	recorded []change
 
 	unmeasured bool // some operator has run
-	// Samples are rationed separately for steps, and for returns to the program, which may then stay away for long.
-	stepping, returning ration
+	// Samples between steps have a budget of their own, so that they leave something for the moment when
+	// the worker stops stepping, to sleep or to return to its program.
+	stepping, stopping sampleBudget
 }
 
 // begin reports the dataflow as it was built. A point that is tracked has its location for a number.
@@ -102,44 +102,6 @@ func (l *dataflowLog) settle() (int, eventlog.Event) {
 	}
 	clear(l.net)
 	return l.dataflow.id, &eventlog.Progressed{Changes: changes}
-}
-
-// A ration keeps samples to a small part of a worker's time. It is the time before which there may be none.
-type ration int64
-
-// measure samples the operators' usage, if the ration allows or is nil. What was not spent in the last while may be spent at once.
-func (l *dataflowLog) measure(r *ration, while time.Duration) {
-	const restRatio = 300
-	if !l.unmeasured {
-		return
-	}
-	start := l.pump.now()
-	if r != nil && start < int64(*r) {
-		return
-	}
-	for _, op := range l.dataflow.operators {
-		u := op.measure()
-		m := eventlog.Measured{Operator: op.index, Records: u.Records, Bytes: u.Bytes, Queued: u.Queued, Refused: u.Refused}
-		m.HeldBack = op.blocked || slices.ContainsFunc(l.dataflow.valves, func(v *Valve) bool { return v.shut && v.operator == op })
-		if m != op.log.lastMeasured {
-			op.log.lastMeasured, *op.log.measured.edit(l.workerLog) = m, m
-			l.done()
-		}
-	}
-	if l.unmeasured = false; r != nil {
-		*r = ration(max(int64(*r), start-int64(while)) + restRatio*(l.pump.now()-start))
-	}
-}
-
-// measureAll is for when the worker stops stepping: to sleep, or to return to its program.
-func (w *Worker) measureAll(sleeping bool) {
-	for i := 0; w.log != nil && i < len(w.dataflows); i++ {
-		if l := w.dataflows[i].log; sleeping {
-			l.measure(nil, 0)
-		} else {
-			l.measure(&l.returning, 2*time.Second)
-		}
-	}
 }
 
 func (l *dataflowLog) report(event eventlog.Event) {

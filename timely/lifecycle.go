@@ -70,7 +70,7 @@ func (d *Dataflow) retire() bool {
 		d.witness.Ended(d.dropped)
 	}
 	if d.log != nil {
-		d.log.measure(nil, 0)
+		d.log.sample()
 		d.log.report(&eventlog.Ended{Dropped: d.dropped})
 	}
 	for _, end := range d.endings {

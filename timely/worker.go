@@ -60,7 +60,7 @@ func (w *Worker) Step() error {
 	if !w.step() {
 		w.tidy()
 	}
-	w.measureAll(false)
+	w.sampleUsage()
 	return nil
 }
 
@@ -82,7 +82,7 @@ func (w *Worker) StepUntil(done func() bool) error {
 			return w.failure
 		}
 	}
-	w.measureAll(false)
+	w.sampleUsage()
 	return nil
 }
 
@@ -154,9 +154,25 @@ func (w *Worker) rest() error {
 	if w.tidying = w.untidy; w.tidying {
 		return nil
 	}
-	w.measureAll(true)
-	err := w.endpoint.Wait(w.ctx, w.congested || w.wakers.open.Load() > 0)
-	if errors.Is(err, communication.ErrStalled) {
+	return w.sleep()
+}
+
+// sleep waits for a message or a waker. If a sample of usage had to be put off, it waits no longer than
+// until that is due, so that listeners learn the state in which the worker came to rest.
+func (w *Worker) sleep() error {
+	ctx := w.ctx
+	if due := w.sampleUsage(); due > 0 {
+		// A deadline, unlike a Waker, neither hides a stall nor changes a simulated schedule.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, due, errSampleDue)
+		defer cancel()
+	}
+	err := w.endpoint.Wait(ctx, w.congested || w.wakers.open.Load() > 0)
+	switch {
+	case errors.Is(err, errSampleDue):
+		return nil
+	case errors.Is(err, communication.ErrStalled):
+		w.sampleFinalUsage()
 		return w.explainStall()
 	}
 	return err
