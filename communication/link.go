@@ -178,11 +178,12 @@ func (l *link) deliver(r *wire.Reader, held *lease, urgent bool) {
 		if !urgent {
 			d.cost = before - r.Len()
 		}
-		if l.received++; r.Err() != nil || n.closed[worker] {
+		l.received++
+		if r.Err() != nil || n.closed[worker] {
 			l.outbox.owe(d.cost)
 		} else {
 			held.holders.Add(1)
-			n.local.members[worker].Send(worker, Message{channel, d})
+			n.local.members[worker].deliver(Message{channel, d})
 		}
 	}
 }

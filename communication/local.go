@@ -73,11 +73,15 @@ func (e *local) Congested() bool  { return false }
 
 func (e *local) Send(to int, m Message) {
 	e.spinner.expecting = true
-	peer := e.group.members[to]
-	peer.mu.Lock()
-	peer.inbox = append(peer.inbox, m)
-	peer.mu.Unlock()
-	peer.Wake()
+	e.group.members[to].deliver(m)
+}
+
+// deliver puts a message in this worker's inbox. It is safe for concurrent use.
+func (e *local) deliver(m Message) {
+	e.mu.Lock()
+	e.inbox = append(e.inbox, m)
+	e.mu.Unlock()
+	e.Wake()
 }
 
 func (e *local) Receive() []Message {
