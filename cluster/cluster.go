@@ -14,8 +14,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"flag"
+	"os"
 	"runtime"
 	"strings"
 
@@ -63,8 +65,14 @@ func (p *Plan) Process() int { return p.cluster.Process }
 
 // Run calls program. If the other processes are for this one to start, it first runs its own executable
 // again for each, with the same arguments and no standard input, and does not return until they have ended.
+// Meanwhile each of them, and this one, has its share of the cores for GOMAXPROCS, unless the environment sets that.
 func (p *Plan) Run(ctx context.Context, program Program) error {
 	ctx = hosts.InCluster(ctx)
+	if p.dividesCores() {
+		all := runtime.GOMAXPROCS(0)
+		runtime.GOMAXPROCS(max(1, all/len(p.cluster.Hosts)))
+		defer runtime.GOMAXPROCS(all)
+	}
 	if p.launches {
 		return p.launch(ctx, program)
 	}
@@ -76,10 +84,15 @@ func (p *Plan) Run(ctx context.Context, program Program) error {
 	return program(ctx, p.config(p.cluster))
 }
 
+// config leaves it to the processes to find out which of them share cores, unless Run has divided those.
 func (p *Plan) config(c communication.Cluster) timely.Config {
-	config := timely.Config{Workers: p.workers, Transport: c}
-	if config.Workers == 0 {
-		config.Workers = max(1, runtime.GOMAXPROCS(0)/hosts.MostOnOne(c.Hosts))
-	}
-	return config
+	c.ShareCores = p.workers == 0 && !p.dividesCores()
+	most := min(runtime.GOMAXPROCS(0), mostWorkers/len(c.Hosts))
+	return timely.Config{Workers: cmp.Or(p.workers, most), Transport: c}
+}
+
+// dividesCores reports whether Run lowers GOMAXPROCS, so that the garbage collectors and idle threads of processes
+// that were started together do not take each other's cores. A value from the environment is already for one process.
+func (p *Plan) dividesCores() bool {
+	return (p.launches || p.parent != 0) && os.Getenv("GOMAXPROCS") == ""
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -24,8 +25,10 @@ const grace = 2 * time.Second
 // launch runs program as process 0, with the others as its children.
 func (p *Plan) launch(ctx context.Context, program Program) (err error) {
 	c := p.cluster
+	c.Secret = rand.Text()
 	if p.freePorts {
-		if c.Hosts, err = loopback.FreeHosts(ctx, len(c.Hosts)); err != nil {
+		c.Hosts, err = loopback.FreeHosts(ctx, len(c.Hosts))
+		if err != nil {
 			return err
 		}
 	}
@@ -35,7 +38,7 @@ func (p *Plan) launch(ctx context.Context, program Program) (err error) {
 	failures := make([]error, len(c.Hosts))
 	for process := 1; process < len(c.Hosts); process++ {
 		children.Go(func() {
-			if err := p.runChild(ctx, c.Hosts, process); err != nil {
+			if err := p.runChild(ctx, c, process); err != nil {
 				failures[process] = &communication.PeerError{Process: process, Address: c.Hosts[process], Err: err}
 				pause(ctx, grace)
 				stop(failures[process])
@@ -56,22 +59,23 @@ func (p *Plan) launch(ctx context.Context, program Program) (err error) {
 }
 
 // runChild gives the child a little time to end once ctx has, and then kills it.
-func (p *Plan) runChild(ctx context.Context, hosts []string, process int) error {
+func (p *Plan) runChild(ctx context.Context, c communication.Cluster, process int) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	child := exec.CommandContext(ctx, self, os.Args[1:]...)
 	child.Args[0] = os.Args[0]
-	child.Env = append(os.Environ(), processVariable+"="+strconv.Itoa(process), hostsVariable+"="+strings.Join(hosts, ","),
-		parentVariable+"="+strconv.Itoa(os.Getpid()))
+	child.Env = append(os.Environ(), processVariable+"="+strconv.Itoa(process), hostsVariable+"="+strings.Join(c.Hosts, ","),
+		parentVariable+"="+strconv.Itoa(os.Getpid()), secretVariable+"="+c.Secret)
 	child.Stdout, child.Stderr = os.Stdout, os.Stderr
 	child.Cancel, child.WaitDelay = nil, grace
 	var said firstLine
 	if p.hushed {
 		child.Stderr = &said
 	}
-	if err = child.Run(); err != nil && len(said.text) > 0 {
+	err = child.Run()
+	if err != nil && len(said.text) > 0 {
 		return fmt.Errorf("%w: %s", err, said.text)
 	}
 	return err

@@ -18,7 +18,7 @@ const mostWorkers = 1024
 // Options says how to spread a program. The zero value is one process with a worker on each core,
 // unless a launcher's environment says otherwise.
 type Options struct {
-	// Workers is the number in each process; 0 means the cores, shared among a host's processes.
+	// Workers is the number in each process; 0 means one for each core of the process that has the fewest to itself.
 	Workers int
 	// Processes is their number; 0 leaves that to a launcher, or else to the host file.
 	Processes int
@@ -48,7 +48,7 @@ func (o *Options) Declare(flags *flag.FlagSet) {
 	numberFlag(flags, "process", "p", "be process `I`, from 0, of a cluster whose others get the same arguments", 0, func(i int) { o.Process = &i })
 	flags.StringVar(&o.Hostfile, "hostfile", "", "read each process's host:port from `FILE` (default 127.0.0.1:2101+I)")
 	flags.StringVar(&o.TLS, "tls", "", "use mutual TLS, with the credentials in `DIR`")
-	flags.BoolVar(&o.Insecure, "insecure", false, "allow hosts beyond loopback without TLS")
+	flags.BoolVar(&o.Insecure, "insecure", false, "let anyone join without TLS, also from beyond loopback")
 	flags.BoolVar(&o.Compress, "compress", false, "compress what is sent to other processes")
 	durationFlag(flags, "connect-timeout", "wait for the other processes for `TIME`", communication.DefaultConnectTimeout, &o.ConnectTimeout)
 	durationFlag(flags, "peer-timeout", "give up on a process that is silent for `TIME`", communication.DefaultPeerTimeout, &o.PeerTimeout)
@@ -100,10 +100,11 @@ func (o Options) plan(getenv func(string) string) (*Plan, error) {
 		return nil, fmt.Errorf("a cluster can have from 1 to %d workers in all", mostWorkers)
 	}
 	if o.TLS != "" {
-		var err error
-		if p.cluster.TLS, err = communication.LoadCredentials(o.TLS); err != nil {
+		credentials, err := communication.LoadCredentials(o.TLS)
+		if err != nil {
 			return nil, err
 		}
+		p.cluster.TLS = credentials
 	}
 	return p, p.cluster.Check()
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // planOf describes what some arguments and an environment come to. Planning opens no socket.
@@ -66,6 +68,8 @@ func TestPlans(t *testing.T) {
 		{"-n 2 -p 0", mpi, "0" + two},
 		{"", mpi + " SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=9", "1" + two},
 		{"-n 3", "OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1", "starts 3"},
+		{"", "PMI_RANK=1 PMI_SIZE=2", "1" + two},
+		{"", "PMI_RANK=1 PMI_SIZE=2 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1", "1" + two},
 		{"", batchScript, alone},
 		{"", "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_NTASKS=4 SLURM_STEP_NUM_TASKS=2", "1" + two},
 		{"", "SLURM_PROCID=1 SLURM_NTASKS=2", "1" + two},
@@ -112,12 +116,35 @@ func TestAChildEndsOnceItHasAnotherParent(t *testing.T) {
 	}
 }
 
-func TestAHostsCoresAreSharedAmongItsProcesses(t *testing.T) {
+func TestProcessesThatAreStartedTogetherDivideTheCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	for processes, want := range map[int]int{1: 8, 3: 2, 9: 1} {
-		p, err := Options{Processes: processes}.plan(func(string) string { return "" })
-		if got := p.config(p.cluster).Workers; err != nil || got != want {
-			t.Errorf("%d processes have %d workers each, %v; want %d", processes, got, err, want)
+	for _, c := range []struct {
+		processes int
+		variable  string
+		want      int
+	}{{2, "", 4}, {3, "", 2}, {9, "", 1}, {2, "8", 8}} {
+		t.Setenv("GOMAXPROCS", c.variable)
+		child := Plan{parent: os.Getppid()}
+		child.cluster.Hosts = defaultHosts(c.processes)
+		err := child.Run(t.Context(), func(_ context.Context, config timely.Config) error {
+			if got := runtime.GOMAXPROCS(0); got != c.want || config.Workers != c.want {
+				t.Errorf("%+v: GOMAXPROCS is %d, and there are %d workers", c, got, config.Workers)
+			}
+			return nil
+		})
+		if got := runtime.GOMAXPROCS(0); err != nil || got != 8 {
+			t.Errorf("%+v: GOMAXPROCS is left at %d: %v", c, got, err)
 		}
+	}
+}
+
+func TestTheDefaultWorkersOfALargeClusterAreWithinItsLimit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	var p Plan
+	for i := range mostWorkers / 2 {
+		p.cluster.Hosts = append(p.cluster.Hosts, fmt.Sprintf("host%d.invalid:1", i))
+	}
+	if got := p.config(p.cluster).Workers; got != 2 {
+		t.Errorf("each of %d processes may have %d workers", len(p.cluster.Hosts), got)
 	}
 }

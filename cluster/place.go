@@ -16,12 +16,13 @@ const (
 	processVariable = "GYRE_LAUNCHED_PROCESS"
 	hostsVariable   = "GYRE_LAUNCHED_HOSTS"
 	parentVariable  = "GYRE_LAUNCHED_BY"
+	secretVariable  = "GYRE_LAUNCHED_SECRET"
 )
 
 // inherited takes those variables out of the environment, so that no program that this one starts sees them.
 var inherited = sync.OnceValue(func() map[string]string {
 	values := map[string]string{}
-	for _, name := range []string{processVariable, hostsVariable, parentVariable} {
+	for _, name := range []string{processVariable, hostsVariable, parentVariable, secretVariable} {
 		values[name] = os.Getenv(name)
 		_ = os.Unsetenv(name) // The name is valid.
 	}
@@ -34,13 +35,15 @@ func environment(name string) string { return cmp.Or(inherited()[name], os.Geten
 func (p *Plan) place(o Options, getenv func(string) string) (err error) {
 	if hosts := getenv(hostsVariable); hosts != "" {
 		p.cluster.Hosts = strings.Split(hosts, ",")
+		p.cluster.Secret = getenv(secretVariable)
 		p.parent, _ = strconv.Atoi(getenv(parentVariable))
 		p.cluster.Process, err = variable(getenv, processVariable)
 		return err
 	}
 	var listed []string
 	if o.Hostfile != "" {
-		if listed, err = hosts.ReadFile(o.Hostfile); err != nil {
+		listed, err = hosts.ReadFile(o.Hostfile)
+		if err != nil {
 			return err
 		}
 	}
@@ -95,6 +98,8 @@ func launcherVariables(getenv func(string) string) (index, count string) {
 	switch {
 	case has("OMPI_COMM_WORLD_RANK"): // First, since mpirun may itself run under Slurm.
 		return "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"
+	case has("PMI_RANK") && has("PMI_SIZE"): // MPICH and its kin. Under Slurm, the step's tasks are their proxies.
+		return "PMI_RANK", "PMI_SIZE"
 	case has("SLURM_PROCID") && has("SLURM_STEP_NUM_TASKS"):
 		return "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"
 	case has("SLURM_JOB_ID") && !has("SLURM_STEP_ID"): // A batch script has the job's count, but runs only once.

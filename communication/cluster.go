@@ -20,7 +20,8 @@ const (
 )
 
 // Cluster is the transport for several processes, with one TCP connection for each pair. They may start
-// in any order, and must all have the same number of workers. Those of process 0 come first.
+// in any order. All must run the same program on the same number of workers, or they refuse to connect.
+// The workers of process 0 come first.
 type Cluster struct {
 	// Hosts has the host:port of each process. A process listens on its own if the host is an IP address
 	// or localhost, and otherwise on that port of every interface.
@@ -30,9 +31,17 @@ type Cluster struct {
 	// Settings are those, by name, on which all processes must agree.
 	Settings map[string]string
 
+	// ShareCores makes the number of workers an upper bound. Every process then runs as many as the one with
+	// the fewest cores has, where processes that may use the same cores of a machine divide them.
+	ShareCores bool
+
 	// TLS, such as [LoadCredentials] returns, serves for both ends of a connection. Hosts
 	// beyond loopback need either that or Insecure.
-	TLS      *tls.Config
+	TLS *tls.Config
+	// Secret authenticates a cluster on loopback that has no TLS. It must be random, at least 16 bytes long, and the
+	// same in every process. Empty means the user's own, from a private file that is made on first use.
+	Secret string
+	// Insecure lets anyone join a cluster that has no TLS, and allows it hosts beyond loopback.
 	Insecure bool
 	// Compress has what this process sends compressed with s2.
 	Compress bool
@@ -65,12 +74,16 @@ func (c Cluster) Connect(ctx context.Context, workers int, fail func(error)) ([]
 		return Local{}.Connect(ctx, workers, fail)
 	}
 	c.ConnectTimeout, c.PeerTimeout = cmp.Or(c.ConnectTimeout, DefaultConnectTimeout), cmp.Or(c.PeerTimeout, DefaultPeerTimeout)
+	secret, err := c.secret()
+	if err != nil {
+		return nil, nil, err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listenAddress(c.Hosts[c.Process]))
 	if err != nil {
 		return nil, nil, fmt.Errorf("process %d cannot listen: %w", c.Process, err)
 	}
 	n := newNode(ctx, c, workers, fail)
-	if err := n.form(listener); err != nil {
+	if err := n.form(listener, secret); err != nil {
 		n.stop(err)
 		return nil, nil, n.finish()
 	}
@@ -85,6 +98,8 @@ func (c Cluster) Check() error {
 		return fmt.Errorf("there is no process %d in a cluster of %d", c.Process, len(c.Hosts))
 	case c.ConnectTimeout < 0 || c.PeerTimeout != 0 && c.PeerTimeout < leastPeerTimeout:
 		return errors.New("the connect timeout must be positive, and the peer timeout at least 10ms")
+	case c.Secret != "" && len(c.Secret) < leastSecret:
+		return fmt.Errorf("the cluster's secret must have at least %d bytes", leastSecret)
 	}
 	for _, address := range c.Hosts {
 		host, _, err := net.SplitHostPort(address)

@@ -124,7 +124,7 @@ func TestAFailureIsBlamedOnItsProcessEverywhere(t *testing.T) {
 }
 
 func TestAProcessThatLeavesWithoutAWordIsNotBlamedForAnothersFailure(t *testing.T) {
-	all := members(t, 3, Cluster{})
+	all := members(t, 3, Cluster{Insecure: true})
 	r := interpose(t, &all[2], 0)
 	var formed sync.WaitGroup
 	formed.Add(len(all))
@@ -159,7 +159,7 @@ func TestABadLinkFailsBothEnds(t *testing.T) {
 		"fails its checksum":              func(r *relay) { r.spoiling.Store(true) },
 		"":                                func(r *relay) { r.cut() }, // It may be seen as closed or as reset.
 	} {
-		all := members(t, 2, Cluster{PeerTimeout: 300 * time.Millisecond})
+		all := members(t, 2, Cluster{Insecure: true, PeerTimeout: 300 * time.Millisecond})
 		r := interpose(t, &all[1], 0)
 		var greeted atomic.Int32
 		errs := runAll(t, all, 1, func(ctx context.Context, e Endpoint) error {

@@ -14,8 +14,8 @@ import (
 
 // Transport connects the workers of a run.
 type Transport interface {
-	// Connect returns an endpoint for each of this process's workers. The run's failure is the
-	// end of ctx, and the transport reports its own to fail, which must end ctx.
+	// Connect returns an endpoint for each of this process's workers, which may be fewer than were asked for.
+	// The run's failure is the end of ctx, and the transport reports its own to fail, which must end ctx.
 	//
 	// The caller must call finish once all endpoints are closed. It returns when every process
 	// has done so, or with the cause of a failure.

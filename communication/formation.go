@@ -15,6 +15,7 @@ const tellingTime = 2 * time.Second
 type formation struct {
 	*node
 	ctx      context.Context // ends with the formation, well or not
+	secret   *secret         // nil if the cluster has TLS, or is insecure
 	greeting []byte
 	arrivals chan arrival
 
@@ -39,7 +40,7 @@ const accepted = -1
 
 // form returns once the node has all its links. The listener stays open until the node ends, so that
 // no other job takes its port, but turns everyone away.
-func (n *node) form(listener net.Listener) error {
+func (n *node) form(listener net.Listener, secret *secret) error {
 	n.tasks.Go(func() {
 		<-n.ctx.Done()
 		_ = listener.Close() // Nothing was written to it.
@@ -47,13 +48,14 @@ func (n *node) form(listener net.Listener) error {
 	ctx, cancel := context.WithCancel(n.ctx)
 	defer cancel()
 	f := &formation{
-		node: n, ctx: ctx, arrivals: make(chan arrival),
+		node: n, ctx: ctx, secret: secret, arrivals: make(chan arrival),
 		troubles: make([]error, len(n.links)), told: make([]bool, len(n.links)),
 	}
-	var err error
-	if f.greeting, err = n.hello.encode(); err != nil {
+	greeting, err := n.hello.encode()
+	if err != nil {
 		return err
 	}
+	f.greeting = greeting
 	n.tasks.Go(func() { f.accept(listener) })
 	for process := range n.Process {
 		f.dial(process, 0)
@@ -68,7 +70,8 @@ func (f *formation) await() error {
 		select {
 		case a := <-f.arrivals:
 			fitted := f.misfit == nil
-			if f.meet(a); fitted && f.misfit != nil {
+			f.meet(a)
+			if fitted && f.misfit != nil {
 				deadline.Reset(min(tellingTime, f.ConnectTimeout))
 			}
 		case <-f.broken:
@@ -107,7 +110,8 @@ func (f *formation) timeout() error {
 func (f *formation) dropBroken() {
 	for _, l := range f.takeBroken() {
 		l.await()
-		if f.troubles[l.process] = l.loss; l.process < f.Process {
+		f.troubles[l.process] = l.loss
+		if l.process < f.Process {
 			f.dial(l.process, firstRetry)
 		}
 	}
@@ -132,7 +136,7 @@ func (f *formation) meet(a arrival) {
 		a.conn.close()
 		return
 	case err == nil:
-		f.adopt(process, a.conn)
+		f.adopt(process, a.conn, a.hello.Cores)
 		return
 	}
 	f.reject(process, a.conn.RemoteAddr().String(), err)
@@ -143,7 +147,7 @@ func (f *formation) noteFailure(a arrival) {
 	switch {
 	case a.dialled == accepted:
 		f.refusal = a.err
-	case isCertificateFault(a.err):
+	case isAuthenticationFault(a.err):
 		f.reject(a.dialled, "", a.err)
 	default:
 		f.troubles[a.dialled] = a.err

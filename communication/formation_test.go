@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -53,7 +54,7 @@ func TestAClusterServesOneRunAfterAnother(t *testing.T) {
 
 // To process 1, the cut is what the death of process 0 would be.
 func TestAConnectionThatBreaksBeforeTheClusterFormsIsMadeAgain(t *testing.T) {
-	all := members(t, 3, Cluster{})
+	all := members(t, 3, Cluster{Insecure: true})
 	r := interpose(t, &all[1], 0)
 	first, second := start(t.Context(), all[0], 1, greetAll), start(t.Context(), all[1], 1, greetAll)
 	<-r.connected
@@ -117,7 +118,7 @@ func TestStrangersDoNoHarm(t *testing.T) {
 			}
 		}
 	}
-	for _, common := range []Cluster{{}, {TLS: credentials(t)}} {
+	for _, common := range []Cluster{{}, {Insecure: true}, {TLS: credentials(t)}} {
 		all := members(t, 2, common)
 		running, pestered := make(chan struct{}), make(chan struct{})
 		first := start(t.Context(), all[0], 1, func(ctx context.Context, e Endpoint) error {
@@ -174,5 +175,22 @@ func TestHostsBeyondLoopbackNeedTLSOrConsent(t *testing.T) {
 			t.Errorf("%q: got %v", host, err)
 		}
 		requireSuccess(t, Cluster{Hosts: c.Hosts, Insecure: true}.Check(), Cluster{Hosts: c.Hosts, TLS: new(tls.Config)}.Check())
+	}
+}
+
+func TestProcessesThatShareCoresAgreeOnTheFewestWorkers(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "")
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(9))
+	for least, want := range map[int]int{2: 2, 5: 3} {
+		var waits []func() error
+		for i, c := range members(t, 3, Cluster{ShareCores: true}) {
+			waits = append(waits, start(t.Context(), c, least+i, func(ctx context.Context, e Endpoint) error {
+				if e.Peers() != 3*want {
+					t.Errorf("there are %d workers in all, want %d", e.Peers(), 3*want)
+				}
+				return greetAll(ctx, e)
+			}))
+		}
+		requireSuccess(t, waits[0](), waits[1](), waits[2]())
 	}
 }

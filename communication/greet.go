@@ -19,16 +19,17 @@ const (
 	firstRetry, slowestRetry = 2 * time.Millisecond, 250 * time.Millisecond
 )
 
-// dial tries until a process answers, or its certificate or ours proves wrong.
+// dial tries until a process answers, or either end refuses the other's credentials.
 func (f *formation) dial(process int, pause time.Duration) {
 	f.tasks.Go(func() {
 		for ; sleep(f.ctx, pause); pause = min(2*pause+firstRetry, slowestRetry) {
-			a := arrival{dialled: process}
-			var conn net.Conn
-			if conn, a.err = new(net.Dialer).DialContext(f.ctx, "tcp", f.Hosts[process]); a.err == nil {
-				f.greet(&a, conn)
+			conn, err := new(net.Dialer).DialContext(f.ctx, "tcp", f.Hosts[process])
+			a := arrival{dialled: process, err: err}
+			if err == nil {
+				a = f.greet(process, conn)
 			}
-			if f.report(a); a.err == nil || isCertificateFault(a.err) {
+			f.report(a)
+			if a.err == nil || isAuthenticationFault(a.err) {
 				return
 			}
 		}
@@ -43,8 +44,8 @@ func (f *formation) accept(listener net.Listener) {
 			continue
 		}
 		f.tasks.Go(func() {
-			a := arrival{dialled: accepted}
-			if f.greet(&a, conn); a.err != nil {
+			a := f.greet(accepted, conn)
+			if a.err != nil {
 				a.err = fmt.Errorf("refused %v: %w", conn.RemoteAddr(), a.err)
 			}
 			f.report(a)
@@ -52,13 +53,13 @@ func (f *formation) accept(listener net.Listener) {
 	}
 }
 
-// greet exchanges hellos, and closes the connection if that fails.
-func (f *formation) greet(a *arrival, conn net.Conn) {
-	a.conn = connection{conn, conn}
-	if a.err = f.ctx.Err(); a.err == nil {
+// greet authenticates a connection and exchanges hellos. It closes the connection if that fails.
+func (f *formation) greet(dialled int, conn net.Conn) arrival {
+	a := arrival{dialled: dialled, conn: connection{conn, conn}, err: f.ctx.Err()}
+	if a.err == nil {
 		keep := context.AfterFunc(f.ctx, a.conn.close)
 		defer keep()
-		if a.dialled == accepted {
+		if dialled == accepted {
 			a.hello, a.err = f.answer(&a.conn)
 		} else {
 			a.hello, a.err = f.call(&a.conn)
@@ -67,28 +68,43 @@ func (f *formation) greet(a *arrival, conn net.Conn) {
 	if a.err != nil {
 		a.conn.close()
 	}
+	return a
+}
+
+// secure puts a connection under TLS, whose handshake comes with its first use, or has both ends prove the secret.
+func (f *formation) secure(c *connection, dialling bool) error {
+	switch {
+	case f.secret != nil:
+		return f.secret.authenticate(c.Conn, dialling)
+	case f.TLS != nil && dialling:
+		c.Conn = tls.Client(c.Conn, f.TLS)
+	case f.TLS != nil:
+		c.Conn = tls.Server(c.Conn, f.TLS)
+	}
+	return nil
 }
 
 // call has no deadline of its own. A process that is slow to answer would find two connections from this one.
-func (f *formation) call(c *connection) (hello, error) {
-	if f.TLS != nil {
-		c.Conn = tls.Client(c.Conn, f.TLS)
+func (f *formation) call(c *connection) (h hello, err error) {
+	err = f.secure(c, true)
+	if err == nil {
+		_, writeErr := c.Write(f.greeting)
+		h, err = readHello(c) // It may say why the write failed.
+		err = cmp.Or(err, writeErr)
 	}
-	_, writeErr := c.Write(f.greeting)
-	h, err := readHello(c) // It may say why the write failed.
-	if err = cmp.Or(err, writeErr); err != nil && !isCertificateFault(err) {
-		err = fmt.Errorf("%w; perhaps only one end uses TLS", err)
+	if err != nil && !isAuthenticationFault(err) {
+		err = fmt.Errorf("%w; perhaps only one end has --tls or --insecure", err)
 	}
 	return h, err
 }
 
-// answer says nothing to a stranger.
+// answer sends its hello only to a member.
 func (f *formation) answer(c *connection) (hello, error) {
-	if f.TLS != nil {
-		c.Conn = tls.Server(c.Conn, f.TLS)
-	}
 	timeout := time.AfterFunc(greetingTimeout, c.close)
 	defer timeout.Stop()
+	if err := f.secure(c, false); err != nil {
+		return hello{}, err
+	}
 	h, err := readHello(c)
 	if err == nil {
 		_, err = c.Write(f.greeting)
@@ -106,11 +122,11 @@ func (f *formation) report(a arrival) {
 	}
 }
 
-// isCertificateFault reports whether either end of a TLS handshake refused the other.
-func isCertificateFault(err error) bool {
+// isAuthenticationFault reports whether either end refused the other's certificate or secret.
+func isAuthenticationFault(err error) bool {
 	_, ours := errors.AsType[*tls.CertificateVerificationError](err)
 	op, ok := errors.AsType[*net.OpError](err)
-	return ours || ok && op.Op == "remote error"
+	return ours || ok && op.Op == "remote error" || errors.Is(err, errWrongSecret)
 }
 
 // sleep reports false if ctx ends first.

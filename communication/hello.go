@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// magic opens each direction of a connection. Neither it nor the framing of a hello may change.
+	// magic opens a hello. Neither it nor the framing of a hello may change.
 	magic = "GYRE\r\n\x1a\n"
 	// protocolVersion covers all that follows a hello, and which worker owns a key.
 	protocolVersion = 1
@@ -32,6 +32,7 @@ type hello struct {
 	// Shape and Settings must be the same in every process.
 	Shape    map[string]string `json:"shape"`
 	Settings map[string]string `json:"job"`
+	Cores    cores             `json:"cores"`
 }
 
 func newHello(c Cluster, workers int) hello {
@@ -43,13 +44,18 @@ func newHello(c Cluster, workers int) hello {
 	for name, value := range c.Settings {
 		job[abridge(name)] = abridge(value)
 	}
+	count := strconv.Itoa(workers)
+	if c.ShareCores {
+		count = "default"
+	}
 	return hello{protocolVersion, c.Process, map[string]string{
 		"processes":    strconv.Itoa(len(c.Hosts)),
-		"workers":      strconv.Itoa(workers),
+		"workers":      count,
+		"program":      abridge(program()),
 		"byte order":   order,
 		"word size":    strconv.Itoa(bits.UintSize),
 		"peer timeout": c.PeerTimeout.String(),
-	}, job}
+	}, job, ownCores(workers)}
 }
 
 // abridge puts a hash in place of text that is long, or that JSON would alter.
@@ -73,17 +79,29 @@ func (h hello) encode() ([]byte, error) {
 
 var errStranger = errors.New("it does not speak Gyre's protocol")
 
-// readHello takes no more than the hello from in.
-func readHello(in io.Reader) (h hello, err error) {
+// readMagic reads the bytes that open a challenge or a hello, and says what it found in their place.
+func readMagic(in io.Reader, want string) error {
 	var opening [len(magic)]byte
 	if _, err := io.ReadFull(in, opening[:]); err != nil {
-		return h, fmt.Errorf("no greeting: %w", err)
+		return fmt.Errorf("no greeting: %w", err)
 	}
-	if string(opening[:2]) == "\x16\x03" {
-		return h, errors.New("it uses TLS, and this process does not")
+	switch got := string(opening[:]); {
+	case got == want:
+		return nil
+	case got == magic:
+		return errors.New("it offers no secret: it has --insecure, or is an older build")
+	case got == challengeMagic:
+		return errors.New("it asks for a secret, and this process has --insecure")
+	case strings.HasPrefix(got, "\x16\x03"):
+		return errors.New("it uses TLS, and this process does not")
 	}
-	if string(opening[:]) != magic {
-		return h, errStranger
+	return errStranger
+}
+
+// readHello takes no more than the hello from in.
+func readHello(in io.Reader) (h hello, err error) {
+	if err := readMagic(in, magic); err != nil {
+		return h, err
 	}
 	b, err := (&blockReader{in: in, limit: maxHello}).read(nil)
 	if err != nil {

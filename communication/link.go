@@ -137,10 +137,12 @@ func (l *link) read() error {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return errors.New("it closed the connection before the run had finished")
 		}
-		if held.storage = b.body; err == nil {
+		held.storage = b.body
+		if err == nil {
 			err = l.handle(b, held)
 		}
-		if held.release(); err != nil || b.isLast() {
+		held.release()
+		if err != nil || b.isLast() {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ type Local struct{}
 // Connect never fails.
 func (Local) Connect(_ context.Context, workers int, _ func(error)) ([]Endpoint, func() error, error) {
 	var endpoints []Endpoint
-	for _, e := range newGroup(workers, workers).members {
+	for _, e := range newGroup(workers).members {
 		endpoints = append(endpoints, e)
 	}
 	return endpoints, func() error { return nil }, nil
@@ -33,9 +33,8 @@ type group struct {
 	stalled atomic.Bool
 }
 
-// newGroup is told how many threads compete for this machine's cores.
-func newGroup(workers, threads int) *group {
-	g := &group{crowded: threads > min(runtime.GOMAXPROCS(0), runtime.NumCPU())}
+func newGroup(workers int) *group {
+	g := &group{crowded: workers > min(runtime.GOMAXPROCS(0), runtime.NumCPU())}
 	for i := range workers {
 		g.members = append(g.members, &local{group: g, index: i, bell: make(chan struct{}, 1)})
 	}

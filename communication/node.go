@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/gyre-dataflow/gyre/internal/hosts"
 )
 
 // A node is one process's part of a cluster, for one run.
@@ -32,6 +31,7 @@ type node struct {
 	// freely, as does everyone after it.
 	mu     sync.Mutex
 	links  []*link // by process; nil for this one
+	cores  []cores // by process
 	formed bool
 	closed []bool // by local worker
 	// Notes are kept until something hears them.
@@ -45,8 +45,9 @@ func newNode(ctx context.Context, c Cluster, workers int, fail func(error)) *nod
 	n := &node{
 		Cluster: c, hello: newHello(c, workers), fail: fail, broken: make(chan struct{}, 1),
 		links: make([]*link, len(c.Hosts)), closed: make([]bool, workers),
-		local: newGroup(workers, (workers+1)*hosts.MostOnOne(c.Hosts)), // The connections need a core too.
+		cores: make([]cores, len(c.Hosts)), local: newGroup(workers),
 	}
+	n.cores[c.Process] = n.hello.Cores
 	n.local.partial = true
 	n.ctx, n.stop = context.WithCancelCause(ctx)
 	n.tasks.Go(n.watch)
@@ -64,11 +65,11 @@ func (n *node) endpoints() (all []Endpoint) {
 
 func (n *node) blame(process int, err error) error { return &PeerError{process, n.Hosts[process], err} }
 
-func (n *node) adopt(process int, conn connection) {
+func (n *node) adopt(process int, conn connection, theirs cores) {
 	l := newLink(n, process, conn)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.links[process] = l
+	n.links[process], n.cores[process] = l, theirs
 	l.start()
 }
 
@@ -80,7 +81,8 @@ func (n *node) lose(l *link, why error) {
 	if l.loss != nil {
 		return
 	}
-	if l.loss = why; n.formed || l.received > 0 {
+	l.loss = why
+	if n.formed || l.received > 0 {
 		n.abort(n.blame(l.process, why))
 	}
 	ring(n.broken)
@@ -114,7 +116,18 @@ func (n *node) seal() bool {
 		}
 	}
 	n.formed = true
+	n.fitToCores()
 	return true
+}
+
+// fitToCores settles how many workers there are, and whether they have a core each. Every process comes to
+// the same number from the same hellos, so one that was sealed earlier has sent nothing to a worker that goes.
+func (n *node) fitToCores() {
+	if n.ShareCores {
+		n.local.members = n.local.members[:commonShare(n.cores)]
+	}
+	threads := n.workers() + 1 // The connections need a core too.
+	n.local.crowded = threads > runtime.GOMAXPROCS(0) || threads*n.hello.Cores.sharers(n.cores) > runtime.NumCPU()
 }
 
 func (n *node) eachLink(yield func(*link) bool) {
@@ -152,7 +165,8 @@ func (n *node) tick() (silent []*link) {
 	heartbeat := own.encode()
 	for l := range n.eachLink {
 		l.outbox.beat(heartbeat)
-		if l.missed++; l.heard.Swap(false) || l.ledger.final {
+		l.missed++
+		if l.heard.Swap(false) || l.ledger.final {
 			l.missed = 0
 		} else if l.missed >= ticksPerTimeout {
 			silent = append(silent, l)

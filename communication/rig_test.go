@@ -139,7 +139,8 @@ type relay struct {
 	cut              context.CancelFunc
 }
 
-// interpose puts a relay in the way of one connection from c to a process before it.
+// interpose puts a relay in the way of one connection from c to a process before it. The cluster must be insecure,
+// since the proof of a secret does not pass through a relay.
 func interpose(t *testing.T, c *Cluster, process int) *relay {
 	t.Helper()
 	listener := listenApartFrom(t, c.Hosts)

@@ -11,7 +11,8 @@ func TestOnlySpinsThatKeepAPeerOffACoreAreRationed(t *testing.T) {
 	for name, starved := range map[string]bool{"a busy peer": false, "a peer without a core": true} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				g := newGroup(2, 1)
+				g := newGroup(2)
+				g.crowded = false
 				worker, peer := g.members[0], g.members[1]
 				peer.parked.Store(starved)
 				worker.Send(1, Message{})
@@ -31,7 +32,7 @@ func TestOnlySpinsThatKeepAPeerOffACoreAreRationed(t *testing.T) {
 }
 
 func TestAWorkerThatExpectsNoAnswerDoesNotSpin(t *testing.T) {
-	g := newGroup(2, 1)
+	g := newGroup(2)
 	worker, peer := g.members[0], g.members[1]
 	worker.Wake()
 	worker.Receive()

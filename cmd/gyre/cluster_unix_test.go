@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -203,4 +205,22 @@ func TestALauncherReportsEachFailureOnceAndCleansUp(t *testing.T) {
 		p.requireNoChildren(t)
 		requireFileCount(t, 1)
 	}
+}
+
+func TestAnotherBuildCannotJoin(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems do not run an executable that has been added to")
+	}
+	inDirectoryWith(t, map[string]string{"g": "1 2\n"})
+	r := newRack(t, 2)
+	first := r.start(0, "wcc g")
+	executable, err := os.ReadFile(first.Path)
+	must(t, err)
+	other := exec.CommandContext(t.Context(), filepath.Join(r.dir, "other"), "wcc", "g", "-p", "1", "--hostfile", filepath.Join(r.dir, "hosts"))
+	must(t, os.WriteFile(other.Path, append(executable, 0), 0o700))
+	other.Env = first.Env
+	if said, err := other.CombinedOutput(); err == nil || !strings.Contains(string(said), "it has program") {
+		t.Errorf("the other build said %q: %v", said, err)
+	}
+	r.requireBlame(first, 1, "it has program")
 }

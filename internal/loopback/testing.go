@@ -3,6 +3,7 @@ package loopback
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
 	"slices"
@@ -36,9 +37,10 @@ func (t Transport) Connect(ctx context.Context, workers int, fail func(error)) (
 	if err != nil {
 		return nil, nil, err
 	}
+	secret := rand.Text()
 	endpoints, finishes := make([][]communication.Endpoint, workers), make([]func() error, workers)
 	err = inParallel(workers, func(i int) (err error) {
-		endpoints[i], finishes[i], err = communication.Cluster{Hosts: hosts, Process: i, Compress: t.Compress}.Connect(ctx, 1, fail)
+		endpoints[i], finishes[i], err = communication.Cluster{Hosts: hosts, Process: i, Secret: secret, Compress: t.Compress}.Connect(ctx, 1, fail)
 		return err
 	})
 	finishes = slices.DeleteFunc(finishes, func(finish func() error) bool { return finish == nil })
