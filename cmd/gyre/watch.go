@@ -27,7 +27,8 @@ func (w *watching) declare(command *cobra.Command) {
 func addressFlag(command *cobra.Command, address *string, usage string) {
 	command.Flags().Func("dashboard", usage, func(value string) (err error) {
 		port := value
-		if *address = value; strings.Contains(value, ":") {
+		*address = value
+		if strings.Contains(value, ":") {
 			_, port, err = net.SplitHostPort(value)
 		}
 		if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
@@ -53,7 +54,8 @@ func (w *watching) listeners(c console) (all []eventlog.Listener) {
 // showRefusals adds an operator that stands for the loader, so that updates that are too late count as its own.
 func showRefusals(s *timely.Scope, count func() int64) {
 	op := timely.NewOperator(s, "Too late")
-	if op.OnRun(func() {}); s.Worker().Index() == leader {
+	op.OnRun(func() {})
+	if s.Worker().Index() == leader {
 		op.OnUsage(func(u *timely.Usage) { u.Refused = int(count()) })
 	}
 }

@@ -66,6 +66,13 @@ func (b browser) text(selector string) string {
 	return text
 }
 
+func (b browser) count(selector string) int {
+	b.t.Helper()
+	n, err := chromedp.Run(b.ctx, chromedp.Evaluate[int](fmt.Sprintf(`document.querySelectorAll(%q).length`, selector)))
+	must(b.t, err)
+	return n
+}
+
 func (b browser) await(selector string, words ...string) {
 	b.t.Helper()
 	eventually(b.t, func() string { return lacks(b.text(selector), words...) })
@@ -126,7 +133,7 @@ func TestABrowserSeesAFrontierOfSCCAdvance(t *testing.T) {
 			p := start(t, processes, keepChanging)
 			b := open(t, p)
 			b.await(".node .title", "Probe", "Feedback")
-			if b.text(".cluster") == "" || b.text(".edge.feedback") == "" {
+			if b.text(".cluster") == "" || b.count(".edge.feedback") == 0 {
 				t.Error("there are no loops")
 			}
 			probe := fmt.Sprint("#n", stateOf(t, p, "").Dataflow.named("Probe"))
@@ -157,8 +164,8 @@ func TestABrowserFindsTheCulpritInAStuckDataflow(t *testing.T) {
 	b.await("#selection", "Probe", "harness_test.go:")
 	b.await("#causes", "Hoarder #1 holds a capability for (3), on worker 3")
 	b.await(".node.route .title", "Hoarder|Map|Concat|Exchange|Probe")
-	if culprit, edges := b.text(".node.culprit .title"), b.text(".edge.route"); culprit != "Hoarder" || strings.Count(edges, "|") != 3 {
-		t.Errorf("it marks %q, and the edges %q", culprit, edges)
+	if culprit, edges := b.text(".node.culprit .title"), b.count(".edge.route"); culprit != "Hoarder" || edges != 4 {
+		t.Errorf("it marks %q, and %d edges", culprit, edges)
 	}
 	b.screenshot("stuck")
 

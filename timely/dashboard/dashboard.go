@@ -150,11 +150,6 @@ func (p *Page) serveGraph(w http.ResponseWriter, r *http.Request) {
 	if number(r, "all") == 1 {
 		draw = d.drawAll
 	}
-	svg, err := draw()
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
 	w.Header().Set("Content-Type", "image/svg+xml")
-	_, _ = w.Write(svg) // Only a client that has gone can fail it.
+	_, _ = w.Write(draw()) // Only a client that has gone can fail it.
 }

@@ -1,15 +1,12 @@
 package dashboard
 
 import (
-	"context"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -218,32 +215,14 @@ func TestGraphWritesDOTAndSVG(t *testing.T) {
 	}
 }
 
-func TestGraphvizKeepsOutOfTheSharedTemporaryDirectory(t *testing.T) {
-	if want := os.Getenv("GYRE_TEST_TMPDIR"); want != "" {
-		requireWords(t, os.TempDir(), want)
-		return
+func TestNamesStayTextInSVG(t *testing.T) {
+	p := start(t, 1, getStuck)
+	eventually(t, func() string { return lacks(request(p, "/graph.svg?all=1").Body.String(), "Hoarder") })
+	var svg struct {
+		Texts []string `xml:"g>text"`
 	}
-	if runtime.GOOS != "linux" {
-		t.Skip("it knows where Linux has its caches")
-	}
-	effort.NeedsFull(t, "it compiles Graphviz")
-	shared, cache := t.TempDir(), t.TempDir()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	child := exec.CommandContext(ctx, os.Args[0], "-test.run", t.Name())
-	child.Env = append(os.Environ(), "TMPDIR="+shared, "GYRE_TEST_TMPDIR="+shared, "XDG_CACHE_HOME="+cache, "GODEBUG=inittrace=1")
-	out, err := child.CombinedOutput()
-	between := regexp.MustCompile(`(?s)/privatetemp @.*?\n(.*)init \S*/privatetemp/restore @`).FindSubmatch(out)
-	if err != nil || between == nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	for line := range strings.Lines(string(between[1])) {
-		if !strings.Contains(line, "/wazero") && !strings.Contains(line, "/go-graphviz") {
-			t.Errorf("another package sees the wrong directory: %s", line)
-		}
-	}
-	inShared, _ := filepath.Glob(shared + "/*")
-	if inCache, _ := filepath.Glob(cache + "/gyre/go-graphviz/*"); len(inShared) > 0 || len(inCache) == 0 {
-		t.Errorf("the shared directory has %v, and the user's cache %v", inShared, inCache)
+	must(t, xml.Unmarshal(request(p, "/graph.svg?all=1").Body.Bytes(), &svg))
+	if !slices.Contains(svg.Texts, hostileName) {
+		t.Errorf("the texts are %q", svg.Texts)
 	}
 }

@@ -23,7 +23,7 @@ type shape struct {
 	// leaves says that a point has the times of the scope around its operator's.
 	leaves []bool
 	// These lay the page's drawings out, once.
-	drawCompact, drawAll func() ([]byte, error)
+	drawCompact, drawAll func() []byte
 }
 
 func newShape(built *eventlog.Built) (*shape, error) {
@@ -40,7 +40,8 @@ func newShape(built *eventlog.Built) (*shape, error) {
 		s.Operators[i].Name, s.Operators[i].Site = printable(op.Name), printable(op.Site)
 	}
 	for i, p := range s.Points {
-		if s.graph.AddLocation(0); p.Kind != eventlog.Inlet {
+		s.graph.AddLocation(0)
+		if p.Kind != eventlog.Inlet {
 			s.ends[p.Operator] = append(s.ends[p.Operator], i)
 		}
 	}
@@ -52,8 +53,8 @@ func newShape(built *eventlog.Built) (*shape, error) {
 	for _, h := range s.Hops {
 		s.connect(h)
 	}
-	s.drawCompact = sync.OnceValues(func() ([]byte, error) { return layOut(s.dot(true, true)) })
-	s.drawAll = sync.OnceValues(func() ([]byte, error) { return layOut(s.dot(false, true)) })
+	s.drawCompact = sync.OnceValue(drawing{shape: s, compact: true, live: true}.svg)
+	s.drawAll = sync.OnceValue(drawing{shape: s, live: true}.svg)
 	return s, nil
 }
 
@@ -94,7 +95,8 @@ func (s *shape) connect(h eventlog.Hop) {
 	if from.Kind == eventlog.Inlet { // The hop is inside an operator.
 		return
 	}
-	if s.readers[from.Operator] = append(s.readers[from.Operator], to.Operator); to.Kind == eventlog.Pass {
+	s.readers[from.Operator] = append(s.readers[from.Operator], to.Operator)
+	if to.Kind == eventlog.Pass {
 		s.feeds[h.From] = append(s.feeds[h.From], to.Operator)
 		s.leaves[h.To] = h.Keep < progress.MaxCoordinates
 		s.closesLoop[to.Operator] = s.closesLoop[to.Operator] || path.Advances()

@@ -1,4 +1,4 @@
-// The drawing: Graphviz lays it out once, and this writes the figures into it.
+// The drawing: the server lays it out once, and this writes the figures into it.
 
 import { byId, bytes, count, seconds } from "./format.js";
 
@@ -6,24 +6,21 @@ const svgNames = "http://www.w3.org/2000/svg";
 const box = byId("graph");
 let svg = null, nodes = new Map(), zoom = 1;
 
-export function show(text, operators) {
+export function show(text) {
   svg = document.importNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement, true);
-  svg.querySelectorAll("title").forEach(title => title.remove());
   box.replaceChildren(svg);
   nodes = new Map();
   for (const node of svg.querySelectorAll(".node")) {
     const i = Number(node.id.slice(1)), [heading, figure] = node.querySelectorAll("text"), frontier = shape("tspan", { class: "frontier", dx: 7 });
-    heading.replaceChildren(shape("tspan", { class: "title" }, clipped(operators[i].Name, 48)), shape("tspan", { class: "figure", dx: 3 }, `#${i}`), frontier);
+    heading.replaceChildren(shape("tspan", { class: "title" }, heading.textContent), shape("tspan", { class: "figure", dx: 3 }, `#${i}`), frontier);
     figure.classList.add("figure");
-    const outline = node.querySelector("path, polygon");
+    const outline = node.querySelector("rect");
     node.dataset.operator = i;
     nodes.set(i, { node, outline, frontier, figure, bounds: outline.getBBox(), badges: node.appendChild(shape("g", {})) });
   }
   const smallestLegible = 0.85;
   setZoom(Math.max(fitted(), Math.min(smallestLegible, box.clientWidth / svg.viewBox.baseVal.width)));
 }
-
-const clipped = (text, length) => text.length > length ? text.slice(0, length) + "…" : text;
 
 function fitted() {
   const { width, height } = svg.viewBox.baseVal, largest = 1.4;
@@ -60,8 +57,15 @@ function mark(name, path) {
   const drawn = path.filter(operator => nodes.has(operator));
   drawn.forEach((operator, i) => {
     nodes.get(operator).node.classList.add(name);
-    svg.getElementById(`e${drawn[i - 1]}-${operator}`)?.classList.add(name);
+    const edge = svg.getElementById(`e${drawn[i - 1]}-${operator}`);
+    if (edge) markEdge(name, edge);
   });
+}
+
+// Edges from one operator may share a stretch, so a marked one goes on top of the others.
+function markEdge(name, edge) {
+  edge.classList.add(name);
+  svg.querySelector(".node").before(edge);
 }
 
 export function update(dataflow, selected, measure, acting) {
@@ -79,7 +83,7 @@ export function update(dataflow, selected, measure, acting) {
   mark("selected", [selected]);
   for (const from of acting) {
     mark("acting", [from]);
-    svg.querySelectorAll(`.edge[id^="e${from}-"]`).forEach(edge => edge.classList.add("acting"));
+    svg.querySelectorAll(`.edge[id^="e${from}-"]`).forEach(edge => markEdge("acting", edge));
   }
   for (const cause of selected < 0 ? [] : dataflow.Causes ?? []) {
     mark("route", cause.Route);

@@ -34,7 +34,7 @@ async function load() {
   const wanted = `${state.Serial} ${d.ID} ${everything}`;
   byId("all").checked = everything;
   if (wanted !== drawn) {
-    graph.show(await (await get("graph.svg", { dataflow: d.ID, step: asked.step, all: Number(everything) })).text(), d.Operators);
+    graph.show(await (await get("graph.svg", { dataflow: d.ID, step: asked.step, all: Number(everything) })).text());
     drawn = wanted;
   }
   graph.update(d, asked.operator, byId("shade").value, state.Step?.Dataflow === d.ID ? state.Step.Operators ?? [] : []);
