@@ -180,7 +180,6 @@ func TestASinkThatHasLostItsResultsIsAnError(t *testing.T) {
 		n.sink = durable.FileSink[int64](durable.CSV, path)
 		return n.extendIn(t.Context(), durable.In(dir), to)
 	}
-	writeFile(t, path, "what another job left")
 	must(t, extend(3))
 	writeFile(t, path, pathRows(2))
 	requireError(t, extend(4), nil, path, "were committed to it")

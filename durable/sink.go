@@ -20,7 +20,7 @@ type Sink[T any] interface {
 	// Open shuts out any earlier run, and says what the sink has. It must fail if it has lost what its receipt stands for.
 	Open(ctx context.Context, from Resume) (Holding, error)
 	// Commit stores the changes of the epochs before next, together with that number, so that after a crash it has both or neither. It is given
-	// them in order of epoch and record, and at least one. Epochs that it is given again have the same changes, though not in the same calls.
+	// them in order of epoch and record, and at least one, except as [Holding.Final] asks. Epochs that it is given again have the same changes, though not in the same calls.
 	Commit(ctx context.Context, changes []differential.Update[T], next uint64) (receipt []byte, err error)
 	// Close follows an Open that succeeded. What it returns is ignored, since all that matters has been committed.
 	Close() error
@@ -30,6 +30,8 @@ type Sink[T any] interface {
 type Resume struct {
 	// Job is the same in all the runs of a folder, and in no other.
 	Job string
+	// Durable says that the run has a folder, so that a later one may go on from it.
+	Durable bool
 	// Fresh says that no earlier run can have committed anything.
 	Fresh bool
 	// Epoch is the first that the run can give, and Receipt is from the last commit before it, if there was any.
@@ -44,6 +46,9 @@ type Holding struct {
 	// Reached is for a sink that asks again for epochs that it has, to check them: it is the first of which it has nothing. A run fails
 	// if its folder is older than either epoch.
 	Reached uint64
+	// Final asks for a last Commit, with no changes, once the collection has ended. Unlike Close, it tells the sink that its
+	// results are complete, and it can fail the run.
+	Final bool
 }
 
 // Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed. Every worker
@@ -80,6 +85,8 @@ type writer[T any] struct {
 	// next is the first epoch that the sink does not have, and is not being given.
 	next    uint64
 	receipt []byte
+	// final is set while the sink is owed the commit that [Holding.Final] asks for.
+	final bool
 }
 
 // attach gives the operator its state and logic. A durable run opens the sink before it counts as begun.
@@ -96,7 +103,7 @@ func (w *writer[T]) attach(first bool) {
 		op.Fail(errors.New("the sink is nil"))
 	}
 	shelf.Add(op, keep.State{Load: func([]keep.Stored) error {
-		has := w.open(Resume{shelf.Job, shelf.Fresh, shelf.Saved, w.receipt})
+		has := w.open(Resume{Job: shelf.Job, Durable: true, Fresh: shelf.Fresh, Epoch: shelf.Saved, Receipt: w.receipt})
 		shelf.Committed = max(shelf.Committed, has.Next, has.Reached)
 		return nil
 	}})
@@ -113,7 +120,7 @@ func (w *writer[T]) open(from Resume) Holding {
 		w.operator.Fail(err)
 	}
 	w.operator.OnRelease(func() { _ = w.sink.Close() }) // As Sink says.
-	w.next, w.errand = has.Next, w.operator.NewErrand()
+	w.next, w.final, w.errand = has.Next, has.Final, w.operator.NewErrand()
 	return has
 }
 
@@ -134,6 +141,9 @@ func (w *writer[T]) run() {
 		w.commit(due, end, open)
 	case open:
 		w.held.Replace(timely.Frontier{{end}})
+	case w.final:
+		w.final = false
+		w.start(nil)
 	default:
 		w.held.Replace(nil)
 	}
@@ -170,9 +180,15 @@ func (w *writer[T]) commit(due []differential.Update[T], end uint64, open bool) 
 	}
 	w.next = end
 	w.held.Replace(timely.Frontier{{first}})
+	w.start(due)
+}
+
+// start commits changes in the background.
+func (w *writer[T]) start(due []differential.Update[T]) {
+	next := w.next
 	w.operator.SetBlocked(true)
 	w.errand.Start(func(ctx context.Context) (err error) {
-		w.receipt, err = w.sink.Commit(ctx, inOrder(due), end)
+		w.receipt, err = w.sink.Commit(ctx, inOrder(due), next)
 		return err
 	})
 }

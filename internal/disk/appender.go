@@ -15,8 +15,14 @@ import (
 
 // Appender continues a file of results after a crash. What is written again is compared with what is there, so a reader that
 // follows the file sees each byte once. The file is cut only where they differ.
+//
+// If something else removes, replaces, cuts or extends the file, the next Write or Sync fails.
 type Appender struct {
-	file File
+	files FS
+	path  string
+	file  File
+	// synced is the latest receipt, until something is written after it.
+	synced []byte
 	// The bytes from at to size are left from an earlier run, and have yet to be confirmed.
 	at, size int64
 	old      []byte // scratch
@@ -37,8 +43,9 @@ func OpenAppender(files FS, path string, receipt []byte, fresh bool) (*Appender,
 	} else if err != nil {
 		return nil, err
 	}
-	a := &Appender{file: file}
-	if err = a.resume(path, receipt, fresh); err == nil {
+	a := &Appender{files: files, path: path, file: file}
+	err = a.resume(receipt, fresh)
+	if err == nil {
 		err = files.SyncDir(filepath.Dir(path))
 	}
 	if err != nil {
@@ -48,7 +55,7 @@ func OpenAppender(files FS, path string, receipt []byte, fresh bool) (*Appender,
 	return a, nil
 }
 
-func (a *Appender) resume(path string, receipt []byte, fresh bool) (err error) {
+func (a *Appender) resume(receipt []byte, fresh bool) (err error) {
 	if a.size, err = a.file.Size(); err != nil {
 		return err
 	}
@@ -58,24 +65,58 @@ func (a *Appender) resume(path string, receipt []byte, fresh bool) (err error) {
 	if len(receipt) != receiptSize {
 		return nil
 	}
-	if a.at = int64(binary.LittleEndian.Uint64(receipt)); a.at > a.size {
-		return fmt.Errorf("%s has %d bytes, and %d were committed to it", path, a.size, a.at)
+	a.at, a.synced = int64(binary.LittleEndian.Uint64(receipt)), receipt
+	if a.at > a.size {
+		return fmt.Errorf("%s has %d bytes, and %d were committed to it", a.path, a.size, a.at)
 	}
-	found, err := a.receipt()
-	if err == nil && !bytes.Equal(found, receipt) {
-		return fmt.Errorf("%s does not have the results that were committed to it", path)
+	return a.check(a.file)
+}
+
+// check fails unless a file has the length that the appender left, and agrees with the latest receipt.
+func (a *Appender) check(file File) error {
+	size, err := file.Size()
+	switch {
+	case err != nil:
+		return err
+	case size != a.size:
+		return fmt.Errorf("%s was changed during the run: it has %d bytes, and should have %d", a.path, size, a.size)
+	case a.synced == nil:
+		return nil
+	}
+	found, err := a.receipt(file)
+	if err == nil && !bytes.Equal(found, a.synced) {
+		return fmt.Errorf("%s does not have the results that were committed to it", a.path)
 	}
 	return err
+}
+
+// checkName checks the file that a reader would find, since writes to one that has lost its name still succeed.
+func (a *Appender) checkName() error {
+	named, err := a.files.Open(a.path, os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s was moved or removed during the run", a.path)
+	} else if err != nil {
+		return err
+	}
+	defer Discard(named)
+	return a.check(named)
 }
 
 // Len returns how many bytes have been written or confirmed.
 func (a *Appender) Len() int64 { return a.at }
 
-// Unconfirmed returns what an earlier run left beyond that.
+// Contents returns all that the file has.
+func (a *Appender) Contents() io.Reader { return io.NewSectionReader(a.file, 0, a.size) }
+
+// Unconfirmed returns what an earlier run left beyond [Appender.Len].
 func (a *Appender) Unconfirmed() io.Reader { return io.NewSectionReader(a.file, a.at, a.size-a.at) }
 
 func (a *Appender) Write(p []byte) (int, error) {
-	old, err := a.read(a.at, min(int64(len(p)), a.size-a.at))
+	if err := a.check(a.file); err != nil {
+		return 0, err
+	}
+	a.synced = nil
+	old, err := a.read(a.file, a.at, min(int64(len(p)), a.size-a.at))
 	if err != nil {
 		return 0, err
 	}
@@ -115,24 +156,33 @@ func (a *Appender) Trim() error {
 
 // Sync makes all that has been written last, and returns a receipt for it.
 func (a *Appender) Sync() ([]byte, error) {
+	if err := a.check(a.file); err != nil {
+		return nil, err
+	}
 	if err := a.file.Sync(); err != nil {
 		return nil, err
 	}
-	return a.receipt()
+	receipt, err := a.receipt(a.file)
+	if err != nil {
+		return nil, err
+	}
+	a.synced = receipt
+	return receipt, a.checkName()
 }
 
 // Close does not sync.
 func (a *Appender) Close() error { return a.file.Close() }
 
-func (a *Appender) receipt() ([]byte, error) {
+func (a *Appender) receipt(file File) ([]byte, error) {
 	n := min(a.at, tailSize)
-	tail, err := a.read(a.at-n, n)
+	tail, err := a.read(file, a.at-n, n)
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(a.at)), xxh3.Hash(tail)), err
 }
 
-func (a *Appender) read(from, n int64) (_ []byte, err error) {
-	if a.old = append(a.old[:0], make([]byte, n)...); n > 0 {
-		_, err = a.file.ReadAt(a.old, from)
+func (a *Appender) read(file File, from, n int64) (_ []byte, err error) {
+	a.old = append(a.old[:0], make([]byte, n)...)
+	if n > 0 {
+		_, err = file.ReadAt(a.old, from)
 	}
 	return a.old, err
 }
