@@ -42,14 +42,28 @@ func Sum[N constraints.Integer]() Aggregator[N, int64] {
 	return Aggregator[N, int64]{Of: of, Combine: diff.Add, Negate: diff.Neg}
 }
 
-// Min finds the least value.
+// Min finds the least value. Like [differential.Min], it ranks NaN below every number, and takes -0 for 0.
 func Min[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return min(a, b) }, Commutative: true}
+	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: func(a, b V) V { return min(a, b) }, Commutative: true}
 }
 
-// Max finds the greatest value.
+// Max finds the greatest value, in the order of [Min]. So it is NaN only if all the values are.
 func Max[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: itself[V], Combine: func(a, b V) V { return max(a, b) }, Commutative: true}
+	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: greater[V], Commutative: true}
+}
+
+// greater differs from the built-in max, which is NaN if either value is.
+func greater[V cmp.Ordered](a, b V) V {
+	if cmp.Less(a, b) {
+		return b
+	}
+	return a
+}
+
+// withoutNegativeZero relies on -0 + 0 being 0. Any other value stays as it is.
+func withoutNegativeZero[V cmp.Ordered](v V) V {
+	var zero V
+	return v + zero
 }
 
 func itself[V any](v V) V { return v }
