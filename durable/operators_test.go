@@ -88,6 +88,16 @@ func windowed[A any](windows eventtime.Windows, aggregator eventtime.Aggregator[
 	}
 }
 
+// dropping returns an operator's result, and drops what it refuses.
+func dropping[R any](result R, refusals interface{ Drop() }) R {
+	refusals.Drop()
+	return result
+}
+
+func droppingBoth[R any](result R, left, right interface{ Drop() }) R {
+	return dropping(dropping(result, left), right)
+}
+
 func laterBy[T any](epochs uint64) func(timely.Time, T) timely.Time {
 	return func(t timely.Time, _ T) timely.Time { return timely.Time{t.Epoch() + epochs} }
 }
@@ -138,38 +148,38 @@ var jobs = map[string]func(material) *lines{
 	"sliding":  windowed(eventtime.Sliding(12, 4), eventtime.Max[int64](), eventtime.Trigger{Late: eventtime.Firing{Count: 2}}),
 	"sessions": windowed(eventtime.Sessions(3), eventtime.Count[int64](), eventtime.Trigger{}),
 	"windows of revisions": func(m material) *lines {
-		first, _ := eventtime.Aggregate(m.events(+1), eventtime.Tumbling(4), eventtime.Sum[int64](), eventtime.Trigger{})
+		first := dropping(eventtime.Aggregate(m.events(+1), eventtime.Tumbling(4), eventtime.Sum[int64](), eventtime.Trigger{}))
 		totals := eventtime.Map(first.Revisions(), func(r eventtime.Result[int64, int64]) keyed { return keyed{Key: r.Key % 4, Val: r.Val} })
-		second, _ := eventtime.Aggregate(totals, eventtime.Sessions(4), eventtime.Max[int64](), eventtime.Trigger{})
+		second := dropping(eventtime.Aggregate(totals, eventtime.Sessions(4), eventtime.Max[int64](), eventtime.Trigger{}))
 		return spelt(second.Retracting()).Concat(timed(second.Accumulating()))
 	},
 	"interval join": func(m material) *lines {
-		joined, _, _ := eventtime.LeftJoin(m.events(+1), m.events(-1), eventtime.Interval{Min: -1, Max: 3},
+		joined := droppingBoth(eventtime.LeftJoin(m.events(+1), m.events(-1), eventtime.Interval{Min: -1, Max: 3},
 			func(k int64, a eventtime.Event[int64], b differential.Maybe[eventtime.Event[int64]]) string {
 				return fmt.Sprint(k, a, b)
-			})
+			}))
 		return timed(joined)
 	},
 	"as of": func(m material) *lines {
-		joined, _, _ := eventtime.AsOf(m.events(+1), m.events(-1),
+		joined := droppingBoth(eventtime.AsOf(m.events(+1), m.events(-1),
 			func(k int64, a eventtime.Event[int64], b differential.Maybe[eventtime.Event[int64]]) string {
 				return fmt.Sprint(k, a, b)
-			})
+			}))
 		return timed(joined)
 	},
 	"pattern": func(m material) *lines {
-		matches, _, _ := eventtime.FollowedBy(m.events(+1), m.events(-1), 5, func(a, b int64) bool { return a <= b })
+		matches := droppingBoth(eventtime.FollowedBy(m.events(+1), m.events(-1), 5, func(a, b int64) bool { return a <= b }))
 		return timed(matches)
 	},
 	"order": func(m material) *lines {
-		last, _ := eventtime.Last(m.events(+1), 3, eventtime.Sum[int64]())
-		latest, _ := eventtime.Latest(m.events(-1))
-		sorted, _ := eventtime.Reorder(m.events(+1).Concat(m.events(-1)))
+		last := dropping(eventtime.Last(m.events(+1), 3, eventtime.Sum[int64]()))
+		latest := dropping(eventtime.Latest(m.events(-1)))
+		sorted := dropping(eventtime.Reorder(m.events(+1).Concat(m.events(-1))))
 		return spelt(last).Concat(spelt(latest), timed(sorted))
 	},
 	"timeline": func(m material) *lines {
 		line := eventtime.NewTimeline(m.Scope, 4)
-		recent, _ := eventtime.Recent(line, eventtime.Map(m.messages, func(m message) edge { return edge{Src: m.Src, Dst: m.Dst} }), 6)
+		recent := dropping(eventtime.Recent(line, eventtime.Map(m.messages, func(m message) edge { return edge{Src: m.Src, Dst: m.Dst} }), 6))
 		return timed(eventtime.Changes(line, graph.WCC(recent)))
 	},
 	"events of a collection": func(m material) *lines {

@@ -40,7 +40,8 @@ func (a *agenda[T]) all(yield func(int64, []T) bool) {
 
 // prune drops what is no longer wanted, if the agenda has doubled since it last did.
 func (a *agenda[T]) prune(wanted func(at int64, item T) bool) {
-	if a.pruned = min(a.pruned, a.size); a.size <= 2*a.pruned+64 {
+	a.pruned = min(a.pruned, a.size)
+	if a.size <= 2*a.pruned+64 {
 		return
 	}
 	var kept agenda[T]
@@ -51,6 +52,22 @@ func (a *agenda[T]) prune(wanted func(at int64, item T) bool) {
 	}
 	kept.pruned = kept.size
 	*a = kept
+}
+
+// earliest returns the first time at which something is still wanted, and drops what it passes over.
+func (a *agenda[T]) earliest(wanted func(at int64, item T) bool) alarm {
+	for at, list := a.times.First(); list != nil; at, list = a.times.First() {
+		for len(*list) > 0 {
+			if wanted(at, (*list)[0]) {
+				return alarm{at, true}
+			}
+			clear((*list)[:1])
+			*list, a.size = (*list)[1:], a.size-1
+		}
+		a.times.Delete(at)
+		a.last = nil
+	}
+	return alarm{}
 }
 
 // drain removes and yields all that is due at or before now, earliest first. Nothing may be added meanwhile.

@@ -44,8 +44,12 @@ func Aggregate[K, V, A any](
 	if windows.sessions {
 		w.forgotten = newForgotten[K](op)
 	}
+	var timers *timerFeed
+	if trigger.Early.After > 0 || trigger.Late.After > 0 {
+		timers = newTimerFeed(s.changes.Scope(), op)
+	}
 	var refusals *Refusals[differential.Pair[K, V]]
-	out.firings, refusals = byKey(op, s, w.settings(), w.attend)
+	out.firings, refusals = byKey(op, s, w.settings(), timers, w.attend)
 	return out, refusals
 }
 

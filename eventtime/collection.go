@@ -2,10 +2,12 @@ package eventtime
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -25,7 +27,8 @@ type CollectionOptions[T any] struct {
 // adds an event, and a removal takes it away. Any worker may have any of them. The watermark reaches [End] in an
 // epoch after the last. The refusals are the records whose times cannot be true.
 //
-// It holds each epoch's updates until the epoch is complete. With slack, or in a durable run, one worker sees them all.
+// It holds each epoch's updates until the epoch is complete. With slack, or in a durable run, one worker sees them all. With
+// NotAfter it also stores the events that it refuses, until they are removed.
 func FromCollection[T any](c *differential.Collection[T], policy Policy[T]) (*Stream[T], *Refusals[T]) {
 	return FromCollectionWith(c, CollectionOptions[T]{Policy: policy})
 }
@@ -42,32 +45,45 @@ func FromCollectionWith[T any](c *differential.Collection[T], options Collection
 		op.Fail(fmt.Errorf("Partition and Partitions must be set together, and there are %d", options.Partitions))
 	}
 	f := &feeder[T]{CollectionOptions: options, operator: op, first: c.Scope().Worker().Index() == 0, intake: newIntake(op, options.Policy)}
-	f.gauges = slices.Repeat([]gauge{{watermark: Beginning}}, options.Partitions)
-	if f.start = c.Scope().Worker().Recovery(); f.start.Durable {
+	f.generators = slices.Repeat([]watermarkGenerator{{watermark: Beginning}}, options.Partitions)
+	f.movers, f.start = make([]*T, options.Partitions), c.Scope().Worker().Recovery()
+	if options.NotAfter != nil {
+		f.intake.premature = &premature[T]{order: newOrder[T]()}
+		op.OnUsage(func(u *timely.Usage) { u.Records += f.intake.premature.events.size() })
+	}
+	switch {
+	case f.start.Durable:
 		f.in = timely.NewExchangeInlet(op, updates, func(differential.Update[T]) uint64 { return 0 })
 		f.keep()
-	} else if options.Slack > 0 {
+	case options.Slack > 0:
 		f.in = timely.NewExchangeInlet(op, updates, func(u differential.Update[T]) uint64 { return uint64(options.Partition(u.Record)) })
-	} else {
+	case options.NotAfter != nil: // A removal must meet the refusal of its event.
+		f.in = timely.NewExchangeInlet(op, updates, f.routeByTime)
+	default:
 		f.in = timely.NewInlet(op, updates)
 	}
 	watch(&f.sequencer, f.in)
 	for _, held := range f.intake.capabilities() {
 		f.holdFor(held)
 	}
-	op.OnUsage(func(u *timely.Usage) { u.Records += f.size() })
+	op.OnUsage(func(u *timely.Usage) { u.Records += f.size })
 	op.OnRun(f.run)
-	return f.intake.streams(combine(name, timely.Broadcast(f.intake.reports.out.Stream()), options.Partitions))
+	merger := newMerger(name, options.Domain, timely.Broadcast(f.intake.reports.out.Stream()), options.Partitions)
+	rosterOf(c.Scope()).addCollection(merger)
+	return f.intake.streams(merger.out.Stream())
 }
 
 type feeder[T any] struct {
 	CollectionOptions[T]
 	sequencer[differential.Counted[T]]
-	operator *timely.Operator
-	in       *timely.Inlet[differential.Update[T]]
-	intake   *intake[T]
-	gauges   []gauge
-	touched  []int // the partitions whose watermarks have moved in this epoch, with repeats
+	operator   *timely.Operator
+	in         *timely.Inlet[differential.Update[T]]
+	intake     *intake[T]
+	generators []watermarkGenerator
+	// movers has, for each partition, the last record that moved its watermark in this epoch, or nil.
+	movers []*T
+	// touched is the partitions that have a mover.
+	touched []int
 	// first says that this worker reads the clock in epochs that have no updates.
 	first bool
 	// unused is the first epoch after all of this worker's updates.
@@ -91,20 +107,50 @@ type tick struct {
 func (f *feeder[T]) keep() {
 	f.journal = timely.NewJournal[tick](f.operator)
 	keep.Setting(f.operator, f.settings())
-	keep.Value(f.operator, &f.gauges)
+	keep.Value(f.operator, &f.generators)
 	keep.Value(f.operator, &f.last)
 	keep.Value(f.operator, &f.closed)
-	keep.Dated(f.operator, func(differential.Counted[T]) uint64 { return 0 }, f.all, func(epoch uint64, updates ...differential.Counted[T]) {
+	keep.Dated(f.operator, func(differential.Counted[T]) uint64 { return 0 }, f.save, f.load)
+}
+
+// never is the epoch under which a checkpoint has the premature events, among the updates that have yet to be fed.
+const never = math.MaxUint64
+
+func (f *feeder[T]) save(yield func(uint64, []differential.Counted[T]) bool) {
+	if f.intake.premature == nil || yield(never, f.intake.premature.updates()) {
+		f.all(yield)
+	}
+}
+
+func (f *feeder[T]) load(epoch uint64, updates ...differential.Counted[T]) {
+	if epoch != never {
 		f.add(epoch, updates...)
 		f.unused = max(f.unused, epoch+1)
-	})
+		return
+	}
+	if f.intake.premature == nil { // The policy no longer has NotAfter, but what it refused may yet be removed.
+		f.intake.premature = &premature[T]{order: newOrder[T]()}
+	}
+	for _, u := range updates {
+		f.intake.premature.add(&change[T]{Event[T]{f.Time(u.Val), u.Val}, u.Count})
+	}
+}
+
+func (f *feeder[T]) routeByTime(u differential.Update[T]) uint64 {
+	if f.Punctuation != nil {
+		if _, ok := f.Punctuation(u.Record); ok {
+			return 0 // It need not have a time.
+		}
+	}
+	return column.Mix(0, uint64(f.Time(u.Record))) >> 32
 }
 
 func (f *feeder[T]) recall() {
 	f.recalled = map[uint64]int64{}
 	for epoch := f.journal.Next(); epoch < f.start.Logged; epoch = f.journal.Next() {
 		t := f.journal.Recall(epoch)[0]
-		if f.recalled[epoch] = t.Clock; t.Last {
+		f.recalled[epoch] = t.Clock
+		if t.Last {
 			f.last, f.closed = epoch, true
 		}
 		f.at(epoch)
@@ -145,6 +191,7 @@ func (f *feeder[T]) receive() {
 			}
 			if u.Diff != 0 {
 				*kept = append(*kept, differential.Counted[T]{Val: u.Record, Count: u.Diff})
+				f.size++
 			}
 		}
 	}
@@ -154,28 +201,42 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 	now, last := f.clockOf(epoch), f.closed && epoch == f.last
 	f.journal.Note(epoch, tick{now.UnixNano(), last})
 	f.intake.begin(epoch, now)
-	f.touched = append(f.touched[:0], 0) // Some report has to carry the clock.
 	for i := range updates {
-		p := f.Partition(updates[i].Val)
-		if p < 0 || p >= len(f.gauges) {
-			f.operator.Fail(fmt.Errorf("there is no partition %d among %d", p, len(f.gauges)))
-		}
-		g := &f.gauges[p]
-		old := g.watermark
-		if f.intake.take(g, &updates[i].Val, updates[i].Count); g.watermark > old && p != f.touched[len(f.touched)-1] {
-			f.touched = append(f.touched, p)
-		}
+		f.take(&updates[i])
 	}
-	slices.Sort(f.touched)
-	for _, p := range slices.Compact(f.touched) {
-		f.intake.reports.add(report{input: p, mark: mark{f.gauges[p].watermark, now.UnixNano()}})
+	if len(f.touched) == 0 {
+		f.touched = append(f.touched, 0) // Some report has to carry the clock.
 	}
+	for _, p := range f.touched {
+		r := tracedReport{report: report{input: p, mark: mark{f.generators[p].watermark, now.UnixNano()}}}
+		if f.movers[p] != nil {
+			r.cause, f.movers[p] = f.intake.causeOf(f.movers[p]), nil
+		}
+		f.intake.reports.add(r)
+	}
+	f.touched = f.touched[:0]
 	if last && f.start.Durable { // In a replay the reports may end in another epoch.
-		for p := range f.gauges {
-			f.intake.reports.add(report{input: p, mark: mark{End, Beginning}})
+		for p := range f.generators {
+			f.intake.reports.add(endOf(p))
 		}
 	}
 	f.intake.flush()
+}
+
+func (f *feeder[T]) take(u *differential.Counted[T]) {
+	p := f.Partition(u.Val)
+	if p < 0 || p >= len(f.generators) {
+		f.operator.Fail(fmt.Errorf("there is no partition %d among %d", p, len(f.generators)))
+	}
+	g := &f.generators[p]
+	old := g.watermark
+	f.intake.take(g, &u.Val, u.Count)
+	if g.watermark > old {
+		if f.movers[p] == nil {
+			f.touched = append(f.touched, p)
+		}
+		f.movers[p] = &u.Val
+	}
 }
 
 func (f *feeder[T]) clockOf(epoch uint64) time.Time {

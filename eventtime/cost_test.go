@@ -216,7 +216,7 @@ func TestWhichStreamsOnlyAdd(t *testing.T) {
 }
 
 func TestUsageCountsRefusals(t *testing.T) {
-	measure(t, 0, func(b *bench) { eventtime.Reorder(b.left) }, func(m *meter) {
+	measure(t, 0, func(b *bench) { dropping(eventtime.Reorder(b.left)) }, func(m *meter) {
 		m.commit(watermark(10))
 		m.commit(event("k", 9, 0), event("k", 10, 0), event("k", 3, 0).removed(), event("k", 1<<62+1, 0))
 		if refused := m.usage().Refused; refused != 3 {

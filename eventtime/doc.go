@@ -7,6 +7,7 @@
 //	byTeam := eventtime.Map(scores, func(s Score) differential.Pair[string, int] { return differential.PairOf(s.Team, s.Points) })
 //	totals, tooLate := eventtime.Aggregate(byTeam, eventtime.Tumbling(120), eventtime.Sum[int](), eventtime.Trigger{})
 //	view.Show(totals.Retracting())
+//	refused.Show(tooLate.Events())
 //
 // # Three times
 //
@@ -23,7 +24,7 @@
 // A [Stream] has a watermark F, which claims that no event before F is still to come, and a lateness L,
 // which says how wrong that claim may be. An event before F is late, and revises results. One before the horizon F−L
 // is refused, and goes to the operator's [Refusals]; a window takes events for as long as its end is after the horizon.
-// State before the horizon is freed, and its results stand.
+// State before the horizon is freed, and its results stand. A refusal that the program has neither taken nor asked to drop fails the run.
 //
 // What an operator sends has the watermark and the lateness that let the next one take all its revisions.
 //

@@ -375,3 +375,15 @@ func ExampleChanges() {
 	// (3) -1 {6 {tea 6}}
 	// (3) +1 {6 {tea 7}}
 }
+
+func ExampleRefusals_Drop() {
+	demo.Run(func(s *timely.Scope) {
+		latest, refusals := eventtime.Latest(sales(s, teas...).WithLateness(2))
+		refusals.Drop() // Otherwise the third sale would fail the run.
+		demo.PrintChanges(latest)
+	})
+	// Output:
+	// (0) +1 {tea 2}
+	// (1) +1 {tea 1}
+	// (1) -1 {tea 2}
+}

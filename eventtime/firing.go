@@ -14,10 +14,22 @@ func (w *windower[K, V, A]) timingOf(window *openWindow[A]) Timing {
 	return Early
 }
 
+// ruleFor returns the part of the trigger that applies to panes of a timing.
+func (w *windower[K, V, A]) ruleFor(timing Timing) Firing {
+	if timing == Late {
+		return w.trigger.Late
+	}
+	return w.trigger.Early
+}
+
+// fireTimers also restarts the timers that a clock has left too far ahead by going back.
 func (w *windower[K, V, A]) fireTimers() {
 	s := w.state
 	s.timer = alarm{}
 	for _, window := range s.open {
+		if w.rewound && window.timer.set {
+			window.timer.by(after(w.clock, int64(w.ruleFor(w.timingOf(window)).After)))
+		}
 		if window.timer.due(w.clock) {
 			w.fire(window, w.timingOf(window))
 		}
@@ -30,10 +42,8 @@ func (w *windower[K, V, A]) fireTouched() {
 	slices.SortFunc(w.touched, func(a, b *openWindow[A]) int { return cmp.Compare(a.Start, b.Start) })
 	for _, window := range w.touched {
 		window.touched = false
-		timing, rule := w.timingOf(window), w.trigger.Early
-		if timing == Late {
-			rule = w.trigger.Late
-		}
+		timing := w.timingOf(window)
+		rule := w.ruleFor(timing)
 		switch {
 		case window.merged || timing == Early && window.End <= w.to:
 		case timing == Late && rule == Firing{} || rule.Count > 0 && window.unshown >= rule.Count:
@@ -63,7 +73,8 @@ func (w *windower[K, V, A]) fire(window *openWindow[A], timing Timing) {
 	if !w.running {
 		total = w.sums.within(w.state.events.root, window.Window)
 	}
-	if window.unshown, window.timer = 0, (alarm{}); total.count == 0 && !window.spoken {
+	window.unshown, window.timer = 0, alarm{}
+	if total.count == 0 && !window.spoken {
 		return // There is nothing to say, and nothing to take back.
 	}
 	w.give(accumulating, window, total, timing)
@@ -85,7 +96,8 @@ func (w *windower[K, V, A]) show(window *openWindow[A], total partial[A]) {
 	if old := window.shown; len(old) == 1 && old[0].Window == window.Window && total.count > 0 && w.values.equal(old[0].value, total.value) {
 		return
 	}
-	if w.retract(window); total.count > 0 {
+	w.retract(window)
+	if total.count > 0 {
 		window.shown = append(window.shown, shown[A]{window.Window, total.value})
 		w.revise(window.shown[0], +1)
 	}

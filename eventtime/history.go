@@ -10,7 +10,11 @@ import (
 // present while its count is positive, so a removal may arrive before its addition.
 //
 // It is a treap whose priorities are hashes. So its shape, and with it the rounding of its sums, depends only on its contents.
-type history[T, A any] struct{ root *node[T, A] }
+type history[T, A any] struct {
+	root *node[T, A]
+	// Invariant: nodes is the size of the tree.
+	nodes int
+}
 
 // events is a history without sums.
 type events[T any] = history[T, struct{}]
@@ -73,6 +77,12 @@ func (n *node[T, A]) startOfLast(wanted int64) int64 {
 // update adds to an event's count, and returns how many copies were present before, and are now.
 func (h *history[T, A]) update(o *order[T], c *change[T]) (was, is int64) {
 	h.root, was = h.root.update(o, c)
+	switch {
+	case was == 0:
+		h.nodes++
+	case was == -c.diff:
+		h.nodes--
+	}
 	return max(was, 0), max(was+c.diff, 0)
 }
 
@@ -186,23 +196,25 @@ func (h *history[T, A]) earliest() int64 {
 // forget drops the events before t.
 func (h *history[T, A]) forget(t int64) {
 	if !h.empty() && h.earliest() < t {
-		h.root = h.root.forget(t)
+		h.root = h.root.forget(t, &h.nodes)
 	}
 }
 
-func (n *node[T, A]) forget(t int64) *node[T, A] {
+// forget subtracts the number of nodes that it drops from *nodes.
+func (n *node[T, A]) forget(t int64, nodes *int) *node[T, A] {
 	for n != nil && n.At < t {
+		*nodes -= n.left.size() + 1
 		n = n.right
 	}
 	if n != nil {
-		n.left, n.known = n.left.forget(t), nothing
+		n.left, n.known = n.left.forget(t, nodes), nothing
 	}
 	return n
 }
 
 func (h *history[T, A]) empty() bool { return h.root == nil }
 
-func (h history[T, A]) size() int { return h.root.size() }
+func (h history[T, A]) size() int { return h.nodes }
 
 func (n *node[T, A]) size() int {
 	if n == nil {
@@ -213,7 +225,8 @@ func (n *node[T, A]) size() int {
 
 // expire forgets the events that are more than keep before the next horizon, and asks for a turn when there will be more.
 func expire[K, V, R, T, A any](v *visit[K, V, R], h *history[T, A], keep int64) {
-	if h.forget(before(v.nextHorizon(), keep)); !h.empty() {
+	h.forget(before(v.nextHorizon(), keep))
+	if !h.empty() {
 		v.wakeAtHorizon(after(h.earliest()+1, keep))
 	}
 }

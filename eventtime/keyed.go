@@ -15,6 +15,11 @@ import (
 // for no reason.
 type visit[K, V, R any] struct {
 	moment
+	// cause is what moved the watermark to from.
+	cause string
+	// rewound says that the clock has gone back. Every key that has a timer then has a turn.
+	rewound bool
+
 	key K
 	// changes are in no fixed order, and on loan.
 	changes  []change[V]
@@ -30,8 +35,13 @@ func (v *visit[K, V, R]) emit(at int64, result R, diff int64) {
 	v.results.add(change[R]{Event[R]{at, result}, diff})
 }
 
+// refuse turns away a change that is too late.
 func (v *visit[K, V, R]) refuse(c *change[V]) {
-	v.refuser.refuse(change[differential.Pair[K, V]]{Event[differential.Pair[K, V]]{c.At, differential.PairOf(v.key, c.Record)}, c.diff})
+	v.refuser.refuse(withKey(v.key, c), func() string { return tooLate(v.from, v.lateness, v.cause) })
+}
+
+func withKey[K, V any](key K, c *change[V]) change[differential.Pair[K, V]] {
+	return change[differential.Pair[K, V]]{Event[differential.Pair[K, V]]{c.At, differential.PairOf(key, c.Record)}, c.diff}
 }
 
 // horizon is the one by which this epoch's events are judged.
@@ -45,7 +55,7 @@ func (v *visit[K, V, R]) wakeAtHorizon(t int64) { v.wake.by(after(t, v.lateness)
 
 // keyState is what an operator keeps for a key, starting from the zero value.
 type keyState[S any] interface {
-	// size returns how many events and windows it has.
+	// size returns how many events and windows it has, in constant time.
 	size() int
 	// appendTo encodes it for a checkpoint, and restored returns what that wrote.
 	appendTo([]byte) []byte
@@ -61,8 +71,11 @@ type keyed[K, V any, S keyState[S], R any] struct {
 	codec *record.Codec[K]
 	keys  map[string]*entry[K, S] // by their encodings
 	chain *keep.Chain[*entry[K, S]]
+	// Invariant: stored is the sum of the sizes of the keys' states.
+	stored int
 	// The agendas may list an entry at times that it no longer wants.
 	wakes, rings agenda[*entry[K, S]]
+	timers       *timerFeed // nil unless a reader must be told of the rings
 
 	// Scratch.
 	code  []byte
@@ -80,9 +93,10 @@ type entry[K, S any] struct {
 }
 
 // byKey makes op bring each key's events to one worker, and call logic for each of its turns. In an epoch the keys that have
-// changes come before all that have none. The settings are what a durable run must not change.
+// changes come before all that have none. The settings are what a durable run must not change. Timers may be nil.
 func byKey[K, V any, S keyState[S], R any](
-	op *timely.Operator, s *Stream[differential.Pair[K, V]], settings string, logic func(*visit[K, V, R], *S) (stays bool),
+	op *timely.Operator, s *Stream[differential.Pair[K, V]], settings string, timers *timerFeed,
+	logic func(*visit[K, V, R], *S) (stays bool),
 ) (*timely.Stream[change[R]], *Refusals[differential.Pair[K, V]]) {
 	codec, err := record.For[K](record.Value)
 	if err != nil {
@@ -94,18 +108,19 @@ func byKey[K, V any, S keyState[S], R any](
 	v.lateness, v.results, v.refuser = s.lateness, newSender[change[R]](op, &v.epoch), newRefuser[differential.Pair[K, V]](op, &v.epoch)
 	k.in.holdFor(v.results.out.NewCapabilitySet())
 	k.in.holdFor(v.refuser.out.NewCapabilitySet())
+	if timers != nil {
+		k.timers = timers
+		k.in.holdFor(timers.out.NewCapabilitySet())
+	}
 	layout := fmt.Sprint(record.Layout(reflect.TypeFor[differential.Pair[K, V]]()), " to ", record.Layout(reflect.TypeFor[R]()), ", lateness ", s.lateness, " ", settings)
 	k.chain = keep.NewChain(op, layout, k.keys, k.save, k.load)
 	op.OnUsage(k.measure)
 	op.OnRun(k.run)
-	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream()}
+	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream(), &v.refuser.claimed}
 }
 
 func (k *keyed[K, V, S, R]) measure(u *timely.Usage) {
-	u.Records += k.in.size() + len(k.keys) + k.wakes.size + k.rings.size
-	for _, e := range k.keys {
-		u.Records += e.state.size()
-	}
+	u.Records += k.in.size + len(k.keys) + k.stored + k.wakes.size + k.rings.size
 }
 
 func (*keyed[K, V, S, R]) save(dst []byte, e *entry[K, S]) []byte {
@@ -116,34 +131,45 @@ func (k *keyed[K, V, S, R]) load(code string, r *wire.Reader) {
 	e := &entry[K, S]{code: code, key: k.codec.DecodeOrdered(code)}
 	alarms := keep.ReadOne[[2]alarm](r)
 	k.keys[code], e.state = e, e.state.restored(r)
-	enlist(&k.wakes, e, &e.wake, alarms[0])
-	enlist(&k.rings, e, &e.ring, alarms[1])
+	k.stored += e.state.size()
+	setTimer(&k.wakes, e, &e.wake, alarms[0])
+	setTimer(&k.rings, e, &e.ring, alarms[1])
 }
 
 func (k *keyed[K, V, S, R]) run() {
+	rewound := false
 	for now, changes := range k.in.moments() {
-		k.visit.moment, k.links = now, k.links[:0]
+		k.visit.moment, k.visit.cause, k.visit.rewound, k.links = now, k.in.cause, k.in.rewound, k.links[:0]
 		for i := range changes {
 			e := k.entryOf(&changes[i].Record.Key)
 			k.links, e.lastChange = append(k.links, e.lastChange), i+1
-			k.summon(e)
+			k.schedule(e)
 		}
 		for at, e := range k.wakes.drain(now.to) {
-			k.sound(e, &e.wake, at)
+			k.fire(e, &e.wake, at)
 		}
-		for at, e := range k.rings.drain(now.clock) {
-			k.sound(e, &e.ring, at)
+		ringsUntil := now.clock
+		if k.in.rewound {
+			ringsUntil, rewound = End, true
+		}
+		for at, e := range k.rings.drain(ringsUntil) {
+			k.fire(e, &e.ring, at)
 		}
 		for _, e := range k.due {
 			k.attend(e, changes)
 		}
-		k.rings.prune(func(at int64, e *entry[K, S]) bool { return e.ring == alarm{at, true} })
+		k.rings.prune(k.wantsRing)
 		clear(k.due)
 		k.due = k.due[:0]
 		k.visit.results.flush()
 		k.visit.refuser.flush()
 	}
+	if k.timers != nil && !k.in.ended() {
+		k.timers.announce(k.in.next, k.rings.earliest(k.wantsRing), k.in.now.clock, rewound)
+	}
 }
+
+func (*keyed[K, V, S, R]) wantsRing(at int64, e *entry[K, S]) bool { return e.ring == alarm{at, true} }
 
 func (k *keyed[K, V, S, R]) entryOf(key *K) *entry[K, S] {
 	k.code = k.codec.AppendOrdered(k.code[:0], key)
@@ -156,16 +182,16 @@ func (k *keyed[K, V, S, R]) entryOf(key *K) *entry[K, S] {
 	return e
 }
 
-func (k *keyed[K, V, S, R]) summon(e *entry[K, S]) {
+func (k *keyed[K, V, S, R]) schedule(e *entry[K, S]) {
 	if !e.due {
 		e.due, k.due = true, append(k.due, e)
 	}
 }
 
-func (k *keyed[K, V, S, R]) sound(e *entry[K, S], a *alarm, at int64) {
+func (k *keyed[K, V, S, R]) fire(e *entry[K, S], a *alarm, at int64) {
 	if *a == (alarm{at, true}) {
 		*a = alarm{}
-		k.summon(e)
+		k.schedule(e)
 	}
 }
 
@@ -178,17 +204,19 @@ func (k *keyed[K, V, S, R]) attend(e *entry[K, S], changes []change[differential
 	}
 	e.lastChange, e.due = 0, false
 	k.chain.Touch(e.code)
+	k.stored -= e.state.size()
 	if !k.logic(v, &e.state) {
 		delete(k.keys, e.code)
 		*e = entry[K, S]{}
 		return
 	}
-	enlist(&k.wakes, e, &e.wake, v.wake)
-	enlist(&k.rings, e, &e.ring, v.ring)
+	k.stored += e.state.size()
+	setTimer(&k.wakes, e, &e.wake, v.wake)
+	setTimer(&k.rings, e, &e.ring, v.ring)
 }
 
-// enlist never puts a deadline off. A needless turn is cheaper than moving it with every event.
-func enlist[E any](a *agenda[E], e E, listed *alarm, wanted alarm) {
+// setTimer never puts a deadline off. A needless turn is cheaper than moving it with every event.
+func setTimer[E any](a *agenda[E], e E, listed *alarm, wanted alarm) {
 	if wanted.set && !listed.due(wanted.at) {
 		*listed = wanted
 		a.add(wanted.at, e)

@@ -127,7 +127,8 @@ func (l lab) side(all *differential.Collection[item], side int, clock eventtime.
 	if l.policy != nil {
 		l.policy(&policy)
 	}
-	events, _ := eventtime.FromCollectionWith(all.Filter(func(i item) bool { return i.side == side }), eventtime.CollectionOptions[item]{Policy: policy, Clock: clock})
+	events, refusals := eventtime.FromCollectionWith(all.Filter(func(i item) bool { return i.side == side }), eventtime.CollectionOptions[item]{Policy: policy, Clock: clock})
+	refusals.Drop()
 	return eventtime.Map(events, func(i item) keyed { return i.keyed })
 }
 
@@ -216,4 +217,10 @@ func requireNoRefusals[T any](t *testing.T, s *eventtime.Stream[T]) {
 	t.Helper()
 	_, r := eventtime.Reorder(eventtime.Map(s, func(T) keyed { return keyed{} }))
 	r.Events().Inspect(func(u differential.Update[eventtime.Event[keyed]]) { t.Errorf("the next stage refuses %v", u) })
+}
+
+// dropping returns an operator's result, and drops what it refuses.
+func dropping[R any](result R, refusals interface{ Drop() }) R {
+	refusals.Drop()
+	return result
 }

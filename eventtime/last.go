@@ -17,7 +17,7 @@ func Last[K, V, A any](
 	requireLength("the number of events", int64(n))
 	aggregator.check()
 	l := &lastN[K, V, A]{int64(n), aggregator, newOrder[V](), newOrder[A]()}
-	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Last"), s, fmt.Sprint("of ", n), l.attend)
+	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Last"), s, fmt.Sprint("of ", n), nil, l.attend)
 	return collect(results), refusals
 }
 
@@ -54,7 +54,10 @@ func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *last
 	needed := min(l.n+removable, s.root.present())
 	if needed == 0 {
 		expire(v, &s.history, 0)
-	} else if s.forget(min(s.root.startOfLast(needed), v.nextHorizon())); removable > 0 && needed > l.n {
+		return !s.empty()
+	}
+	s.forget(min(s.root.startOfLast(needed), v.nextHorizon()))
+	if removable > 0 && needed > l.n {
 		v.wakeAtHorizon(s.lastBefore(End).At + 1)
 	}
 	return !s.empty()
@@ -62,7 +65,8 @@ func (l *lastN[K, V, A]) attend(v *visit[K, V, differential.Pair[K, A]], s *last
 
 func (l *lastN[K, V, A]) show(v *visit[K, V, differential.Pair[K, A]], s *lastState[V, A]) {
 	old := s.shown
-	if s.shown = l.sums.last(s.root, l.n); old.count > 0 && s.shown.count > 0 && l.values.equal(old.value, s.shown.value) {
+	s.shown = l.sums.last(s.root, l.n)
+	if old.count > 0 && s.shown.count > 0 && l.values.equal(old.value, s.shown.value) {
 		return
 	}
 	if old.count > 0 {

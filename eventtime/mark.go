@@ -2,12 +2,13 @@ package eventtime
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// mark is a stream's progress in an epoch. Neither its watermark nor its clock ever goes back.
+// mark is a stream's progress in an epoch. Its watermark never goes back, and its clock does so only by more than [clockJitter].
 type mark struct {
 	// watermark holds from the end of the epoch, and clock, in nanoseconds, from its start.
 	watermark, clock int64
@@ -15,7 +16,11 @@ type mark struct {
 
 var unknown = mark{Beginning, Beginning}
 
-// report is the progress of one of several partitions or streams. Of several for one input, the greatest counts.
+// Workers read their clocks at different moments, so an epoch's reading may be a little before that of the last. Such a step back is
+// ignored. A step of more than clockJitter means that a clock has been corrected, and processing time goes back with it.
+const clockJitter = int64(time.Second)
+
+// report is the progress of one of several partitions or streams. Of several for one input in an epoch, the greatest counts.
 type report struct {
 	// input is one of at least so many.
 	input, inputs int
@@ -24,8 +29,35 @@ type report struct {
 	idle bool
 }
 
-// confluence is the progress of several inputs together.
-type confluence struct {
+// Marks and reports travel with a cause, which describes what moved the watermark. It serves only the error of a refusal, and is
+// neither logged nor saved, so it may be empty.
+type (
+	tracedMark struct {
+		mark
+		cause string
+	}
+	tracedReport struct {
+		report
+		cause string
+	}
+)
+
+// endOf returns the report that ends an input. It has no reading of the clock.
+func endOf(input int) tracedReport {
+	return tracedReport{report: report{input: input, mark: mark{End, Beginning}}}
+}
+
+// watermarkMerge is the progress of several inputs together. It is the same on every worker.
+type watermarkMerge struct {
+	mergeState
+	domain string
+	// causes has the cause of each input's watermark, and cause that of the watermark last sent.
+	causes map[int]string
+	cause  string
+}
+
+// mergeState is the part of a merge that a checkpoint saves.
+type mergeState struct {
 	inputs []report
 	// reached is the greatest watermark, short of End, that any input has had.
 	reached int64
@@ -33,65 +65,158 @@ type confluence struct {
 	sent    mark
 }
 
-func newConfluence(inputs int) confluence {
-	return confluence{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
+func newMerge(op *timely.Operator, domain string, inputs int) *watermarkMerge {
+	state := mergeState{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
+	m := &watermarkMerge{mergeState: state, domain: domain, causes: map[int]string{}}
+	keep.Value(op, &m.mergeState)
+	return m
 }
 
-func (c *confluence) hear(r report) {
-	for len(c.inputs) < r.inputs {
-		c.inputs = append(c.inputs, report{mark: unknown})
+// hear takes all the reports of an epoch. Their order makes no difference.
+func (m *watermarkMerge) hear(reports []tracedReport) {
+	for _, r := range reports {
+		for len(m.inputs) < r.inputs {
+			m.inputs = append(m.inputs, report{mark: unknown})
+		}
+		in := &m.inputs[r.input]
+		if r.watermark > in.watermark {
+			in.watermark, m.causes[r.input] = r.watermark, r.cause
+		}
+		in.idle = r.idle
+		if r.watermark != End {
+			m.reached = max(m.reached, r.watermark)
+		}
 	}
-	in := &c.inputs[r.input]
-	in.watermark, in.idle = max(in.watermark, r.watermark), r.idle
-	if c.clock = max(c.clock, r.clock); r.watermark != End {
-		c.reached = max(c.reached, r.watermark)
+	m.hearClocks(reports)
+}
+
+// hearClocks follows the greatest new reading of an epoch. An input that repeats its last reading has not looked at its clock since.
+func (m *watermarkMerge) hearClocks(reports []tracedReport) {
+	newest := Beginning
+	for _, r := range reports {
+		if r.clock != m.inputs[r.input].clock {
+			newest = max(newest, r.clock)
+		}
+	}
+	if newest > m.clock || newest != Beginning && newest < before(m.clock, clockJitter) {
+		m.clock = newest
+	}
+	for _, r := range reports {
+		m.inputs[r.input].clock = Beginning
+	}
+	for _, r := range reports {
+		m.inputs[r.input].clock = max(m.inputs[r.input].clock, r.clock)
 	}
 }
 
 // least returns the watermark of the inputs that are not idle. Asleep says that all have ended or are idle, and some idle.
-func (c *confluence) least() (watermark int64, asleep bool) {
+func (m *watermarkMerge) least() (watermark int64, asleep bool) {
 	watermark = End
-	for _, in := range c.inputs {
+	for _, in := range m.inputs {
 		if in.idle && in.watermark != End {
 			asleep = true
 		} else {
 			watermark = min(watermark, in.watermark)
 		}
 	}
-	return max(watermark, c.sent.watermark), asleep && watermark == End
+	return max(watermark, m.sent.watermark), asleep && watermark == End
+}
+
+// causeOf returns the cause of an input that stands at a watermark, or "".
+func (m *watermarkMerge) causeOf(watermark int64) string {
+	if watermark == m.sent.watermark {
+		return m.cause
+	}
+	return m.causes[slices.IndexFunc(m.inputs, func(in report) bool { return in.watermark == watermark })]
 }
 
 // send sends a mark, unless it would say nothing new.
-func (c *confluence) send(out *timely.Outlet[mark], epoch uint64, watermark int64) {
-	if m := (mark{max(watermark, c.sent.watermark), c.clock}); m != c.sent {
-		c.sent = m
-		out.SendAt(timely.Time{epoch}, m)
+func (m *watermarkMerge) send(out *timely.Outlet[tracedMark], epoch uint64, watermark int64, cause string) {
+	next := mark{max(watermark, m.sent.watermark), m.clock}
+	if next.watermark > m.sent.watermark {
+		m.cause = cause
+	}
+	if next != m.sent {
+		m.sent = next
+		out.SendAt(timely.Time{epoch}, tracedMark{next, m.cause})
 	}
 }
 
-// combine turns reports, which must be the same on every worker and never idle, into marks. The end of the reports is the end of
-// time, so some report must come in the last epoch that their frontier reaches.
-func combine(name string, reports *timely.Stream[report], inputs int) *timely.Stream[mark] {
-	op := timely.NewOperator(reports.Scope(), name)
-	in, out := timely.NewInlet(op, reports), timely.NewOutlet[mark](op)
-	var q sequencer[report]
-	watch(&q, in)
-	q.holdFor(out.NewCapabilitySet())
-	c := newConfluence(inputs)
-	keep.Value(op, &c)
-	keep.SharedDated(op, q.all, q.add)
-	op.OnRun(func() {
-		q.stash(in)
-		for epoch, heard := range q.complete() {
-			for _, r := range heard {
-				c.hear(r)
-			}
-			watermark, _ := c.least()
-			if q.ended() {
-				watermark = End
-			}
-			c.send(out, epoch, watermark)
+// domainWatermark returns the least watermark of a domain's sources that are awake, and its cause. If all are idle or have ended it is the
+// greatest that any has had, so that the order in which they fell silent does not matter.
+func domainWatermark(sources []*watermarkMerge, domain string) (watermark int64, cause string) {
+	least, reached := End, Beginning
+	var slowest, furthest *watermarkMerge
+	for _, s := range sources {
+		if s.domain != domain {
+			continue
 		}
-	})
-	return out.Stream()
+		if watermark, asleep := s.least(); !asleep && watermark < least {
+			least, slowest = watermark, s
+		}
+		if s.reached > reached {
+			reached, furthest = s.reached, s
+		}
+	}
+	switch {
+	case slowest != nil:
+		return least, slowest.causeOf(least)
+	case furthest != nil:
+		return reached, furthest.causeOf(reached)
+	}
+	return Beginning, ""
+}
+
+// merger is an operator that turns reports, which must be the same on every worker and never idle, into marks. The end of the reports
+// is the end of time, so some report must come in the last epoch that their frontier reaches.
+type merger struct {
+	sequencer[tracedReport]
+	merge *watermarkMerge
+	in    *timely.Inlet[tracedReport]
+	out   *timely.Outlet[tracedMark]
+	// merged, unless nil, is called after each epoch that has reports.
+	merged func(epoch uint64)
+}
+
+func newMerger(name, domain string, reports *timely.Stream[tracedReport], inputs int) *merger {
+	op := timely.NewOperator(reports.Scope(), name)
+	m := &merger{in: timely.NewInlet(op, reports), out: timely.NewOutlet[tracedMark](op), merge: newMerge(op, domain, inputs)}
+	watch(&m.sequencer, m.in)
+	m.holdFor(m.out.NewCapabilitySet())
+	keep.SharedDated(op, m.save, m.load)
+	op.OnRun(m.run)
+	return m
+}
+
+func (m *merger) run() {
+	m.stash(m.in)
+	for epoch, reports := range m.complete() {
+		m.merge.hear(reports)
+		watermark, _ := m.merge.least()
+		if m.ended() {
+			watermark = End
+		}
+		m.merge.send(m.out, epoch, watermark, m.merge.causeOf(watermark))
+		if m.merged != nil {
+			m.merged(epoch)
+		}
+	}
+}
+
+func (m *merger) save(yield func(uint64, []report) bool) {
+	for epoch, traced := range m.all {
+		reports := make([]report, len(traced))
+		for i, r := range traced {
+			reports[i] = r.report
+		}
+		if !yield(epoch, reports) {
+			return
+		}
+	}
+}
+
+func (m *merger) load(epoch uint64, reports ...report) {
+	for _, r := range reports {
+		m.add(epoch, tracedReport{report: r})
+	}
 }

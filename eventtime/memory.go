@@ -7,7 +7,8 @@ import (
 	"io"
 )
 
-// Slices returns an origin with a partition for each slice. They must be the same in every run.
+// Slices returns an origin with a partition for each slice. They must be the same in every durable run; one that has lost what was
+// read, or has grown after its end was read, fails the run with [ErrChanged].
 func Slices[T any](partitions ...[]T) Origin[T] { return sliceOrigin[T](partitions) }
 
 type sliceOrigin[T any] [][]T
@@ -45,7 +46,8 @@ func (s *slicePartition[T]) Reread(_ context.Context, dst []T, until []byte) (in
 
 func (s *slicePartition[T]) readTo(dst []T, end int) (int, error) {
 	n := copy(dst, s.records[s.next:end])
-	if s.next += n; s.next == end {
+	s.next += n
+	if s.next == end {
 		return n, io.EOF
 	}
 	return n, nil
@@ -55,7 +57,8 @@ func (s *slicePartition[T]) Position() []byte { return binary.AppendUvarint(nil,
 
 func (*slicePartition[T]) Close() error { return nil }
 
-// Funcs returns an origin with a partition for each function, which reads as [Partition] says. After a crash it should give only new records.
+// Funcs returns an origin with a partition for each function, which reads as [Partition] says. A durable run logs the records.
+// After a crash the function should go on from the last that was acknowledged: see [Source].
 func Funcs[T any](partitions ...func(dst []T) (n int, err error)) Origin[T] {
 	return funcOrigin[T](partitions)
 }
@@ -78,7 +81,7 @@ func (f funcPartition[T]) Read(dst []T) (int, error) { return f(dst) }
 func (funcPartition[T]) Close() error { return nil }
 
 // Channels returns an origin with a partition for each channel, which ends when that is closed. A large buffer makes for large epochs, and so for speed.
-// A record survives a crash once its epoch is logged, which is before any result of it is given.
+// A record survives a crash once its epoch is logged, which is before any result of it is given. The source's Acknowledge tells the producer when.
 func Channels[T any](partitions ...chan T) Origin[T] {
 	var all funcOrigin[T]
 	for _, records := range partitions {
@@ -88,6 +91,9 @@ func Channels[T any](partitions ...chan T) Origin[T] {
 }
 
 func receive[T any](dst []T, records <-chan T) (int, error) {
+	if records == nil {
+		return 0, errors.New("its channel is nil")
+	}
 	for n := range dst {
 		select {
 		case record, open := <-records:

@@ -1,9 +1,6 @@
 package eventtime
 
-import (
-	"github.com/gyre-dataflow/gyre/internal/keep"
-	"github.com/gyre-dataflow/gyre/timely"
-)
+import "github.com/gyre-dataflow/gyre/timely"
 
 // pacer is the operator that turns the reports of a reader's partitions, from all workers, into the marks of its sources.
 //
@@ -12,21 +9,18 @@ import (
 type pacer struct {
 	sequencer[sourceReport]
 	operator *timely.Operator
-	sources  []*pacedSource
+	// These have an element for each source.
+	merges  []*watermarkMerge
+	reports []*timely.Inlet[tracedReport]
+	marks   []*timely.Outlet[tracedMark]
 	// Some worker has sent in the epoch before heard.
-	heard uint64
-}
-
-type pacedSource struct {
-	confluence
-	domain  string
-	reports *timely.Inlet[report]
-	marks   *timely.Outlet[mark]
+	heard   uint64
+	scratch []tracedReport
 }
 
 type sourceReport struct {
 	source int
-	report
+	tracedReport
 }
 
 // newPacer activates the reader whenever it has news.
@@ -39,58 +33,50 @@ func newPacer(s *timely.Scope, reader *timely.Operator) *pacer {
 	return p
 }
 
-// add returns the marks of a further source.
-func (p *pacer) add(reports *timely.Stream[report], domain string) *timely.Stream[mark] {
-	s := &pacedSource{newConfluence(1), domain, timely.NewInlet(p.operator, reports), timely.NewOutlet[mark](p.operator)}
-	watch(&p.sequencer, s.reports)
-	keep.Value(p.operator, &s.confluence)
-	p.holdFor(s.marks.NewCapabilitySet())
-	p.sources = append(p.sources, s)
-	return s.marks.Stream()
+// addSource returns the merge and the marks of a further source.
+func (p *pacer) addSource(reports *timely.Stream[tracedReport], domain string) (*watermarkMerge, *timely.Stream[tracedMark]) {
+	in, out := timely.NewInlet(p.operator, reports), timely.NewOutlet[tracedMark](p.operator)
+	merge := newMerge(p.operator, domain, 1)
+	watch(&p.sequencer, in)
+	p.holdFor(out.NewCapabilitySet())
+	p.merges, p.reports, p.marks = append(p.merges, merge), append(p.reports, in), append(p.marks, out)
+	return merge, out.Stream()
 }
 
 func (p *pacer) run() {
-	for i, s := range p.sources {
-		for stamp, reports := range s.reports.Messages() {
+	for source, in := range p.reports {
+		for stamp, reports := range in.Messages() {
 			epoch := stamp.Time().Epoch()
 			p.heard = max(p.heard, epoch+1)
-			kept := p.at(epoch)
 			for _, r := range reports {
-				*kept = append(*kept, sourceReport{i, r})
+				p.add(epoch, sourceReport{source, r})
 			}
 		}
 	}
 	for epoch, reports := range p.complete() {
-		for _, r := range reports {
-			p.sources[r.source].hear(r.report)
+		for source, m := range p.merges {
+			m.hear(p.reportsOf(source, reports))
 		}
-		for _, s := range p.sources {
-			watermark, asleep := s.least()
+		for source, m := range p.merges {
+			watermark, asleep := m.least()
+			cause := m.causeOf(watermark)
 			if asleep {
-				watermark = p.watermarkOf(s.domain)
+				watermark, cause = domainWatermark(p.merges, m.domain)
 			}
-			s.send(s.marks, epoch, watermark)
+			m.send(p.marks[source], epoch, watermark, cause)
 		}
 	}
 }
 
-// watermarkOf returns the least watermark of a domain's sources that are awake. If all are idle or have ended it is the
-// greatest that any has had, so that the order in which they fell silent does not matter.
-func (p *pacer) watermarkOf(domain string) int64 {
-	least, reached := End, Beginning
-	for _, s := range p.sources {
-		if s.domain != domain {
-			continue
+// reportsOf lends the reports of one source.
+func (p *pacer) reportsOf(source int, all []sourceReport) []tracedReport {
+	p.scratch = p.scratch[:0]
+	for _, r := range all {
+		if r.source == source {
+			p.scratch = append(p.scratch, r.tracedReport)
 		}
-		if watermark, asleep := s.least(); !asleep {
-			least = min(least, watermark)
-		}
-		reached = max(reached, s.reached)
 	}
-	if least == End {
-		return reached
-	}
-	return least
+	return p.scratch
 }
 
 // isBehind reports whether some worker has yet to leave an epoch.

@@ -33,7 +33,7 @@ type Policy[T any] struct {
 	// Punctuation recognises the records that are not events, but claim that no event before some time is still to come.
 	Punctuation func(T) (watermark int64, ok bool)
 	// NotAfter returns the latest time that could be true at a processing time. An event or punctuation after
-	// it is refused, so that one wrong clock cannot make everything else late.
+	// it is refused, so that one wrong clock cannot make everything else late. So is the removal of such an event, whenever it comes.
 	NotAfter func(now time.Time) int64
 	// Lateness is how far behind the watermark an event may be, and still revise results.
 	Lateness int64
@@ -56,16 +56,16 @@ func (p *Policy[T]) settings() string {
 	return fmt.Sprint("disorder ", p.Disorder, ", slack ", p.Slack, ", lateness ", p.Lateness)
 }
 
-// gauge finds a partition's watermark. That does not depend on the order in which it is shown things.
-type gauge struct {
+// watermarkGenerator finds a partition's watermark. That does not depend on the order in which it is shown things.
+type watermarkGenerator struct {
 	watermark int64
 	// greatest has, in order, the greatest times seen: at most one more than the slack.
 	greatest []int64
 }
 
-func (g *gauge) raise(watermark int64) { g.watermark = max(g.watermark, watermark) }
+func (g *watermarkGenerator) raise(watermark int64) { g.watermark = max(g.watermark, watermark) }
 
-func (g *gauge) see(t int64, slack int, disorder int64) {
+func (g *watermarkGenerator) see(t int64, slack int, disorder int64) {
 	if slack > 0 {
 		if len(g.greatest) > slack {
 			if t <= g.greatest[0] {
@@ -74,7 +74,8 @@ func (g *gauge) see(t int64, slack int, disorder int64) {
 			g.greatest = g.greatest[1:]
 		}
 		i, _ := slices.BinarySearch(g.greatest, t+1)
-		if g.greatest = slices.Insert(g.greatest, i, t); len(g.greatest) <= slack {
+		g.greatest = slices.Insert(g.greatest, i, t)
+		if len(g.greatest) <= slack {
 			return
 		}
 		t = g.greatest[0]
@@ -88,13 +89,15 @@ type intake[T any] struct {
 	epoch   timely.Time
 	latest  int64
 	events  sender[change[T]]
-	reports sender[report]
+	reports sender[tracedReport]
 	refuser *refuser[T]
+	// premature is nil unless events can be removed, and NotAfter can refuse them.
+	premature *premature[T]
 }
 
 func newIntake[T any](op *timely.Operator, policy Policy[T]) *intake[T] {
 	in := &intake[T]{policy: policy}
-	in.events, in.reports, in.refuser = newSender[change[T]](op, &in.epoch), newSender[report](op, &in.epoch), newRefuser[T](op, &in.epoch)
+	in.events, in.reports, in.refuser = newSender[change[T]](op, &in.epoch), newSender[tracedReport](op, &in.epoch), newRefuser[T](op, &in.epoch)
 	return in
 }
 
@@ -103,25 +106,26 @@ func (in *intake[T]) capabilities() []*timely.CapabilitySet {
 }
 
 // streams returns what the intake sends.
-func (in *intake[T]) streams(marks *timely.Stream[mark]) (*Stream[T], *Refusals[T]) {
+func (in *intake[T]) streams(marks *timely.Stream[tracedMark]) (*Stream[T], *Refusals[T]) {
 	events, refused := in.events.out.Stream(), in.refuser.out.Stream()
 	p := pace{marks, in.policy.Lateness, in.policy.Domain}
-	return &Stream[T]{changes: events, pace: p}, &Refusals[T]{events.Concat(refused), refused}
+	return &Stream[T]{changes: events, pace: p}, &Refusals[T]{events.Concat(refused), refused, &in.refuser.claimed}
 }
 
 func (in *intake[T]) begin(epoch uint64, now time.Time) {
-	if in.epoch, in.latest = (timely.Time{epoch}), mostTime; in.policy.NotAfter != nil {
+	in.epoch, in.latest = timely.Time{epoch}, mostTime
+	if in.policy.NotAfter != nil {
 		in.latest = min(mostTime, in.policy.NotAfter(now))
 	}
 }
 
 // take lets only additions move the watermark.
-func (in *intake[T]) take(g *gauge, record *T, diff int64) {
+func (in *intake[T]) take(g *watermarkGenerator, record *T, diff int64) {
 	p := &in.policy
 	if p.Punctuation != nil {
 		if watermark, ok := p.Punctuation(*record); ok {
 			if watermark > in.latest && watermark != End {
-				in.refuser.refuse(change[T]{Event[T]{watermark, *record}, diff})
+				in.refuse(change[T]{Event[T]{watermark, *record}, diff})
 			} else if diff > 0 {
 				g.raise(watermark)
 			}
@@ -129,14 +133,54 @@ func (in *intake[T]) take(g *gauge, record *T, diff int64) {
 		}
 	}
 	t := p.Time(*record)
-	if t > in.latest || t < -mostTime {
-		in.refuser.refuse(change[T]{Event[T]{t, *record}, diff})
+	if in.premature != nil && -mostTime <= t && t <= mostTime {
+		diff = in.screen(change[T]{Event[T]{t, *record}, diff})
+	} else if t > in.latest || t < -mostTime {
+		in.refuse(change[T]{Event[T]{t, *record}, diff})
+		return
+	}
+	if diff == 0 {
 		return
 	}
 	in.events.add(change[T]{Event[T]{t, *record}, diff})
 	for copies := int64(0); copies < diff && copies <= int64(p.Slack); copies++ {
 		g.see(t, p.Slack, p.Disorder)
 	}
+}
+
+// screen refuses a change that is premature, and as much of any other as undoes a refused one. It returns the diff that is left.
+func (in *intake[T]) screen(c change[T]) (accepted int64) {
+	if c.At <= in.latest {
+		accepted = c.diff - in.premature.undoneBy(&c)
+		c.diff -= accepted
+	}
+	if c.diff != 0 {
+		in.premature.add(&c)
+		in.refuse(c)
+	}
+	return accepted
+}
+
+func (in *intake[T]) refuse(c change[T]) {
+	in.refuser.refuse(c, func() string {
+		switch {
+		case c.At < -mostTime || c.At > mostTime:
+			return "has a time beyond ±2^62"
+		case c.At > in.latest:
+			return fmt.Sprintf("is after %d, the latest time that NotAfter allows", in.latest)
+		}
+		return "undoes a change that NotAfter refused"
+	})
+}
+
+// causeOf describes a record that has moved a watermark.
+func (in *intake[T]) causeOf(record *T) string {
+	if in.policy.Punctuation != nil {
+		if watermark, ok := in.policy.Punctuation(*record); ok {
+			return "the punctuation " + describe(record, watermark)
+		}
+	}
+	return describe(record, in.policy.Time(*record))
 }
 
 func (in *intake[T]) flush() {

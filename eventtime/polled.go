@@ -20,6 +20,9 @@ type polled[T any] struct {
 	letters sender[BadRecord]
 	held    []*timely.CapabilitySet
 	buffer  []T
+	// merge is the pacer's view of the whole source, as of the last complete epoch.
+	merge        *watermarkMerge
+	acknowledger *acknowledger[T] // nil unless the source has Acknowledge
 
 	// mine is this worker's partitions among the first known, less those that have ended.
 	mine  []*partition[T]
@@ -43,18 +46,32 @@ type census struct {
 type partition[T any] struct {
 	Partition[T]
 	index int
-	gauge
+	watermarkGenerator
+	// cause is what last moved the watermark, and place names the partition in it.
+	cause, place string
 	// emptySince is when the latest run of empty polls began, if the last poll was one.
 	emptySince  time.Time
+	beatAt      time.Time // the time of the last heartbeat
 	empty, idle bool
 	ended       bool
 	reported    report
 }
 
+// advance raises the watermark for a reason other than a record.
+func (p *partition[T]) advance(watermark int64, cause string) {
+	if watermark > p.watermark {
+		p.watermark, p.cause = watermark, cause
+	}
+}
+
 func newPolled[T any](r *Reader, source Source[T]) *polled[T] {
 	op := r.operator
 	s := &polled[T]{Source: source, reader: r, intake: newIntake(op, source.Policy), saved: map[int]savedPartition{}}
-	if s.held = s.intake.capabilities(); source.DeadLetters != nil {
+	if source.Acknowledge != nil {
+		s.acknowledger = newAcknowledger(r.scope, source.Acknowledge)
+	}
+	s.held = s.intake.capabilities()
+	if source.DeadLetters != nil {
 		s.letters = newSender[BadRecord](op, &s.intake.epoch)
 		s.held = append(s.held, s.letters.out.NewCapabilitySet())
 	}
@@ -100,7 +117,8 @@ func (s *polled[T]) discover() {
 	if !s.growing || s.census.errand.Busy() {
 		return
 	}
-	if s.openBefore(s.census.count); time.Since(s.census.asked) >= interval {
+	s.openBefore(s.census.count)
+	if time.Since(s.census.asked) >= interval {
 		s.census.asked = time.Now()
 		s.census.errand.Start(func(ctx context.Context) error {
 			if count, _, err := s.From.Partitions(ctx); err == nil {
@@ -119,49 +137,84 @@ func (s *polled[T]) openBefore(count int) {
 		}
 		opened, err := s.From.Open(w.Context(), s.known, saved.Position)
 		if err == nil && saved.Ended { // It was opened only to be checked.
-			err = opened.Close()
+			err = errors.Join(requireEnd(opened), opened.Close())
 		}
 		if err != nil {
 			s.fail(s.known, err)
 		} else if saved.Ended {
 			continue
 		}
-		p := &partition[T]{Partition: opened, index: s.known, gauge: gauge{watermark: Beginning}, reported: report{mark: unknown}}
-		if s.mine = append(s.mine, p); found {
-			p.gauge = saved.Gauge
+		p := &partition[T]{Partition: opened, index: s.known, place: fmt.Sprintf(" in partition %d of %s", s.known, s.Name)}
+		p.watermark = Beginning
+		s.mine = append(s.mine, p)
+		if found {
+			p.watermarkGenerator = saved.Gauge
 			delete(s.saved, s.known)
 		}
 	}
 }
 
-func (s *polled[T]) poll(epoch uint64, now time.Time, tick bool) (sent bool) {
+// requireEnd checks a partition that an earlier run read to its end. That completed every window, so further records could only be lost.
+func requireEnd[T any](p Partition[T]) error {
+	n, err := p.Read(make([]T, 1))
+	if _, bad := errors.AsType[*BadRecord](err); n > 0 || bad {
+		return fmt.Errorf("%w: it has grown since an earlier run read it to its end; such an input needs an origin that never ends, as GrowingFiles is", ErrChanged)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, ErrPending) {
+		return nil
+	}
+	return err
+}
+
+func (s *polled[T]) poll(r *round) {
 	s.discover()
-	s.intake.begin(epoch, now)
+	s.intake.begin(r.epoch, r.now)
 	limit := End
 	if s.MaxLead > 0 {
-		limit = after(s.reader.pacer.watermarkOf(s.Domain), s.MaxLead)
+		slowest, _ := domainWatermark(s.reader.pacer.merges, s.Domain)
+		limit = after(slowest, s.MaxLead)
 	}
+	lead, cause := s.leadToFollow()
 	for _, p := range s.mine {
 		var note reading
 		if p.watermark <= limit || p.idle {
-			s.read(p, now, &note)
+			s.read(p, r, &note)
 		} else {
 			p.empty = false
 		}
-		if note.Count > 0 || tick || p.ended || p.watermark != p.reported.watermark || p.idle != p.reported.idle {
-			sent = true
-			s.report(p, report{p.index, s.known, mark{p.watermark, now.UnixNano()}, p.idle})
+		if p.idle {
+			p.advance(lead, cause)
+		}
+		r.took = r.took || note.Count > 0
+		last := &p.reported
+		if note.Count > 0 || r.tick || p.ended || p.watermark != last.watermark || p.idle != last.idle || s.known != last.inputs {
+			r.sent = true
+			s.report(p, report{p.index, s.known, mark{p.watermark, r.now.UnixNano()}, p.idle})
 			s.note(p, note)
 		}
 	}
 	s.flush()
-	return sent
+}
+
+// leadToFollow returns the watermark of the domain if the source is wholly idle and behind that, and otherwise Beginning. The pacer keeps
+// such a source level with those of its own reader, but cannot wait for the epochs of others, which may be made from this one's events.
+func (s *polled[T]) leadToFollow() (watermark int64, cause string) {
+	if s.IdleAfter == 0 {
+		return Beginning, ""
+	}
+	own, _ := domainWatermark(s.reader.pacer.merges, s.Domain)
+	watermark, cause = domainWatermark(s.reader.roster.merges, s.Domain)
+	if _, asleep := s.merge.least(); !asleep || watermark <= max(own, s.merge.sent.watermark) {
+		return Beginning, ""
+	}
+	return watermark, cause
 }
 
 func (s *polled[T]) report(p *partition[T], r report) {
 	p.reported = r
-	if s.intake.reports.add(r); p.ended {
-		s.intake.reports.add(report{input: p.index, mark: mark{End, Beginning}})
+	s.intake.reports.add(tracedReport{r, p.cause})
+	if p.ended {
+		s.intake.reports.add(endOf(p.index))
 	}
 }
 
@@ -179,21 +232,24 @@ func (s *polled[T]) flush() {
 }
 
 // read polls a partition.
-func (s *polled[T]) read(p *partition[T], now time.Time, note *reading) {
+func (s *polled[T]) read(p *partition[T], r *round, note *reading) {
 	var err error
 	for bad := true; bad && note.Count < len(s.buffer); {
 		bad, err = s.draw(p, p.Read, len(s.buffer)-note.Count, note)
 	}
 	pending := errors.Is(err, ErrPending)
-	if p.ended = errors.Is(err, io.EOF); err != nil && !p.ended && !pending {
+	p.ended = errors.Is(err, io.EOF)
+	if err != nil && !p.ended && !pending {
 		s.fail(p.index, err)
 	}
-	if !p.empty {
-		p.emptySince = now
+	if !p.empty || r.now.Before(p.emptySince) {
+		p.emptySince = r.now
 	}
 	p.empty = note.Count == 0 && !pending
-	if p.idle = p.empty && s.IdleAfter > 0 && now.Sub(p.emptySince) >= s.IdleAfter; p.empty && s.Heartbeat != nil {
-		p.raise(s.Heartbeat(now))
+	p.idle = p.empty && s.IdleAfter > 0 && (p.idle || r.now.Sub(p.emptySince) >= s.IdleAfter)
+	if p.empty && s.Heartbeat != nil && r.now.Sub(p.beatAt).Abs() >= r.pause {
+		p.beatAt = r.now
+		p.advance(s.Heartbeat(r.now), "a heartbeat"+p.place)
 	}
 }
 
@@ -214,18 +270,34 @@ func (s *polled[T]) draw(p *partition[T], read func([]T) (int, error), most int,
 }
 
 func (s *polled[T]) take(p *partition[T], records []T, letters []BadRecord) {
-	for i := range records {
-		s.intake.take(&p.gauge, &records[i], +1)
-	}
 	for _, letter := range letters {
 		s.letters.add(letter)
 	}
-	s.reader.valve.Sent(s.intake.epoch.Epoch(), len(records))
+	if len(records) == 0 {
+		return
+	}
+	mover := -1
+	for i := range records {
+		old := p.watermark
+		s.intake.take(&p.watermarkGenerator, &records[i], +1)
+		if p.watermark > old {
+			mover = i
+		}
+	}
+	if mover >= 0 {
+		p.cause = s.intake.causeOf(&records[mover]) + p.place
+	}
+	epoch := s.intake.epoch.Epoch()
+	s.reader.valve.Sent(epoch, len(records))
+	if s.acknowledger != nil {
+		s.acknowledger.add(epoch, p.index, records[len(records)-1])
+	}
 }
 
 func (s *polled[T]) holdAt(epoch uint64) (open bool) {
 	var still timely.Frontier
-	if open = len(s.mine) > 0 || s.growing; open {
+	open = len(s.mine) > 0 || s.growing
+	if open {
 		still = timely.Frontier{{epoch}}
 		s.journal.AdvanceTo(epoch)
 	} else {

@@ -1,15 +1,27 @@
 package eventtime
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// Refusals is the side output of an operator: the events of one input that it could not take. Whether or not
-// it is used, [timely.Usage] counts them.
+// ErrRefused is the cause of a failure if an operator refuses an event, and the program has made no use of its [Refusals].
+var ErrRefused = errors.New("an event was refused")
+
+// Refusals is the side output of an operator: the events of one input that it could not take. Unless the program calls one of
+// its methods, the first such event fails the run with [ErrRefused]. Otherwise [timely.Usage] counts them too.
 type Refusals[T any] struct {
 	received, refused *timely.Stream[change[T]]
+	// claimed is shared with the operator, and says that the program has provided for refusals.
+	claimed *bool
 }
+
+// Drop lets the run go on without the refused events.
+func (r *Refusals[T]) Drop() { *r.claimed = true }
 
 // Verdict is what an operator did with an event.
 type Verdict uint8
@@ -24,11 +36,13 @@ func (v Verdict) String() string { return [...]string{"accepted", "refused"}[v] 
 
 // Events returns the refused events, each in the epoch in which it came. A refused removal has a negative count.
 func (r *Refusals[T]) Events() *differential.Collection[Event[T]] {
+	*r.claimed = true
 	return collect(fuse(r.refused, "Refusals", withTime[T]))
 }
 
 // Verdicts returns the counters, as a collection with a copy of a verdict for each event that was added or removed.
 func (r *Refusals[T]) Verdicts() *differential.Collection[Verdict] {
+	*r.claimed = true
 	received, refused := countAs(r.received, Accepted, +1), countAs(r.refused, Refused, +1)
 	return collect(received.Concat(countAs(r.refused, Accepted, -1), refused))
 }
@@ -49,7 +63,8 @@ func (c *change[T]) copies() int64 { return max(c.diff, -c.diff) }
 // refuser is an operator's outlet for what it refuses.
 type refuser[T any] struct {
 	sender[change[T]]
-	count int64
+	count   int64
+	claimed bool
 }
 
 func newRefuser[T any](op *timely.Operator, time *timely.Time) *refuser[T] {
@@ -58,7 +73,33 @@ func newRefuser[T any](op *timely.Operator, time *timely.Time) *refuser[T] {
 	return r
 }
 
-func (r *refuser[T]) refuse(c change[T]) {
+// refuse fails the run unless the refusals are claimed. It calls explain only then.
+func (r *refuser[T]) refuse(c change[T], explain func() string) {
+	if !r.claimed {
+		r.out.Operator().Fail(refusalError(c, explain()))
+	}
+	r.divert(c)
+}
+
+// divert sends a change to the side output, claimed or not.
+func (r *refuser[T]) divert(c change[T]) {
 	r.count += c.copies()
 	r.add(c)
+}
+
+func refusalError[T any](c change[T], reason string) error {
+	what := describe(new(c.Record), c.At)
+	if c.diff < 0 {
+		what = "the removal of " + what
+	}
+	return fmt.Errorf("%w: %s %s; to go on without such events, call Events or Drop on the operator's refusals", ErrRefused, what, reason)
+}
+
+// tooLate explains a refusal by a watermark.
+func tooLate(watermark, lateness int64, cause string) string {
+	if watermark == End {
+		return "came after " + cmp.Or(cause, "the end of the input") + " had ended the stream"
+	}
+	cause = cmp.Or(cause, "an earlier event, which is no longer known,")
+	return fmt.Sprintf("is too late for a lateness of %d, since %s moved the watermark to %d", lateness, cause, watermark)
 }

@@ -10,7 +10,7 @@ import (
 // once, and one before the horizon is refused.
 func Reorder[K, V any](s *Stream[differential.Pair[K, V]]) (*Stream[differential.Pair[K, V]], *Refusals[differential.Pair[K, V]]) {
 	o := newOrder[V]()
-	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Reorder"), s, "", func(v *visit[K, V, differential.Pair[K, V]], held *events[V]) bool {
+	results, refusals := byKey(timely.NewOperator(s.changes.Scope(), "Reorder"), s, "", nil, func(v *visit[K, V, differential.Pair[K, V]], held *events[V]) bool {
 		o.sort(v.changes)
 		for i := range v.changes {
 			switch c := &v.changes[i]; {
@@ -23,7 +23,8 @@ func Reorder[K, V any](s *Stream[differential.Pair[K, V]]) (*Stream[differential
 			}
 		}
 		held.root.visitBefore(v.to, func(e *Event[V], count int64) { v.emit(e.At, differential.PairOf(v.key, e.Record), count) })
-		if held.forget(v.to); held.empty() {
+		held.forget(v.to)
+		if held.empty() {
 			return false
 		}
 		v.wake.by(held.earliest() + 1)
@@ -35,7 +36,8 @@ func Reorder[K, V any](s *Stream[differential.Pair[K, V]]) (*Stream[differential
 // visitBefore shows f the events before t in order, those with negative counts too.
 func (n *node[T, A]) visitBefore(t int64, f func(*Event[T], int64)) {
 	for ; n != nil; n = n.right {
-		if n.left.visitBefore(t, f); n.At >= t {
+		n.left.visitBefore(t, f)
+		if n.At >= t {
 			return
 		}
 		f(&n.Event, n.count)

@@ -29,7 +29,7 @@ type reading struct {
 
 type savedPartition struct {
 	Index    int
-	Gauge    gauge
+	Gauge    watermarkGenerator
 	Position []byte
 	Ended    bool
 }
@@ -40,7 +40,7 @@ func (s *polled[T]) keep() {
 	keep.List(op, func(p savedPartition) uint64 { return uint64(p.Index) }, func() []savedPartition {
 		all := slices.Collect(maps.Values(s.saved))
 		for _, p := range s.mine {
-			all = append(all, savedPartition{Index: p.index, Gauge: p.gauge, Position: p.position()})
+			all = append(all, savedPartition{Index: p.index, Gauge: p.watermarkGenerator, Position: p.position()})
 		}
 		return all
 	}, func(p savedPartition) { s.saved[p.Index] = p })
@@ -60,7 +60,8 @@ func (s *polled[T]) include(note *reading, p *partition[T], records []T, letters
 	if _, replayable := p.Partition.(Replayable[T]); s.journal == nil || replayable {
 		return
 	}
-	if note.Letters = append(note.Letters, letters...); len(records) > 0 {
+	note.Letters = append(note.Letters, letters...)
+	if len(records) > 0 {
 		note.Records = keep.Append(note.Records, records...)
 	}
 }
@@ -91,7 +92,12 @@ func (s *polled[T]) replay(epoch uint64) {
 		if err := s.repeat(p, &note); err != nil {
 			s.fail(index, err)
 		}
-		p.raise(note.Report.watermark)
+		if note.Ended && note.Position != nil {
+			if err := requireEnd(p.Partition); err != nil {
+				s.fail(index, err)
+			}
+		}
+		p.advance(note.Report.watermark, "a heartbeat or another source")
 		p.idle, p.ended = note.Report.idle, note.Ended
 		s.report(p, note.Report)
 	}

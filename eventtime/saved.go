@@ -31,6 +31,7 @@ func (history[T, A]) restored(r *wire.Reader) (h history[T, A]) {
 	if r.Below(2) == 1 {
 		for _, e := range keep.Read[savedEvent[T]](r) {
 			h.root = h.root.append(&node[T, A]{Event: e.Event, count: e.count, priority: e.priority})
+			h.nodes++
 		}
 	}
 	return h

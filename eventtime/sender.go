@@ -17,7 +17,8 @@ func newSender[T any](op *timely.Operator, time *timely.Time) sender[T] {
 }
 
 func (s *sender[T]) add(record T) {
-	if s.records = append(s.records, record); len(s.records) == batchSize {
+	s.records = append(s.records, record)
+	if len(s.records) == batchSize {
 		s.flush()
 	}
 }

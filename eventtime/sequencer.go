@@ -14,6 +14,8 @@ type sequencer[T any] struct {
 	spare     []*[]T
 	frontiers []func() timely.Frontier
 	holds     []*timely.CapabilitySet
+	// size is the number of items in pending. Whoever appends to the result of at must add to it.
+	size int
 	// next is the first epoch that was not complete when the operator last ran.
 	next uint64
 }
@@ -57,6 +59,7 @@ func (q *sequencer[T]) stash(in *timely.Inlet[T]) {
 func (q *sequencer[T]) add(epoch uint64, more ...T) {
 	items := q.at(epoch)
 	*items = append(*items, more...)
+	q.size += len(more)
 }
 
 // all yields the epochs that have yet to be handed over.
@@ -88,10 +91,12 @@ func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
 		end, open := q.frontier()
 		for epoch, items := q.pending.First(); items != nil && (epoch < end || !open); epoch, items = q.pending.First() {
 			q.pending.Delete(epoch)
+			q.size -= len(*items)
 			if !yield(epoch, *items) {
 				return
 			}
-			if clear(*items); len(q.spare) < mostSpare {
+			clear(*items)
+			if len(q.spare) < mostSpare {
 				*items, q.spare = (*items)[:0], append(q.spare, items)
 			}
 		}
@@ -103,13 +108,6 @@ func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
 			held.Replace(still)
 		}
 	}
-}
-
-func (q *sequencer[T]) size() (items int) {
-	for _, epoch := range q.pending.All {
-		items += len(*epoch)
-	}
-	return items
 }
 
 // moment is an epoch, as an operator on events sees it.
@@ -124,13 +122,17 @@ type moment struct {
 type follower[T any] struct {
 	sequencer[change[T]]
 	changes *timely.Inlet[change[T]]
-	marks   *timely.Inlet[mark]
-	heard   sorted.Map[uint64, mark]
+	marks   *timely.Inlet[tracedMark]
+	heard   sorted.Map[uint64, tracedMark]
 	now     moment
+	// cause is what moved the watermark to now.from, and nextCause to now.to.
+	cause, nextCause string
+	// rewound says that the clock has gone back in this moment.
+	rewound bool
 }
 
 // newFollower is given the route of the changes, or nil.
-func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) uint64, marks *timely.Stream[mark]) *follower[T] {
+func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) uint64, marks *timely.Stream[tracedMark]) *follower[T] {
 	f := &follower[T]{changes: changes, marks: timely.NewInlet(changes.Operator(), marks), now: moment{clock: Beginning, to: Beginning}}
 	watch(&f.sequencer, f.changes)
 	watch(&f.sequencer, f.marks)
@@ -138,27 +140,29 @@ func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) 
 	keep.Value(op, &f.now)
 	keep.Dated(op, route, f.all, f.add)
 	keep.SharedDated(op, func(yield func(uint64, []mark) bool) {
-		f.heard.All(func(epoch uint64, m *mark) bool { return yield(epoch, []mark{*m}) })
-	}, f.hear)
+		f.heard.All(func(epoch uint64, m *tracedMark) bool { return yield(epoch, []mark{m.mark}) })
+	}, func(epoch uint64, marks ...mark) { f.hear(epoch, tracedMark{mark: marks[0]}) })
 	return f
 }
 
-func (f *follower[T]) hear(epoch uint64, marks ...mark) {
+func (f *follower[T]) hear(epoch uint64, m tracedMark) {
 	f.at(epoch)
-	f.heard.Set(epoch, new(marks[0]))
+	f.heard.Set(epoch, &m)
 }
 
 // moments yields each complete epoch that has a change or a mark. The changes are on loan, in no fixed order.
 func (f *follower[T]) moments() iter.Seq2[moment, []change[T]] {
 	f.stash(f.changes)
 	for stamp, marks := range f.marks.Messages() {
-		f.hear(stamp.Time().Epoch(), marks...)
+		f.hear(stamp.Time().Epoch(), marks[0])
 	}
 	return func(yield func(moment, []change[T]) bool) {
 		for epoch, changes := range f.complete() {
 			f.now.epoch, f.now.from = timely.Time{epoch}, f.now.to
+			f.cause, f.rewound = f.nextCause, false
 			if m := f.heard.Get(epoch); m != nil {
 				f.heard.Delete(epoch)
+				f.nextCause, f.rewound = m.cause, m.clock < f.now.clock
 				f.now.clock, f.now.to = m.clock, m.watermark
 			}
 			if !yield(f.now, changes) {

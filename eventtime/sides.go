@@ -19,6 +19,8 @@ type meeting[K, A, B, R any] struct {
 	rights     []change[B]
 	leftOrder  *order[A]
 	rightOrder *order[B]
+	// The program claims the refusals of each input separately.
+	leftClaimed, rightClaimed bool
 }
 
 // meetByKey is [byKey] for two streams. It refuses an event that is further behind the lesser watermark than its own stream's
@@ -35,16 +37,17 @@ func meetByKey[K, A, B any, S keyState[S], R any](
 	both := &Stream[pair]{changes: lefts.changes.Concat(rights.changes), pace: slowest(name, left.pace, right.pace)}
 
 	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B]()}
-	results, refusals := byKey(timely.NewOperator(both.changes.Scope(), name), both, settings, func(v *visit[K, either[A, B], R], state *S) bool {
-		m.begin(v, before(v.from, left.lateness), before(v.from, right.lateness))
+	results, refusals := byKey(timely.NewOperator(both.changes.Scope(), name), both, settings, nil, func(v *visit[K, either[A, B], R], state *S) bool {
+		m.begin(v, left.lateness, right.lateness)
 		return logic(m, state)
 	})
 	return &Stream[R]{changes: results, pace: both.trailing(trail)},
-		&Refusals[differential.Pair[K, A]]{left.changes, sideOf(refusals.refused, func(e *either[A, B]) (A, bool) { return e.left, !e.isRight })},
-		&Refusals[differential.Pair[K, B]]{right.changes, sideOf(refusals.refused, func(e *either[A, B]) (B, bool) { return e.right, e.isRight })}
+		&Refusals[differential.Pair[K, A]]{left.changes, sideOf(refusals.refused, func(e *either[A, B]) (A, bool) { return e.left, !e.isRight }), &m.leftClaimed},
+		&Refusals[differential.Pair[K, B]]{right.changes, sideOf(refusals.refused, func(e *either[A, B]) (B, bool) { return e.right, e.isRight }), &m.rightClaimed}
 }
 
-func (m *meeting[K, A, B, R]) begin(v *visit[K, either[A, B], R], leftHorizon, rightHorizon int64) {
+func (m *meeting[K, A, B, R]) begin(v *visit[K, either[A, B], R], leftLateness, rightLateness int64) {
+	leftHorizon, rightHorizon := before(v.from, leftLateness), before(v.from, rightLateness)
 	m.visit, m.lefts, m.rights = v, m.lefts[:0], m.rights[:0]
 	for i := range v.changes {
 		switch c := &v.changes[i]; {
@@ -52,13 +55,19 @@ func (m *meeting[K, A, B, R]) begin(v *visit[K, either[A, B], R], leftHorizon, r
 			m.rights = append(m.rights, change[B]{Event[B]{c.At, c.Record.right}, c.diff})
 		case !c.Record.isRight && c.At >= leftHorizon:
 			m.lefts = append(m.lefts, change[A]{Event[A]{c.At, c.Record.left}, c.diff})
+		case c.Record.isRight && !m.rightClaimed:
+			m.fail(refusalError(withKey(v.key, &change[B]{Event[B]{c.At, c.Record.right}, c.diff}), "of the second input "+tooLate(v.from, rightLateness, v.cause)))
+		case !c.Record.isRight && !m.leftClaimed:
+			m.fail(refusalError(withKey(v.key, &change[A]{Event[A]{c.At, c.Record.left}, c.diff}), "of the first input "+tooLate(v.from, leftLateness, v.cause)))
 		default:
-			v.refuse(c)
+			v.refuser.divert(withKey(v.key, c))
 		}
 	}
 	m.leftOrder.sort(m.lefts)
 	m.rightOrder.sort(m.rights)
 }
+
+func (m *meeting[K, A, B, R]) fail(err error) { m.refuser.out.Operator().Fail(err) }
 
 func sideOf[K, E, V any](both *timely.Stream[change[differential.Pair[K, E]]], pick func(*E) (V, bool)) *timely.Stream[change[differential.Pair[K, V]]] {
 	type picked = change[differential.Pair[K, V]]

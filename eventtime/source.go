@@ -26,6 +26,10 @@ type Source[T any] struct {
 	// MaxLead, unless 0, pauses a partition while its watermark is more than this far ahead of the least in its reader
 	// and domain. That bounds the state that waits for the slowest.
 	MaxLead int64
+	// Acknowledge, if not nil, tells a producer what it need not send again: a partition's records up to last will survive a crash. It is
+	// called in order, on the partition's worker, once they are in the log, and should not block. A run that resumes repeats the calls
+	// since its checkpoint before it reads anything new. In a run that is not durable, records are acknowledged as they are read.
+	Acknowledge func(partition int, last T)
 	// DeadLetters, if not nil, is given the records that cannot be decoded, while the dataflow is being built. Otherwise the first fails the run.
 	DeadLetters func(*differential.Collection[BadRecord])
 }
@@ -42,9 +46,12 @@ func Read[T any](r *Reader, source Source[T]) (*Stream[T], *Refusals[T]) {
 		r.operator.Fail(fmt.Errorf("%s has no origin: set From", source.Name))
 	}
 	s := newPolled(r, source)
-	events, refusals := s.intake.streams(r.pacer.add(timely.Broadcast(s.intake.reports.out.Stream()), source.Domain))
+	merge, marks := r.pacer.addSource(timely.Broadcast(s.intake.reports.out.Stream()), source.Domain)
+	s.merge, r.roster.merges = merge, append(r.roster.merges, merge)
+	events, refusals := s.intake.streams(marks)
 	events.onlyAdds = true
-	if r.add(s, source.MaxLead > 0); source.DeadLetters != nil {
+	r.add(s, source.MaxLead > 0)
+	if source.DeadLetters != nil {
 		source.DeadLetters(differential.FromStream(s.letters.out.Stream()))
 	}
 	return events, refusals

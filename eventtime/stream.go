@@ -33,7 +33,7 @@ type Stream[T any] struct {
 // pace is what a stream promises about the times of its events.
 type pace struct {
 	// marks is the same on every worker, and has at most one mark in an epoch.
-	marks    *timely.Stream[mark]
+	marks    *timely.Stream[tracedMark]
 	lateness int64
 	domain   string
 }
@@ -41,7 +41,7 @@ type pace struct {
 // trailing returns the pace of results that bear times up to d before those of their causes.
 func (p pace) trailing(d int64) pace {
 	if d > 0 {
-		p.marks = timely.Map(p.marks, func(m mark) mark {
+		p.marks = timely.Map(p.marks, func(m tracedMark) tracedMark {
 			m.watermark = before(m.watermark, d)
 			return m
 		})
@@ -52,18 +52,18 @@ func (p pace) trailing(d int64) pace {
 // slowest returns the pace of several streams together.
 func slowest(name string, all ...pace) pace {
 	joint := all[0]
-	var reports *timely.Stream[report]
+	var reports *timely.Stream[tracedReport]
 	for i, p := range all {
 		if p.domain != joint.domain {
 			fault.Raise(fmt.Errorf("%s cannot compare times of the domains %q and %q", name, joint.domain, p.domain))
 		}
-		numbered := timely.Map(p.marks, func(m mark) report { return report{input: i, mark: m} })
+		numbered := timely.Map(p.marks, func(m tracedMark) tracedReport { return tracedReport{report{input: i, mark: m.mark}, m.cause} })
 		if i > 0 {
 			numbered = numbered.Concat(reports)
 		}
 		reports, joint.lateness = numbered, max(joint.lateness, p.lateness)
 	}
-	joint.marks = combine(name, reports, len(all))
+	joint.marks = newMerger(name, joint.domain, reports, len(all)).out.Stream()
 	return joint
 }
 
@@ -85,8 +85,8 @@ func (s *Stream[T]) WithLateness(lateness int64) *Stream[T] {
 // Watermarks returns each new watermark, on every worker, in the epoch at whose end it takes effect.
 func (s *Stream[T]) Watermarks() *timely.Stream[int64] { return watermarksOf(s.marks) }
 
-func watermarksOf(marks *timely.Stream[mark]) *timely.Stream[int64] {
-	return timely.Unary(marks, nil, "Watermarks", func(in *timely.Inlet[mark], out *timely.Outlet[int64]) func() {
+func watermarksOf(marks *timely.Stream[tracedMark]) *timely.Stream[int64] {
+	return timely.Unary(marks, nil, "Watermarks", func(in *timely.Inlet[tracedMark], out *timely.Outlet[int64]) func() {
 		last := Beginning
 		timely.Keep(in.Operator(), &last)
 		return func() {

@@ -63,7 +63,8 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	if tl.read {
 		op.Fail(errors.New("a timeline cannot take a further stream after Changes"))
 	}
-	if tl.paces = append(tl.paces, s.pace); s.domain != tl.paces[0].domain {
+	tl.paces = append(tl.paces, s.pace)
+	if s.domain != tl.paces[0].domain {
 		op.Fail(fmt.Errorf("a timeline of the domain %q cannot take a stream of %q", tl.paces[0].domain, s.domain))
 	}
 	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), nil, marks)}
@@ -73,7 +74,7 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	timely.Disconnect(f.in.marks, f.out.out)
 	f.held = f.out.out.Retain(timely.Time{})
 	f.in.holdFor(f.refuser.out.NewCapabilitySet())
-	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size() + f.future.size })
+	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size + f.future.size })
 	keep.Dated(op, nil, f.future.all, f.future.addAll)
 	keep.Setting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
 	op.OnRun(f.run)
@@ -82,7 +83,7 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	for refused.Scope().Parent() != nil {
 		refused = refused.Leave()
 	}
-	return differential.FromUpdates(f.out.out.Stream()), &Refusals[T]{s.changes, refused}
+	return differential.FromUpdates(f.out.out.Stream()), &Refusals[T]{s.changes, refused, &f.refuser.claimed}
 }
 
 type temporalFilter[T any] struct {
@@ -105,7 +106,7 @@ func (f *temporalFilter[T]) run() {
 		f.stamp = f.time(now.epoch.Epoch(), horizon)
 		for i := range changes {
 			if c := &changes[i]; c.At < horizon {
-				f.refuser.refuse(*c)
+				f.refuser.refuse(*c, func() string { return tooLate(now.from, f.lateness, f.in.cause) })
 			} else {
 				f.take(c)
 			}
@@ -151,7 +152,8 @@ func (f *temporalFilter[T]) send(at int64, record T, diff int64) {
 //
 // The timeline must be at the top level, and have all its streams.
 func Changes[T any](tl *Timeline, c *differential.Collection[T]) *Stream[T] {
-	if tl.read = true; c.Scope() != tl.scope || tl.scope.Coordinates() != 2 || len(tl.paces) == 0 {
+	tl.read = true
+	if c.Scope() != tl.scope || tl.scope.Coordinates() != 2 || len(tl.paces) == 0 {
 		fault.Raise(errors.New("the collection must be in the timeline, and that at the top level with at least one stream"))
 	}
 	updates := differential.Updates(c.Consolidate()).Leave()

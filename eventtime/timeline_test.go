@@ -19,7 +19,7 @@ func edgesOf(s *stream) *eventtime.Stream[graph.Edge[int]] {
 }
 
 func recentComponents(tl *eventtime.Timeline, s *stream, width int64) *differential.Collection[label] {
-	edges, _ := eventtime.Recent(tl, edgesOf(s), width)
+	edges := dropping(eventtime.Recent(tl, edgesOf(s), width))
 	return graph.WCC(edges.Distinct())
 }
 
@@ -123,7 +123,7 @@ func TestChangesAndRecentUndoEachOther(t *testing.T) {
 		var first, second journal[eventtime.Event[keyed]]
 		l.run(t, script, func(b *bench) {
 			tl, again := eventtime.NewTimeline(b.Scope, 1), eventtime.NewTimeline(b.Scope, 1)
-			table, _ := eventtime.Recent(tl, b.left, 7)
+			table := dropping(eventtime.Recent(tl, b.left, 7))
 			changes := eventtime.Changes(tl, table)
 			table, _ = eventtime.Recent(again, changes, eventtime.End)
 			first.follow(b, eventtime.ToCollection(eventtime.Timed(changes)))

@@ -15,7 +15,8 @@ type Trigger struct {
 
 // Firing gives a pane when the first of its conditions that is not zero is met.
 type Firing struct {
-	// After is the processing time since the first event that no pane has shown. The pane comes in the first epoch after that.
+	// After is the processing time since the first event that no pane has shown. The pane comes in the first epoch after that,
+	// which a [Reader] begins if need be. If the clock goes back by over a second, no timer stays further ahead of it than After.
 	After time.Duration
 	// Count is how many such events there are, at the end of an epoch.
 	Count int64

@@ -176,9 +176,9 @@ func TestAnyTriggerEndsWithTheSameResults(t *testing.T) {
 		var plain, triggered journal[result]
 		var pieces journal[eventtime.Pane[string, int64]]
 		l.run(t, script, func(b *bench) {
-			out, _ := eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), eventtime.Trigger{})
+			out := dropping(eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), eventtime.Trigger{}))
 			plain.follow(b, out.Retracting())
-			out, _ = eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), trigger)
+			out = dropping(eventtime.Aggregate(b.left, windows, eventtime.Sum[int](), trigger))
 			if triggered.follow(b, out.Retracting()); !splits {
 				requireNoRefusals(t, out.Revisions())
 			}
@@ -219,7 +219,7 @@ func TestEachRevisionOfTheLastEventsEqualsRecomputation(t *testing.T) {
 		var g gate
 		l.run(t, script, func(b *bench) {
 			spelt, refused := eventtime.Last(b.left, n, spelling)
-			table, _ := eventtime.Latest(b.left)
+			table := dropping(eventtime.Latest(b.left))
 			last.follow(b, spelt)
 			latest.follow(b, table)
 			g.follow(b, refused)

@@ -76,7 +76,7 @@ func (w *windower[K, V, A]) settings() string {
 
 func (w *windower[K, V, A]) attend(v *visit[K, V, firing[K, A]], s *windowState[V, A]) (stays bool) {
 	w.visit, w.state = v, s
-	if s.timer.due(v.clock) {
+	if s.timer.due(v.clock) || v.rewound {
 		w.fireTimers()
 	}
 	if w.order != nil {
@@ -113,7 +113,11 @@ func (w *windower[K, V, A]) takeIntoWindows() {
 	for i := range w.changes {
 		c := &w.changes[i]
 		last := roundDown(c.At, w.slide, w.offset)
-		if last+w.size <= max(c.At, horizon) {
+		if last+w.size <= c.At { // It is in a gap between windows, which the program asked for, so nothing is lost.
+			w.refuser.divert(withKey(w.key, c))
+			continue
+		}
+		if last+w.size <= horizon {
 			w.refuse(c)
 			continue
 		}

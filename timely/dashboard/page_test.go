@@ -114,7 +114,8 @@ func TestMetrics(t *testing.T) {
 	p, times := New(), differential.NewTable[int64]("times")
 	build := func(s *timely.Scope) {
 		events, _ := eventtime.FromCollection(times.In(s).Distinct(), eventtime.Policy[int64]{Time: func(t int64) int64 { return t }})
-		eventtime.Aggregate(eventtime.KeyBy(events, func(int64) int { return 0 }), eventtime.Tumbling(5), eventtime.Count[int64](), eventtime.Trigger{})
+		_, refusals := eventtime.Aggregate(eventtime.KeyBy(events, func(int64) int { return 0 }), eventtime.Tumbling(5), eventtime.Count[int64](), eventtime.Trigger{})
+		refusals.Drop()
 	}
 	config := timely.Config{Workers: 1, Store: durable.Options{Every: 1}.In(t.TempDir()), Listeners: []eventlog.Listener{p}}
 	must(t, differential.Run(t.Context(), config, build, func(flow *differential.Flow) error {

@@ -1,0 +1,49 @@
+package eventtime
+
+import (
+	"runtime"
+	"sync"
+	"weak"
+
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// roster lists the sources of one dataflow on one worker. They are built by unrelated calls, and yet a reader that has nothing to
+// read must follow the others.
+//
+// A reader acts on what it learns here only through its reports, which are logged. So a replay does not depend on when it learnt it.
+type roster struct {
+	readers []*Reader
+	merges  []*watermarkMerge
+	// Some collection has had a mark in the epoch before marked.
+	marked uint64
+	// timed counts the operators that have timers.
+	timed int
+}
+
+// rosters maps a weak pointer to a dataflow to a weak pointer to its roster. The sources keep the roster alive.
+var rosters sync.Map
+
+func rosterOf(s *timely.Scope) *roster {
+	key := weak.Make(s.Dataflow())
+	if known, found := rosters.Load(key); found {
+		if r := known.(weak.Pointer[roster]).Value(); r != nil {
+			return r
+		}
+	}
+	r := new(roster)
+	rosters.Store(key, weak.Make(r))
+	runtime.AddCleanup(s.Dataflow(), rosters.Delete, any(key))
+	return r
+}
+
+// addCollection lets the readers follow the watermark and the epochs of a collection's events.
+func (r *roster) addCollection(m *merger) {
+	r.merges = append(r.merges, m.merge)
+	m.merged = func(epoch uint64) {
+		r.marked = max(r.marked, epoch+1)
+		for _, reader := range r.readers {
+			reader.operator.Activate()
+		}
+	}
+}
