@@ -138,7 +138,14 @@ func TestARecordWithPointersNeedsItsOwnEncoding(t *testing.T) {
 		time.Time
 		Level int
 	}
-	_, err = across(t, reading{noon, 3})
+	if got, err := across(t, reading{noon, 3}); err != nil || !slices.Equal(got, []reading{{noon, 3}}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	type priced struct {
+		time.Time
+		Price *int
+	}
+	_, err = across(t, priced{Time: noon})
 	requireMentions(t, err, "cannot pass between processes")
 }
 
@@ -146,10 +153,10 @@ func TestProcessesThatBuiltDifferentDataflowsSayHow(t *testing.T) {
 	same := func(s *Stream) *Stream { return timely.Map(s, func(n int) int { return n }) }
 	usual := func(s *Stream) *Stream { return timely.Exchange(same(s), byValue) }
 	for want, odd := range map[string]func(*timely.Worker){
-		"worker 0 has Exchange of int {i": func(w *timely.Worker) {
+		"worker 0 has Exchange of int as int": func(w *timely.Worker) {
 			pipeline(w, func(s *Stream) *Stream { return timely.Broadcast(same(s)) })
 		},
-		"worker 1 has Exchange of string {string} (": func(w *timely.Worker) {
+		"worker 1 has Exchange of string as string (": func(w *timely.Worker) {
 			pipeline(w, func(s *Stream) *Stream {
 				timely.Exchange(timely.Map(s, func(int) string { return "" }), func(string) uint64 { return 0 })
 				return s

@@ -36,6 +36,9 @@ func (f *fusion) start(in *stream, name string, results reflect.Type, logic cons
 	op := newFused(in.scope, name)
 	f.out = newStream(in.scope, op, results)
 	w := op.dataflow.worker
+	if w.spoils {
+		logic = spoiling(in.record, logic)
+	}
 	in.feed(&f.out.point, func(stamp Stamp, data record.Rows) {
 		caller := w.running
 		w.running, f.stamp = op, stamp
@@ -60,11 +63,10 @@ func (s *stream) replace(name string, logic func(Stamp, record.Rows) record.Rows
 // Map replaces each record by f of it. It is fused, and costs a call for each record.
 func Map[A, B any](s *Stream[A], f func(A) B) *Stream[B] {
 	var mapped []B
+	detacher := detacherOf[B]()
 	return Fuse(s, "Map", func(_ Stamp, data []A, emit func([]B)) {
 		mapped = slices.Grow(mapped[:0], len(data))[:len(data)]
-		for i, record := range data {
-			mapped[i] = f(record)
-		}
+		record.MapInto(mapped, data, f, detacher)
 		emit(mapped)
 	})
 }
@@ -72,7 +74,7 @@ func Map[A, B any](s *Stream[A], f func(A) B) *Stream[B] {
 // FlatMap replaces each record by all that f emits for it. It is fused, costs a
 // call for each record, and passes long results on in pieces.
 func FlatMap[A, B any](s *Stream[A], f func(record A, emit func(B))) *Stream[B] {
-	var batch batcher[B]
+	batch := newBatcher[B](nil)
 	add := batch.add
 	return Fuse(s, "FlatMap", func(_ Stamp, data []A, emit func([]B)) {
 		batch.emit = emit

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/invariants"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
@@ -59,7 +58,7 @@ func newLocalInlet(op *Operator, from *stream, allocator *record.Allocator) *inl
 // newInlet returns an inlet that nothing feeds yet.
 func newInlet(op *Operator, from *stream, allocator *record.Allocator) *inlet {
 	op.requireScope(from.scope, op.scope)
-	in := &inlet{point: point{operator: op, isInlet: true}, record: from.record, allocator: allocator, wipes: needsWiping(from.record)}
+	in := &inlet{point: point{operator: op, isInlet: true}, record: from.record, allocator: allocator, wipes: op.dataflow.worker.needsWiping(from.record)}
 	if op.scope.track(&in.point); op.log != nil {
 		in.count = counterOf(from.record)
 	}
@@ -161,7 +160,7 @@ func (in *inlet) pop() *message {
 
 func (in *inlet) recycle(m *message) {
 	in.wipe(m.data.Rows())
-	if invariants.Enabled {
+	if in.point.operator.dataflow.worker.spoils {
 		clear(m.stamp) // An operator that kept the stamp now sends too early, and fails.
 	}
 	if m.data.Resize(in.allocator, 0); m.data.Cap() <= 2*remoteMessageRecords {

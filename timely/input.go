@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // Input feeds a dataflow from the program that steps its worker. A time is
@@ -19,6 +20,7 @@ type Input[T any] struct {
 	closed bool
 	buffer []T // at now
 	wipes  bool
+	slices *record.Detacher
 	// room is the length up to which the buffer can grow with nothing to check, the operator being active already.
 	room int
 }
@@ -28,7 +30,7 @@ type Input[T any] struct {
 func NewInput[T any](s *Scope) *Input[T] {
 	out := newSource[T](s, "Input")
 	op := out.Operator()
-	in := &Input[T]{operator: op, out: out, held: out.Retain(Time{}), wipes: needsWiping(out.port.stream.record)}
+	in := &Input[T]{operator: op, out: out, held: out.Retain(Time{}), wipes: s.Worker().needsWiping(out.port.stream.record), slices: detacherOf[T]()}
 	op.OnRun(in.run)
 	op.OnReturn(in.Close)
 	return in
@@ -40,7 +42,7 @@ func (in *Input[T]) Stream() *Stream[T] { return in.out.Stream() }
 // Time returns the time at which records are being sent.
 func (in *Input[T]) Time() Time { return in.now }
 
-// Send adds records at the input's time. They leave by the next step.
+// Send adds records at the input's time. They leave by the next step. Their slices are copied, so the caller may reuse those.
 func (in *Input[T]) Send(records ...T) {
 	if len(records) == 1 && len(in.buffer) < in.room {
 		in.buffer = append(in.buffer, records[0])
@@ -51,7 +53,12 @@ func (in *Input[T]) Send(records ...T) {
 
 func (in *Input[T]) send(records []T) {
 	in.requireOpen()
-	in.buffer, in.room = append(in.buffer, records...), batchSize-1
+	in.buffer = append(in.buffer, records...)
+	if in.slices == nil {
+		in.room = batchSize - 1
+	} else {
+		in.slices.Detach(record.RowsOf(in.buffer[len(in.buffer)-len(records):]))
+	}
 	if len(in.buffer) >= batchSize && !in.operator.dataflow.building() {
 		in.flush()
 	}

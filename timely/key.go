@@ -14,7 +14,7 @@ import (
 )
 
 // ByKey returns a route, for [Exchange] and the builders, that brings records with equal
-// keys to one worker. A key may be made of booleans, numbers, strings, and arrays, slices and
+// keys to one worker. A key may be made of booleans, numbers, strings, times, and arrays, slices and
 // structs of them; any other type fails the run. The route is the same in every process, is safe
 // for concurrent use if key is, and costs a hash of each key.
 func ByKey[T, K any](key func(T) K) func(T) uint64 {

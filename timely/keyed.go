@@ -11,7 +11,7 @@ func Aggregate[T, K, R any](s *Stream[T], key func(T) K, fold func(key K, record
 	return Unary(s, ByKey(key), "Aggregate", func(in *Inlet[T], out *Outlet[R]) func() {
 		pending := NewTimers(out, ByKey(key))
 		var now Time
-		results := batcher[R]{emit: func(batch []R) { out.SendAt(now, batch...) }}
+		results := newBatcher(func(batch []R) { out.SendAt(now, batch...) })
 		return func() {
 			stash(in, pending.At)
 			for t, records := range pending.Ready(in.Frontier()) {
@@ -37,7 +37,7 @@ func StateMachine[T, K, S, R any](s *Stream[T], key func(T) K, step func(state *
 	return Unary(s, ByKey(key), "StateMachine", func(in *Inlet[T], out *Outlet[R]) func() {
 		pending := NewTimers(out, ByKey(key))
 		var now Time
-		results := batcher[R]{emit: func(batch []R) { out.SendAt(now, batch...) }}
+		results := newBatcher(func(batch []R) { out.SendAt(now, batch...) })
 		machines := machines[T, K, S, R]{NewKeyed[K, S](in.Operator()), step, results.add}
 		return func() {
 			stash(in, pending.At)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // A mailbox is full at either of these.
@@ -20,6 +22,7 @@ type mailbox[T any] struct {
 	mu       sync.Mutex
 	room     sync.Cond
 	events   []Event[T]
+	slices   *record.Detacher
 	records  int      // in events
 	frontier Frontier // of the last event put; shared with it, so never changed in place
 }
@@ -31,7 +34,7 @@ func newFedSource[T any](s *Scope, name string, feed func(context.Context, *mail
 		if feed == nil {
 			return func() {}
 		}
-		box := &mailbox[T]{waker: out.Operator().NewWaker(), frontier: Frontier{{}}}
+		box := &mailbox[T]{waker: out.Operator().NewWaker(), slices: detacherOf[T](), frontier: Frontier{{}}}
 		box.room.L = &box.mu
 		held := out.NewCapabilitySet()
 		held.Replace(box.frontier)
@@ -89,6 +92,9 @@ func (box *mailbox[T]) add(e Event[T]) {
 	}
 	last := &box.events[len(box.events)-1]
 	last.Records, last.Frontier = append(last.Records, e.Records...), box.frontier
+	if box.slices != nil {
+		box.slices.Detach(record.RowsOf(last.Records[len(last.Records)-len(e.Records):]))
+	}
 	box.records += len(e.Records)
 }
 

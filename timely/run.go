@@ -9,6 +9,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/internal/hosts"
+	"github.com/gyre-dataflow/gyre/internal/invariants"
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -88,7 +89,7 @@ func runWorkers(ctx context.Context, endpoints []communication.Endpoint, events 
 	defer tasks.Wait()
 	var workers []*Worker
 	for i, endpoint := range endpoints {
-		workers = append(workers, &Worker{ctx: ctx, endpoint: endpoint, fail: fail, tasks: &tasks, log: events.logOf(i)})
+		workers = append(workers, &Worker{ctx: ctx, endpoint: endpoint, fail: fail, tasks: &tasks, log: events.logOf(i), spoils: invariants.Enabled})
 	}
 	if interleave(workers, program) {
 		return

@@ -11,6 +11,7 @@ func interleave(workers []*Worker, program func(*Worker) error) bool {
 	if simulated {
 		var all []witness.Worker
 		for _, w := range workers {
+			w.spoils = true
 			all = append(all, witness.Worker{Run: func() { w.run(program) }, Diagnose: w.diagnose})
 		}
 		simulator.Interleave(all)

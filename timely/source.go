@@ -59,9 +59,10 @@ func FromSeq[T any](s *Scope, records iter.Seq[T]) *Stream[T] {
 func batchesOf[T any](records iter.Seq[T]) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		more := true
-		batch := batcher[T]{emit: func(full []T) { more = yield(full) }}
+		batch := newBatcher(func(full []T) { more = yield(full) })
 		for record := range records {
-			if batch.add(record); !more {
+			batch.add(record)
+			if !more {
 				return
 			}
 		}

@@ -23,8 +23,8 @@ func (s Stamp) Time() Time {
 }
 
 // Stream is a flow of records between operators. Any number of operators may
-// read it, and each sees every record. Records are copied shallowly, so what
-// they point to must not change once they are sent.
+// read it, and each sees every record. Inputs, sources, [Map] and [FlatMap] copy the slices in the records
+// that they are given. An [Outlet] does not, and nothing copies what a pointer or a map refers to, so that must not change once it is sent.
 type Stream[T any] struct {
 	_    [0]func(T) // It forbids a conversion to a stream of another type.
 	core *stream

@@ -31,6 +31,7 @@ type Worker struct {
 
 	running  *Operator // the operator to blame for a panic
 	stepping bool
+	spoils   bool // buffers are zeroed when their loans end
 	// untidy says that the last housekeeping found something to do, and tidying that nothing has happened since.
 	untidy, tidying bool
 	failure         error // what a step last returned

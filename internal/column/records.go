@@ -11,6 +11,8 @@ import (
 type Shape struct {
 	Words int
 	Tail  bool
+	// Prefixed says that the last word holds only the first bytes of the tail, and not a hash of it all.
+	Prefixed bool
 }
 
 // Narrow reports whether a record is a single word.
@@ -42,20 +44,20 @@ type Records struct {
 	Words []Vector
 	// Bytes holds the tails end to end, and Ends where each stops. Both are
 	// empty for a shape without a tail.
-	Bytes   []byte
-	Ends    Vector
-	hasTail bool
+	Bytes             []byte
+	Ends              Vector
+	hasTail, prefixed bool
 }
 
 // Reset empties r, gives it a shape, and keeps its storage.
 func (r *Records) Reset(shape Shape) {
-	r.Words, r.hasTail = Resize(r.Words, shape.Words), shape.Tail
+	r.Words, r.hasTail, r.prefixed = Resize(r.Words, shape.Words), shape.Tail, shape.Prefixed
 	r.Bytes = r.Bytes[:0]
 	r.Ends.Reset()
 }
 
 // Shape returns the shape given to Reset.
-func (r *Records) Shape() Shape { return Shape{len(r.Words), r.hasTail} }
+func (r *Records) Shape() Shape { return Shape{len(r.Words), r.hasTail, r.prefixed} }
 
 // Len returns the number of records.
 func (r *Records) Len() int { return r.Words[0].Len() }

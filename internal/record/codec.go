@@ -50,3 +50,8 @@ func (c *Codec[T]) DecodeOrdered(code string) (value T) {
 	readFields(unsafe.Pointer(&value), code, c.fields, false)
 	return value
 }
+
+// Hash returns the hash that a key has in columns. The codec's role must be [Key]. Scratch is any buffer, which it may grow.
+func (c *Codec[T]) Hash(key *T, scratch *[]byte) uint64 {
+	return (*Format)(c).hash(unsafe.Pointer(key), scratch)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -37,7 +38,14 @@ type (
 		Label    int8
 		Children []tree
 	}
-	forest   []forest
+	forest []forest
+	dated  struct {
+		Kind  int8
+		At    time.Time
+		Place string
+		Again []time.Time
+		Last  time.Time
+	}
 	hollowed struct {
 		A struct{}
 		B int8
@@ -56,6 +64,7 @@ func TestCodecsMatchTheReflectiveTwin(t *testing.T) {
 		checkType[[]complex64], checkType[[]padded], checkType[[]struct{}], checkType[struct{}], checkType[hollowed],
 		checkType[[3]int16], checkType[[8]int64], checkType[[11]int64], checkType[[19]float32], checkType[[70]int8],
 		checkType[padded], checkType[[4]padded], checkType[hidden], checkType[mixed], checkType[tree], checkType[forest],
+		checkType[time.Time], checkType[dated],
 	} {
 		check(t)
 	}
@@ -76,12 +85,39 @@ func checkType[T any](t *testing.T) {
 					t.Fatalf("role %d, seed %d: decoded\n%#v, want\n%#v", role, seed, decoded, values)
 				}
 				checkOrder(t, role, seed, values, rowsOf(&encoded))
+				checkWithoutTheType(t, codec, role, values, &encoded)
 			}
 			if codec.Encode(&encoded, nil); len(codec.Decode(decoded, &encoded)) > 0 || encoded.Shape() != codec.Shape() {
 				t.Errorf("role %d: no values encode as %d records of shape %v", role, encoded.Len(), encoded.Shape())
 			}
 		}
 	})
+}
+
+// checkWithoutTheType requires a format that is made from the type's schema to agree with the codec.
+func checkWithoutTheType[T any](t *testing.T, codec *record.Codec[T], role record.Role, values []T, encoded *column.Records) {
+	t.Helper()
+	schema := schemaOf[T](t)
+	format, hashes, rows := schema.Format(role), encoded.AppendHashes(nil), rowsOf(encoded)
+	same, err := record.NewConversion(schema, schema, "", record.Changes{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var again column.Records
+	again.Reset(format.Shape())
+	for i := range values {
+		code := codec.AppendOrdered(nil, &values[i])
+		converted, _ := same(nil, code)
+		format.EncodeOrdered(&again, code)
+		switch {
+		case !slices.Equal(format.AppendOrderedAt(nil, encoded, i), code), !slices.Equal(converted, code), rowsOf(&again)[i].Compare(&rows[i]) != 0:
+			t.Fatalf("role %d: %#v changes on its way through its ordered encoding", role, values[i])
+		case slices.Compare(format.Least(), code) > 0:
+			t.Fatalf("%#v is less than the least", values[i])
+		case role == record.Key && (codec.Hash(&values[i], new([]byte)) != hashes[i] || format.HashOrdered(code) != hashes[i]):
+			t.Fatalf("%#v has several hashes", values[i])
+		}
+	}
 }
 
 func checkOrder[T any](t *testing.T, role record.Role, seed uint64, values []T, rows []column.Row) {

@@ -22,17 +22,19 @@ type Copier interface {
 	Read(all Rows, r *wire.Reader)
 }
 
-// NewCopier copies a type verbatim if it has a [Format], or else by its own encoding. It does not trust the methods
-// of a struct that embeds a field: they may encode that alone.
+// NewCopier copies a type verbatim if it has a [Format], or else by its own encoding. A type that holds a time and has its own
+// encoding also uses that, since it may keep more of the zone. The methods of a struct that embeds a field are not trusted,
+// because they may encode that field alone.
 func NewCopier(t reflect.Type) (Copier, error) {
 	verbatim, err := planOf(t)
+	encodesItself := reflect.PointerTo(t).Implements(reflect.TypeFor[selfEncoder]()) && !embeds(t)
 	switch {
-	case err == nil:
-		return verbatim, nil
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[selfEncoder]()) && !embeds(t):
+	case encodesItself && Layout(t) == opaque:
 		return selfEncoded{t}, nil
+	case err != nil:
+		return nil, err
 	}
-	return nil, err
+	return verbatim, nil
 }
 
 func embeds(t reflect.Type) bool {

@@ -2,8 +2,6 @@ package record
 
 import (
 	"reflect"
-	"slices"
-	"unsafe"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
 )
@@ -35,6 +33,8 @@ type Format struct {
 	// It is the least of all tails, and is stored as nothing.
 	blank  string
 	fields []field // all of them
+	// places gives each field's position in the order in which they are stored: those of the words, and then those of the tail.
+	places []int
 }
 
 // placed is a number's position within a word.
@@ -60,34 +60,37 @@ func newFormat(t reflect.Type, offset uintptr, role Role) (*Format, error) {
 	if err != nil {
 		return nil, err
 	}
+	return formatOf(fields, role), nil
+}
+
+// formatOf places some fields in words and a tail.
+func formatOf(fields []field, role Role) *Format {
 	if len(fields) == 0 {
-		return Nothing(), nil
+		return Nothing()
 	}
 	c := &Format{role: role, fields: fields}
-	if role == Key {
-		fields = numbersFirst(fields)
-	}
+	fields, c.places = storageOrder(fields, role)
 	for len(fields) > 0 && fields[0].fixed() && len(c.words) < mostWords {
 		word := fillWord(fields)
 		c.words, fields = append(c.words, word), fields[len(word):]
 	}
-	if c.tail = fields; !slices.ContainsFunc(fields, field.fixed) {
-		zero := make([]uint64, (offset+t.Size())/8+1)
-		c.blank = string(appendFields(nil, unsafe.Pointer(&zero[0]), fields, true))
-	}
-	return c, nil
+	c.tail, c.blank = fields, blankTail(fields)
+	return c
 }
 
-func numbersFirst(fields []field) []field {
-	var numbers, others []field
-	for _, f := range fields {
-		if f.fixed() {
-			numbers = append(numbers, f)
-		} else {
-			others = append(others, f)
+// blankTail returns the tail in which every string and slice is empty, or "" if it has numbers.
+func blankTail(fields []field) (blank string) {
+	for i, f := range fields {
+		switch {
+		case f.fixed():
+			return ""
+		case f.kind == list:
+			blank += string(rune(noMoreItems))
+		case i < len(fields)-1:
+			blank += terminator
 		}
 	}
-	return append(numbers, others...)
+	return blank
 }
 
 // fillWord places as many leading numbers as fit in one word.
@@ -108,7 +111,7 @@ func fillWord(fields []field) (word []placed) {
 // Shape returns the form of the encoded records.
 func (c *Format) Shape() column.Shape {
 	if len(c.tail) > 0 {
-		return column.Shape{Words: len(c.words) + 1, Tail: true}
+		return column.Shape{Words: len(c.words) + 1, Tail: true, Prefixed: c.role == Value}
 	}
 	return column.Shape{Words: len(c.words)}
 }
@@ -147,4 +150,17 @@ func (c *Format) Decode(all Rows, src *column.Records) {
 	if len(c.tail) > 0 {
 		decodeTails(all, src, c.tail, c.blank)
 	}
+}
+
+// storageOrder returns the fields in the order in which a role stores them, and the position of each there. A key has its numbers first.
+func storageOrder(fields []field, role Role) (stored []field, places []int) {
+	places = make([]int, len(fields))
+	for _, first := range []bool{true, false} {
+		for i, f := range fields {
+			if first == (role == Value || f.fixed()) {
+				stored, places[i] = append(stored, f), len(stored)
+			}
+		}
+	}
+	return stored, places
 }

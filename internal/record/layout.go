@@ -4,12 +4,13 @@
 // A layout is derived once for each type, by reflection. The encoding is
 // canonical and keeps the natural order, field by field: equal values have equal
 // words and bytes, whatever their padding, the sign of their zeros or the payload
-// of their NaNs. NaN sorts before all numbers, and a nil slice equals an empty one.
+// of their NaNs, or the zone of their times. NaN sorts before all numbers, and a nil slice equals an empty one.
 package record
 
 import (
 	"fmt"
 	"reflect"
+	"time"
 )
 
 type kind uint8
@@ -18,6 +19,9 @@ const (
 	unsigned kind = iota // also bool
 	signed
 	float
+	// A [time.Time] is two numbers at one offset.
+	seconds
+	nanoseconds
 	text
 	list
 )
@@ -30,6 +34,14 @@ type field struct {
 }
 
 func (f field) fixed() bool { return f.kind < text }
+
+// isInteger reports whether the field's code is its bits, but for the sign.
+func (f field) isInteger() bool { return f.kind < float }
+
+// isTime reports whether t is [time.Time], or is defined as that.
+func isTime(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]())
+}
 
 // elements is the layout of a slice's elements.
 type elements struct {
@@ -63,10 +75,13 @@ func (known layouts) flatten(fields []field, t reflect.Type, offset uintptr, pat
 	case reflect.Array:
 		return known.flattenArray(fields, t, offset, path)
 	case reflect.Struct:
+		if isTime(t) {
+			return append(fields, field{kind: seconds, offset: offset, size: 8}, field{kind: nanoseconds, offset: offset, size: 4}), nil
+		}
 		return known.flattenStruct(fields, t, offset, path)
 	default:
 		return nil, fmt.Errorf("%s has type %v, but a record can hold only booleans, numbers, "+
-			"strings, and arrays, slices and structs of them", path, t)
+			"strings, times, and arrays, slices and structs of them", path, t)
 	}
 }
 

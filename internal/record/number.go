@@ -1,6 +1,7 @@
 package record
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -33,12 +34,16 @@ func (f field) infinity() uint64 {
 // code returns the code of the number at p.
 func (f field) code(p unsafe.Pointer) uint64 {
 	var raw uint64
-	switch f.size {
-	case 1:
+	switch {
+	case f.kind == seconds:
+		return Int64((*time.Time)(p).Unix())
+	case f.kind == nanoseconds:
+		return uint64((*time.Time)(p).Nanosecond())
+	case f.size == 1:
 		raw = uint64(*(*uint8)(p))
-	case 2:
+	case f.size == 2:
 		raw = uint64(*(*uint16)(p))
-	case 4:
+	case f.size == 4:
 		raw = uint64(*(*uint32)(p))
 	default:
 		raw = *(*uint64)(p)
@@ -61,7 +66,16 @@ func (f field) code(p unsafe.Pointer) uint64 {
 // set stores at p the number whose code is in the low bits of code.
 func (f field) set(p unsafe.Pointer, code uint64) {
 	raw := code ^ f.flip()
-	if f.kind == float {
+	switch f.kind {
+	case seconds:
+		t := (*time.Time)(p)
+		*t = time.Unix(int64(code^1<<63), int64(t.Nanosecond())).UTC()
+		return
+	case nanoseconds:
+		t := (*time.Time)(p)
+		*t = time.Unix(t.Unix(), int64(uint32(code))).UTC()
+		return
+	case float:
 		middle := f.signBit()
 		switch code &= middle<<1 - 1; {
 		case code == 0:
@@ -87,7 +101,7 @@ func (f field) set(p unsafe.Pointer, code uint64) {
 // load adds this number of each row to the corresponding word.
 func (p placed) load(words []uint64, all Rows) {
 	switch all = all.field(p.field); {
-	case p.kind == float:
+	case !p.isInteger():
 		for i := range words {
 			words[i] |= p.code(all.at(i)) << p.shift
 		}
@@ -105,7 +119,7 @@ func (p placed) load(words []uint64, all Rows) {
 // store sets this number of each row from the corresponding word.
 func (p placed) store(all Rows, words *column.Vector) {
 	switch all = all.field(p.field); {
-	case p.kind == float:
+	case !p.isInteger():
 		for i := range all.n {
 			p.set(all.at(i), words.At(i)>>p.shift)
 		}

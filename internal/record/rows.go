@@ -54,3 +54,6 @@ func (r Rows) field(f field) Rows {
 	r.first = unsafe.Add(r.first, f.offset)
 	return r
 }
+
+// Clear zeroes rows of type t.
+func (r Rows) Clear(t reflect.Type) { reflect.SliceAt(t, r.first, r.n).Clear() }

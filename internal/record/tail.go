@@ -95,15 +95,13 @@ func appendFields(dst []byte, value unsafe.Pointer, fields []field, endsTail boo
 	for i, f := range fields {
 		switch p := unsafe.Add(value, f.offset); {
 		case f.fixed():
-			end := len(dst) + int(f.size)
-			dst = binary.BigEndian.AppendUint64(dst, f.code(p)<<(64-8*f.size))[:end]
+			dst = f.appendCode(dst, f.code(p))
 		case f.kind == list:
 			dst = f.elements.appendList(dst, p)
 		case endsTail && i == len(fields)-1:
 			dst = append(dst, *(*string)(p)...)
 		default:
-			dst = append(dst, strings.ReplaceAll(*(*string)(p), "\x00", escapedZero)...)
-			dst = append(dst, terminator...)
+			dst = appendText(dst, *(*string)(p))
 		}
 	}
 	return dst
@@ -141,11 +139,7 @@ func readFields(value unsafe.Pointer, src string, fields []field, endsTail bool)
 	for i, f := range fields {
 		switch p := unsafe.Add(value, f.offset); {
 		case f.fixed():
-			var code uint64
-			for _, b := range []byte(src[:f.size]) {
-				code = code<<8 | uint64(b)
-			}
-			f.set(p, code)
+			f.set(p, codeOf(src[:f.size]))
 			src = src[f.size:]
 		case f.kind == list:
 			src = f.elements.readList(p, src)

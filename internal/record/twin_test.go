@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"time"
 	"unsafe"
 )
 
@@ -14,6 +15,8 @@ func compare(a, b reflect.Value) int {
 	case kind == reflect.Bool:
 		rank := map[bool]int{true: 1}
 		return rank[a.Bool()] - rank[b.Bool()]
+	case a.Type() == timeType:
+		return a.Interface().(time.Time).Compare(b.Interface().(time.Time))
 	case a.CanInt():
 		return cmp.Compare(a.Int(), b.Int())
 	case a.CanUint():
@@ -52,6 +55,10 @@ var (
 		0, math.Copysign(0, -1), 1, -1, 0.1, math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat32,
 		math.SmallestNonzeroFloat64, -math.SmallestNonzeroFloat32, math.NaN(), math.Float64frombits(0xfffc_0000_0000_0001),
 	}
+	timeType = reflect.TypeFor[time.Time]()
+	times    = []time.Time{
+		{}, time.Unix(0, 0), time.Unix(-1, 999_999_999), time.Unix(1<<40, 1), time.Unix(1<<40, 1).In(time.FixedZone("far", -3600)), time.Now(),
+	}
 	fragments = []string{"\x00", "\x00\x00", "\xff", "\x00\xff", "\x01", "a", "eight ch"}
 )
 
@@ -67,6 +74,8 @@ func pick[T any](g generator, among []T) T { return among[g.IntN(len(among))] }
 func (g generator) fill(v reflect.Value, depth int) {
 	v = reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem() // Unexported fields too.
 	switch kind := v.Kind(); {
+	case v.Type() == timeType:
+		v.Set(reflect.ValueOf(pick(g, times)))
 	case kind == reflect.Struct:
 		g.fillStruct(v, depth)
 	case kind == reflect.Array:

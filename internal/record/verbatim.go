@@ -1,9 +1,11 @@
 package record
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/gyre-dataflow/gyre/internal/wire"
@@ -24,6 +26,9 @@ type step struct {
 	field
 	elements *plan // of a list
 }
+
+// isMemory reports whether the step's encoding is the bytes that it has in memory.
+func (s step) isMemory() bool { return s.kind <= float }
 
 // deepestList bounds the recursion that a type with slices of itself could be led into.
 const deepestList = 10_000
@@ -52,15 +57,16 @@ func (known plans) of(e *elements) *plan {
 		switch last := len(p.steps) - 1; {
 		case f.kind == list:
 			p.steps, p.leastBytes = append(p.steps, step{f, known.of(f.elements)}), p.leastBytes+1
-		case f.kind == text:
+		case f.kind == text || f.kind == seconds:
 			p.steps, p.leastBytes = append(p.steps, step{field: f}), p.leastBytes+1
-		case last >= 0 && p.steps[last].fixed() && p.steps[last].offset+p.steps[last].size == f.offset:
+		case f.kind == nanoseconds: // The step for the seconds copies the whole time.
+		case last >= 0 && p.steps[last].isMemory() && p.steps[last].offset+p.steps[last].size == f.offset:
 			p.steps[last].size, p.leastBytes = p.steps[last].size+f.size, p.leastBytes+int(f.size)
 		default:
 			p.steps, p.leastBytes = append(p.steps, step{field: f}), p.leastBytes+int(f.size)
 		}
 	}
-	p.flat = p.size == 0 || len(p.steps) == 1 && p.steps[0].fixed() && p.steps[0].size == p.size
+	p.flat = p.size == 0 || len(p.steps) == 1 && p.steps[0].isMemory() && p.steps[0].size == p.size
 	return p
 }
 
@@ -79,6 +85,8 @@ func (p *plan) appendRows(dst []byte, all Rows) []byte {
 			switch at := unsafe.Add(all.at(i), s.offset); s.kind {
 			case text:
 				dst = wire.AppendBytes(dst, *(*string)(at))
+			case seconds:
+				dst = appendTime(dst, *(*time.Time)(at))
 			case list:
 				dst = s.elements.appendList(dst, s.field.elements.rowsAt(at))
 			default:
@@ -116,6 +124,8 @@ func (p *plan) readRows(all Rows, r *wire.Reader, depth int) {
 			switch at := unsafe.Add(all.at(i), s.offset); s.kind {
 			case text:
 				*(*string)(at) = string(r.Bytes())
+			case seconds:
+				*(*time.Time)(at) = readTime(r)
 			case list:
 				s.elements.readList(at, r, depth+1)
 			default:
@@ -135,4 +145,20 @@ func (p *plan) readList(slice unsafe.Pointer, r *wire.Reader, depth int) {
 		reflect.NewAt(p.slice, slice).Elem().Set(items)
 		p.readRows(RowsIn(items), r, depth)
 	}
+}
+
+// appendTime keeps the instant, and the offset of its zone but not the name.
+func appendTime(dst []byte, t time.Time) []byte {
+	_, offset := t.Zone()
+	dst = binary.AppendVarint(dst, t.Unix())
+	dst = wire.AppendInt(dst, t.Nanosecond())
+	return binary.AppendVarint(dst, int64(offset))
+}
+
+func readTime(r *wire.Reader) time.Time {
+	t := time.Unix(r.Int(), int64(r.Below(1e9)))
+	if offset := r.Int(); offset != 0 {
+		return t.In(time.FixedZone("", int(offset)))
+	}
+	return t.UTC()
 }

@@ -60,9 +60,9 @@ func TestVerbatimRefusesWhatWouldExhaustMemory(t *testing.T) {
 
 func TestSignaturesTellLayoutsApart(t *testing.T) {
 	for got, want := range map[string]string{
-		record.Signature(reflect.TypeFor[mixed]()): "record_test.mixed {i32 string f32 []{string} string}",
-		record.Signature(reflect.TypeFor[tree]()):  "record_test.tree {i8 []{i8 []...}}",
-		record.Signature(reflect.TypeFor[*int]()):  "*int {opaque}",
+		record.Signature(reflect.TypeFor[mixed]()): "record_test.mixed as {ID int32; Name string; Score float32; Tags []string; Note string}",
+		record.Signature(reflect.TypeFor[tree]()):  "record_test.tree as {Label int8; Children []{Label int8; Children ^1}}",
+		record.Signature(reflect.TypeFor[*int]()):  "*int as {opaque}",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

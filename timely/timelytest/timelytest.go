@@ -15,6 +15,8 @@
 //   - safety: after every step, no frontier on any worker is ahead of them;
 //   - liveness: once the programs return and their inputs close, every frontier empties.
 //
+// It also zeroes each message as soon as an operator's loan of it ends, so that one which keeps the buffer gives wrong results.
+//
 // A run that gets stuck fails with what holds its frontiers back. But a worker that blocks on a channel
 // or a lock keeps the turn, so workers must wait for each other only through their dataflows.
 // Other goroutines may feed them through a [timely.Waker], but the seed does not decide when, so
