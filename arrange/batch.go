@@ -2,14 +2,12 @@ package arrange
 
 import (
 	"iter"
-
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // Batch is an immutable set of updates. It is consolidated: no two agree in key, value and time, and no difference is 0.
 // It is never empty, and is safe for concurrent use.
 type Batch[K, V any] struct {
-	stored *spine.Batch
+	stored *RawBatch
 	codec  *codec[K, V]
 }
 
@@ -22,7 +20,7 @@ func (b *Batch[K, V]) Keys() int { return b.stored.Keys() }
 // All yields the updates. Those of a key come together, sorted by value and then time. The order of the keys is unspecified.
 func (b *Batch[K, V]) All() iter.Seq[Update[K, V]] {
 	return func(yield func(Update[K, V]) bool) {
-		var columns spine.Updates
+		var columns Updates
 		for _, page := range b.stored.Pages() {
 			columns.Reset(b.codec.schema)
 			page.Unpack(&columns)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -19,7 +18,7 @@ type Update[K, V any] struct {
 // A codec turns updates into columns and back. It is safe for concurrent use.
 type codec[K, V any] struct {
 	key, val *record.Codec[Update[K, V]]
-	schema   spine.Schema
+	schema   Schema
 }
 
 func newCodec[K, V any](coordinates int) (*codec[K, V], error) {
@@ -28,11 +27,11 @@ func newCodec[K, V any](coordinates int) (*codec[K, V], error) {
 	if err := cmp.Or(keyErr, valErr); err != nil {
 		return nil, err
 	}
-	return &codec[K, V]{key, val, spine.Schema{Key: key.Shape(), Val: val.Shape(), Coordinates: coordinates}}, nil
+	return &codec[K, V]{key, val, Schema{Key: key.Shape(), Val: val.Shape(), Coordinates: coordinates}}, nil
 }
 
 // encode replaces the contents of columns.
-func (c *codec[K, V]) encode(columns *spine.Updates, updates []Update[K, V]) {
+func (c *codec[K, V]) encode(columns *Updates, updates []Update[K, V]) {
 	columns.Reset(c.schema)
 	c.key.Encode(&columns.Keys, updates)
 	c.val.Encode(&columns.Vals, updates)
@@ -44,7 +43,7 @@ func (c *codec[K, V]) encode(columns *spine.Updates, updates []Update[K, V]) {
 	}
 }
 
-func (c *codec[K, V]) decode(columns *spine.Updates) []Update[K, V] {
+func (c *codec[K, V]) decode(columns *Updates) []Update[K, V] {
 	updates := c.val.Decode(c.key.Decode(nil, &columns.Keys), &columns.Vals)
 	for i := range updates {
 		updates[i].Time, updates[i].Diff = columns.Time(i), int64(columns.Diffs.At(i))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -12,13 +11,13 @@ import (
 // number of times. It is not safe for concurrent use. A sum of differences that overflows is a panic.
 type Trace[K, V any] struct {
 	codec   *codec[K, V]
-	batcher *spine.Batcher
-	stored  *spine.Trace
+	batcher *Batcher
+	stored  *Spine
 	since   progress.Time
 
 	unpacked []Update[K, V] // added, and not yet given to the batcher
-	columns  spine.Updates  // scratch
-	finder   spine.Finder
+	columns  Updates        // scratch
+	finder   Finder
 }
 
 // NewTrace returns an empty trace whose times have some coordinates: one for the epoch, and one for each loop. It fails if K or V cannot be stored.
@@ -30,7 +29,7 @@ func NewTrace[K, V any](coordinates int) (*Trace[K, V], error) {
 	if err != nil {
 		return nil, fmt.Errorf("arrange: %w", err)
 	}
-	t := &Trace[K, V]{codec: codec, batcher: spine.NewBatcher(codec.schema), stored: spine.NewTrace(codec.schema)}
+	t := &Trace[K, V]{codec: codec, batcher: NewBatcher(codec.schema), stored: NewSpine(codec.schema)}
 	t.stored.Hold(func() (progress.Time, bool) { return t.since, true })
 	return t, nil
 }
@@ -39,10 +38,12 @@ func NewTrace[K, V any](coordinates int) (*Trace[K, V], error) {
 // It panics if that time is complete already, or has too many coordinates.
 func (t *Trace[K, V]) Add(u Update[K, V]) {
 	const updatesPerPage = 2048
-	if t.checkCoordinates(u.Time); !t.stored.Upper().LessEqual(u.Time) {
+	t.checkCoordinates(u.Time)
+	if !t.stored.Upper().LessEqual(u.Time) {
 		panic(fmt.Sprintf("arrange: an update at %v, but the trace is sealed to %v", u.Time, t.stored.Upper()))
 	}
-	if t.unpacked = append(t.unpacked, u); len(t.unpacked) == updatesPerPage {
+	t.unpacked = append(t.unpacked, u)
+	if len(t.unpacked) == updatesPerPage {
 		t.pack()
 	}
 }
@@ -65,13 +66,15 @@ func (t *Trace[K, V]) pack() {
 // or nil if there are none or all cancel. It panics if upper is behind that of an earlier call.
 func (t *Trace[K, V]) Seal(upper progress.Antichain[progress.Time]) *Batch[K, V] {
 	for _, time := range upper {
-		if t.checkCoordinates(time); !t.stored.Upper().LessEqual(time) {
+		t.checkCoordinates(time)
+		if !t.stored.Upper().LessEqual(time) {
 			panic(fmt.Sprintf("arrange: cannot seal to %v after %v", upper, t.stored.Upper()))
 		}
 	}
 	t.pack()
 	batch := t.batcher.Seal(upper)
-	if t.stored.Insert(batch, upper); batch == nil {
+	t.stored.Insert(batch, upper)
+	if batch == nil {
 		return nil
 	}
 	return &Batch[K, V]{batch, t.codec}
@@ -85,7 +88,7 @@ func (t *Trace[K, V]) CompactTo(since progress.Time) {
 }
 
 // Tidy does a bounded amount of the merging that an idle trace deserves, and reports whether there was any.
-func (t *Trace[K, V]) Tidy() bool { return t.stored.Tidy() }
+func (t *Trace[K, V]) Tidy() bool { return t.stored.MergeIdle() }
 
 // Batches returns all the sealed updates, oldest batch first.
 func (t *Trace[K, V]) Batches() (batches []*Batch[K, V]) {

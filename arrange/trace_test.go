@@ -13,8 +13,8 @@ import (
 )
 
 type (
-	update   = arrange.Update[string, int8]
-	frontier = progress.Antichain[progress.Time]
+	typedUpdate = arrange.Update[string, int8]
+	frontier    = progress.Antichain[progress.Time]
 )
 
 func newTrace(t *testing.T) *arrange.Trace[string, int8] {
@@ -26,14 +26,14 @@ func newTrace(t *testing.T) *arrange.Trace[string, int8] {
 	return trace
 }
 
-func accumulate(updates []update, at progress.Time, wanted func(update) bool) map[update]int64 {
-	counts := map[update]int64{}
+func accumulate(updates []typedUpdate, at progress.Time, wanted func(typedUpdate) bool) map[typedUpdate]int64 {
+	counts := map[typedUpdate]int64{}
 	for _, u := range updates {
 		if u.Time.LessEqual(at) && wanted(u) {
-			counts[update{Key: u.Key, Val: u.Val}] += u.Diff
+			counts[typedUpdate{Key: u.Key, Val: u.Val}] += u.Diff
 		}
 	}
-	maps.DeleteFunc(counts, func(_ update, n int64) bool { return n == 0 })
+	maps.DeleteFunc(counts, func(_ typedUpdate, n int64) bool { return n == 0 })
 	return counts
 }
 
@@ -41,10 +41,10 @@ func TestATraceAccumulatesAsAListDoes(t *testing.T) {
 	for seed := range uint64(12) {
 		random, trace := rand.New(rand.NewPCG(seed, 0)), newTrace(t)
 		someKey := func() string { return strings.Repeat("k", random.IntN(3)) + fmt.Sprint(random.IntN(5<<seed)) }
-		var list []update
+		var list []typedUpdate
 		for epoch := range uint64(10) {
 			for range random.IntN(2 << seed) {
-				u := update{Key: someKey(), Val: int8(random.IntN(4) - 2), Time: progress.Time{epoch + random.Uint64N(3), random.Uint64N(3)}, Diff: random.Int64N(5) - 2}
+				u := typedUpdate{Key: someKey(), Val: int8(random.IntN(4) - 2), Time: progress.Time{epoch + random.Uint64N(3), random.Uint64N(3)}, Diff: random.Int64N(5) - 2}
 				trace.Add(u)
 				list = append(list, u)
 			}
@@ -52,12 +52,12 @@ func TestATraceAccumulatesAsAListDoes(t *testing.T) {
 			if trace.CompactTo(progress.Time{epoch - min(epoch, random.Uint64N(3))}); random.IntN(2) == 0 {
 				trace.Tidy()
 			}
-			var stored []update
+			var stored []typedUpdate
 			for _, batch := range trace.Batches() {
 				stored = slices.AppendSeq(stored, batch.All())
 			}
 			at, key := progress.Time{epoch, random.Uint64N(3)}, someKey()
-			all, ofKey := func(update) bool { return true }, func(u update) bool { return u.Key == key }
+			all, ofKey := func(typedUpdate) bool { return true }, func(u typedUpdate) bool { return u.Key == key }
 			if !maps.Equal(accumulate(stored, at, all), accumulate(list, at, all)) {
 				t.Fatalf("seed %d: the batches differ from the list at %v", seed, at)
 			}
@@ -70,10 +70,10 @@ func TestATraceAccumulatesAsAListDoes(t *testing.T) {
 
 func TestABatchIsConsolidated(t *testing.T) {
 	trace := newTrace(t)
-	for _, u := range []update{{Key: "a", Val: 2, Diff: 1}, {Key: "b", Diff: 1}, {Key: "a", Val: -1, Diff: 1}, {Key: "b", Diff: -1}, {Key: "a", Val: 2, Diff: 2}} {
+	for _, u := range []typedUpdate{{Key: "a", Val: 2, Diff: 1}, {Key: "b", Diff: 1}, {Key: "a", Val: -1, Diff: 1}, {Key: "b", Diff: -1}, {Key: "a", Val: 2, Diff: 2}} {
 		trace.Add(u)
 	}
-	batch, want := trace.Seal(frontier{{1}}), []update{{Key: "a", Val: -1, Diff: 1}, {Key: "a", Val: 2, Diff: 3}}
+	batch, want := trace.Seal(frontier{{1}}), []typedUpdate{{Key: "a", Val: -1, Diff: 1}, {Key: "a", Val: 2, Diff: 3}}
 	if got := slices.Collect(batch.All()); !slices.Equal(got, want) || batch.Len() != 2 || batch.Keys() != 1 {
 		t.Errorf("got %v: %d updates of %d keys", got, batch.Len(), batch.Keys())
 	}
@@ -92,8 +92,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	trace := newTrace(t)
 	trace.Seal(frontier{{5}})
 	for want, mistake := range map[string]func(){
-		"is sealed to":     func() { trace.Add(update{Time: progress.Time{4}}) },
-		"more coordinates": func() { trace.Add(update{Time: progress.Time{5, 0, 1}}) },
+		"is sealed to":     func() { trace.Add(typedUpdate{Time: progress.Time{4}}) },
+		"more coordinates": func() { trace.Add(typedUpdate{Time: progress.Time{5, 0, 1}}) },
 		"cannot seal to":   func() { trace.Seal(frontier{{4}}) },
 	} {
 		func() {

@@ -1,8 +1,8 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -10,8 +10,8 @@ import (
 // trace and sent on the stream in one run of the operator that owns both. Inside a
 // loop the trace is the same, and the coordinates that it lacks read as zero.
 type arrangement struct {
-	batches *timely.Stream[*spine.Batch]
-	trace   *spine.Trace
+	batches *timely.Stream[*arrange.RawBatch]
+	trace   *arrange.Spine
 	// importers is shared by all who see this trace.
 	importers *[]*importer
 	// since is joined with each time that is read. It is zero unless the index is imported.
@@ -25,7 +25,7 @@ func (a *arrangement) input() kernel.Input {
 }
 
 // readBy returns a reader of the trace that lasts as long as op's dataflow.
-func (a *arrangement) readBy(op *timely.Operator, since func() (timely.Time, bool)) *spine.Reader {
+func (a *arrangement) readBy(op *timely.Operator, since func() (timely.Time, bool)) *arrange.Reader {
 	reader := a.trace.NewReader(since)
 	op.OnEnd(reader.Close)
 	return reader
@@ -96,9 +96,9 @@ func (a *arrangement) collection(by keying, of recordType) *untyped {
 	scope := a.batches.Scope()
 	c := &untyped{scope: scope, flatten: func() *timely.Stream[chunk] {
 		codec, _ := newSplitCodec(of, by) // The operator that filled the arrangement has checked the type.
-		var u spine.Updates
+		var u arrange.Updates
 		out := make([]chunk, 1)
-		return flatten(a.batches, func(page *spine.Page) []chunk {
+		return flatten(a.batches, func(page *arrange.Page) []chunk {
 			a.unpack(&u, page)
 			out[0] = chunk{codec.decode(&u.Keys, &u.Vals), padTimes(out[0].times, u.Times, scope), u.Diffs}
 			return out
@@ -108,7 +108,7 @@ func (a *arrangement) collection(by keying, of recordType) *untyped {
 	return c
 }
 
-func (a *arrangement) unpack(u *spine.Updates, page *spine.Page) {
+func (a *arrangement) unpack(u *arrange.Updates, page *arrange.Page) {
 	u.Reset(a.trace.Schema())
 	page.Unpack(u)
 	for c := range u.Times {

@@ -3,9 +3,9 @@ package differential
 import (
 	"reflect"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -28,12 +28,12 @@ func newSplitCodec(of recordType, by keying) (c *splitCodec, err error) {
 	return c, err
 }
 
-func (c *splitCodec) schema(s *timely.Scope) spine.Schema {
-	return spine.Schema{Key: c.key.Shape(), Val: c.val.Shape(), Coordinates: s.Coordinates()}
+func (c *splitCodec) schema(s *timely.Scope) arrange.Schema {
+	return arrange.Schema{Key: c.key.Shape(), Val: c.val.Shape(), Coordinates: s.Coordinates()}
 }
 
 // encode replaces the keys and values of u.
-func (c *splitCodec) encode(u *spine.Updates, in *chunk) {
+func (c *splitCodec) encode(u *arrange.Updates, in *chunk) {
 	if reflect.TypeOf(in.records) != reflect.TypeOf(c.decoded) {
 		panic("differential: a collection was converted to one of another type")
 	}

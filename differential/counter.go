@@ -1,8 +1,8 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -27,7 +27,7 @@ func recount(op *timely.Operator, input *arrangement, weigh kernel.Weigher, logi
 type countOperator struct {
 	in      batchInlet
 	upper   func() timely.Frontier
-	input   *spine.Reader
+	input   *arrange.Reader
 	counter *kernel.Counter
 	writer  *traceWriter
 }

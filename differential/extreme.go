@@ -3,9 +3,9 @@ package differential
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -38,7 +38,7 @@ func extremes[K, V any](c *Collection[Pair[K, V]], name string, x kernel.Extreme
 		op.Fail(fmt.Errorf("cannot keep %d values", x.Count))
 	}
 	keep.Setting(op, fmt.Sprint(x.Count, " of each key"))
-	return pairsOf[K, V](reduce(op, input, input.trace.Schema().Val, func(output spine.Schema) kernel.Reducer {
+	return pairsOf[K, V](reduce(op, input, input.trace.Schema().Val, func(output arrange.Schema) kernel.Reducer {
 		return kernel.NewExtremeReducer(input.input(), output, x)
 	}))
 }

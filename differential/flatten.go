@@ -3,7 +3,7 @@ package differential
 import (
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -12,11 +12,11 @@ const pagesPerRun = 16
 
 // flatten returns the updates of a stream of batches, a page at a time. Between processes it yields within
 // a large batch, so that congestion can hold it back. Otherwise it is fused, which saves a queue.
-func flatten(batches *timely.Stream[*spine.Batch], decode func(*spine.Page) []chunk) *timely.Stream[chunk] {
+func flatten(batches *timely.Stream[*arrange.RawBatch], decode func(*arrange.Page) []chunk) *timely.Stream[chunk] {
 	if batches.Scope().Worker().Distributed() {
 		return flattenInSteps(batches, decode)
 	}
-	return timely.Fuse(batches, "Flatten", func(_ timely.Stamp, batches []*spine.Batch, emit func([]chunk)) {
+	return timely.Fuse(batches, "Flatten", func(_ timely.Stamp, batches []*arrange.RawBatch, emit func([]chunk)) {
 		for _, batch := range batches {
 			for _, page := range batch.Pages() {
 				emit(decode(page))
@@ -25,13 +25,13 @@ func flatten(batches *timely.Stream[*spine.Batch], decode func(*spine.Page) []ch
 	})
 }
 
-func flattenInSteps(batches *timely.Stream[*spine.Batch], decode func(*spine.Page) []chunk) *timely.Stream[chunk] {
+func flattenInSteps(batches *timely.Stream[*arrange.RawBatch], decode func(*arrange.Page) []chunk) *timely.Stream[chunk] {
 	op := timely.NewOperator(batches.Scope(), "Flatten")
 	in, out := timely.NewInlet(op, batches), timely.NewOutlet[chunk](op)
 	held := out.NewCapabilitySet()
 	// The pages are what is left of one message, which had that stamp.
 	var stamp timely.Stamp
-	var pages []*spine.Page
+	var pages []*arrange.Page
 	refill := func() bool {
 		for s, batches := range in.Messages() {
 			stamp = append(stamp[:0], s...)

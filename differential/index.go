@@ -1,8 +1,8 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -17,11 +17,11 @@ func newIndex(c *untyped, by keying, name string, of recordType) *arrangement {
 	schema := codec.schema(c.scope)
 	x := &indexer{
 		in:      parcelInlet(op, parcelsOf(updates, name, codec), codec),
-		batcher: spine.NewBatcher(schema),
+		batcher: arrange.NewBatcher(schema),
 		writer:  newTraceWriter(op, schema),
 	}
 	x.in.Watch()
-	keepWaiting(op, record.Layout(codec.record), x.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
+	keepWaiting(op, record.Layout(codec.record), x.batcher.Pages, func(pages []*arrange.Page, share arrange.Share) {
 		x.batcher.Restore(pages, share)
 		x.writer.owe(x.batcher.Waiting())
 	})
@@ -30,7 +30,7 @@ func newIndex(c *untyped, by keying, name string, of recordType) *arrangement {
 	return x.writer.arrangement()
 }
 
-func usageOf(b *spine.Batcher) func(*timely.Usage) {
+func usageOf(b *arrange.Batcher) func(*timely.Usage) {
 	return func(u *timely.Usage) {
 		updates, bytes := b.Size()
 		u.Records, u.Bytes = u.Records+updates, u.Bytes+bytes
@@ -40,7 +40,7 @@ func usageOf(b *spine.Batcher) func(*timely.Usage) {
 // indexer collects updates, and makes a batch of them as their times complete.
 type indexer struct {
 	in      *timely.Inlet[parcel]
-	batcher *spine.Batcher
+	batcher *arrange.Batcher
 	writer  *traceWriter
 }
 

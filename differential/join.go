@@ -3,9 +3,9 @@ package differential
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -74,14 +74,14 @@ const matchesPerRun = 16 * chunkRows
 // already taken from the other side. So every pair of batches meets exactly once.
 type joinOperator struct {
 	operator *timely.Operator
-	inlets   [2]*timely.Inlet[*spine.Batch]
-	readers  [2]*spine.Reader
+	inlets   [2]*timely.Inlet[*arrange.RawBatch]
+	readers  [2]*arrange.Reader
 	matchSender
 
 	// The message in hand: its side, its times, and its batches not yet started.
 	side    kernel.Side
 	stamp   timely.Stamp
-	batches []*spine.Batch
+	batches []*arrange.RawBatch
 }
 
 func newJoinOperator(op *timely.Operator, left, right *arrangement, combine func(*kernel.Matches) chunk) *untyped {

@@ -3,8 +3,8 @@ package differential
 import (
 	"errors"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -75,7 +75,7 @@ func applyCommands[K, V any](commands *Collection[command[K, V]]) *Collection[Pa
 	reader := output.readBy(op, func() (timely.Time, bool) { return meetOf(in.inlet.Frontier()) })
 	in.inlet.Watch()
 	op.OnRun(func() {
-		var batch *spine.Batch
+		var batch *arrange.RawBatch
 		if fresh := in.drain(&writer.owed); len(fresh) > 0 {
 			batch = upserter.Apply(fresh, reader.Batches())
 			clear(fresh)

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -38,7 +38,7 @@ func check[T, K any](c *Collection[T], key func(T) K, index *arrangement, rule k
 	if l.schema.Coordinates == 1 {
 		sieve := kernel.NewSieve(l.schema, index.input(), rule)
 		l.operator.OnUsage(func(u *timely.Usage) { u.Work += sieve.Work() })
-		l.sift = func(page *spine.Page) chunk {
+		l.sift = func(page *arrange.Page) chunk {
 			u := sieve.Sift(page, l.reader.Batches())
 			return chunk{prefixes(&u.Vals), u.Times, u.Diffs}
 		}
@@ -67,16 +67,16 @@ func newLookup[T, K any](c *Collection[T], key func(T) K, index *arrangement, ru
 type lookupOperator struct {
 	operator *timely.Operator
 	changes  *timely.Inlet[parcel]
-	batches  *timely.Inlet[*spine.Batch]
-	reader   *spine.Reader
+	batches  *timely.Inlet[*arrange.RawBatch]
+	reader   *arrange.Reader
 	upper    func() timely.Frontier
-	batcher  *spine.Batcher
+	batcher  *arrange.Batcher
 	matchSender
 
 	// sift, if not nil, matches a page of changes that are all ready, with no need of the batcher and the joiner.
-	sift func(*spine.Page) chunk
+	sift func(*arrange.Page) chunk
 
-	schema   spine.Schema // of the changes
+	schema   arrange.Schema // of the changes
 	unsummed uint
 	owed     timely.Frontier // of the changes in the batcher and the joiner
 	unready  timely.Frontier // scratch
@@ -92,12 +92,12 @@ func newLookupOperator(op *timely.Operator, changes *untyped, name string, codec
 	l.changes = parcelInlet(op, parcelsOf(changes.updates(), name, codec), codec)
 	l.batches, l.upper = timely.NewInlet(op, index.batches), index.upper
 	l.batches.Watch()
-	l.batcher = spine.NewBatcher(schema)
+	l.batcher = arrange.NewBatcher(schema)
 	l.reader = index.readBy(op, func() (timely.Time, bool) {
 		meet, open := meetOf(l.changes.Frontier(), l.owed)
 		return kernel.DeltaFloor(meet), open
 	})
-	keepWaiting(op, record.Layout(codec.record), l.batcher.Pages, func(pages []*spine.Page, share spine.Share) {
+	keepWaiting(op, record.Layout(codec.record), l.batcher.Pages, func(pages []*arrange.Page, share arrange.Share) {
 		l.batcher.Restore(pages, share)
 		l.owed = append(l.owed[:0], l.batcher.Waiting()...)
 		l.held.Replace(l.owed)

@@ -1,8 +1,8 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -22,7 +22,7 @@ func binsOf(worker, workers int) (first, last uint64) {
 // parcel is encoded updates whose keys belong to one worker.
 type parcel struct {
 	worker int
-	page   *spine.Page
+	page   *arrange.Page
 }
 
 func (p parcel) route() uint64 { return uint64(p.worker) }
@@ -34,7 +34,7 @@ func (p parcel) Records() int { return p.page.Len() }
 func (p *parcel) AppendBinary(dst []byte) ([]byte, error) { return p.page.AppendBinary(dst) }
 
 func (p *parcel) UnmarshalBinary(data []byte) error {
-	p.page = new(spine.Page)
+	p.page = new(arrange.Page)
 	return p.page.UnmarshalBinary(data)
 }
 
@@ -56,7 +56,7 @@ func (p parcel) addTimes(owed *timely.Frontier, stamp timely.Stamp) {
 // parcelsOf encodes updates where they are made, so that what crosses between workers
 // is compact, immutable and free of Go types.
 func parcelsOf(s *timely.Stream[chunk], name string, codec *splitCodec) *timely.Stream[parcel] {
-	var u spine.Updates
+	var u arrange.Updates
 	coordinates := s.Scope().Coordinates()
 	d := dealer{hands: make([][]int, s.Scope().Worker().Peers())}
 	return timely.Fuse(s, name, func(_ timely.Stamp, chunks []chunk, emit func([]parcel)) {
@@ -76,11 +76,11 @@ func parcelsOf(s *timely.Stream[chunk], name string, codec *splitCodec) *timely.
 type dealer struct {
 	hands   [][]int // for each worker, the positions of its updates
 	hashes  []uint64
-	hand    spine.Updates
+	hand    arrange.Updates
 	parcels []parcel
 }
 
-func (d *dealer) deal(u *spine.Updates) []parcel {
+func (d *dealer) deal(u *arrange.Updates) []parcel {
 	d.parcels = d.parcels[:0]
 	workers := uint64(len(d.hands))
 	if workers == 1 {
@@ -103,7 +103,7 @@ func (d *dealer) deal(u *spine.Updates) []parcel {
 }
 
 // add sums repeats where they are made, so that the owner of a few hot keys does not have to.
-func (d *dealer) add(worker int, u *spine.Updates) {
+func (d *dealer) add(worker int, u *arrange.Updates) {
 	if page := u.Pack().Condense(); page != nil {
 		d.parcels = append(d.parcels, parcel{worker, page})
 	}

@@ -3,8 +3,8 @@ package differential
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/keep"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -16,14 +16,14 @@ func (a *arrangement) recall() *arrangement {
 		return a
 	}
 	op := timely.NewOperator(scope, "Recall")
-	in, out := timely.NewInlet(op, a.batches), timely.NewOutlet[*spine.Batch](op)
+	in, out := timely.NewInlet(op, a.batches), timely.NewOutlet[*arrange.RawBatch](op)
 	hold := a.trace.Hold(func() (timely.Time, bool) {
 		since, _ := meetOf(a.trace.Upper())
 		since[0] = max(since[0], 1) - 1
 		return since, true
 	})
 	op.OnEnd(hold.Close)
-	var restored []*spine.Batch
+	var restored []*arrange.RawBatch
 	keep.Of(op).Add(op, keep.State{Load: func([]keep.Stored) error {
 		restored = slices.Clone(a.trace.Batches())
 		return nil

@@ -1,11 +1,11 @@
 package differential
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -30,8 +30,8 @@ func Reduce[K, V, R any](c *Collection[Pair[K, V]], f func(key K, values []Count
 }
 
 // withLogic returns a way to make a general reducer of input.
-func withLogic(input *arrangement, logic kernel.Logic) func(spine.Schema) kernel.Reducer {
-	return func(output spine.Schema) kernel.Reducer {
+func withLogic(input *arrangement, logic kernel.Logic) func(arrange.Schema) kernel.Reducer {
+	return func(output arrange.Schema) kernel.Reducer {
 		return kernel.NewReducer(input.input(), output, logic)
 	}
 }
@@ -92,8 +92,8 @@ func (l *typedLogic[K, V, R]) apply(g *kernel.Group) {
 }
 
 // reduce makes op a reduction of input to values of the given shape.
-func reduce(op *timely.Operator, input *arrangement, result column.Shape, newReducer func(output spine.Schema) kernel.Reducer) *arrangement {
-	schema := spine.Schema{Key: input.trace.Schema().Key, Val: result, Coordinates: input.batches.Scope().Coordinates()}
+func reduce(op *timely.Operator, input *arrangement, result column.Shape, newReducer func(output arrange.Schema) kernel.Reducer) *arrangement {
+	schema := arrange.Schema{Key: input.trace.Schema().Key, Val: result, Coordinates: input.batches.Scope().Coordinates()}
 	r := &reduceOperator{
 		in: batchInlet{inlet: timely.NewInlet(op, input.batches)}, upper: input.upper,
 		reducer: newReducer(schema), writer: newTraceWriter(op, schema),
@@ -102,7 +102,7 @@ func reduce(op *timely.Operator, input *arrangement, result column.Shape, newRed
 	output := r.writer.arrangement()
 	r.input, r.output = input.readBy(op, since), output.readBy(op, since)
 	r.in.inlet.Watch()
-	keepWaiting(op, "postponed keys", r.reducer.Backlog, func(pages []*spine.Page, share spine.Share) {
+	keepWaiting(op, "postponed keys", r.reducer.Backlog, func(pages []*arrange.Page, share arrange.Share) {
 		r.reducer.Restore(pages, share)
 		r.writer.owe(r.reducer.Postponed())
 	})
@@ -114,7 +114,7 @@ func reduce(op *timely.Operator, input *arrangement, result column.Shape, newRed
 type reduceOperator struct {
 	in            batchInlet
 	upper         func() timely.Frontier
-	input, output *spine.Reader
+	input, output *arrange.Reader
 	reducer       kernel.Reducer
 	writer        *traceWriter
 }
@@ -138,12 +138,12 @@ func (r *reduceOperator) run() {
 
 // batchInlet is the inlet of an operator that takes all waiting batches at once.
 type batchInlet struct {
-	inlet *timely.Inlet[*spine.Batch]
-	fresh []*spine.Batch
+	inlet *timely.Inlet[*arrange.RawBatch]
+	fresh []*arrange.RawBatch
 }
 
 // drain adds the batches' times to owed. The caller should clear the slice when it is done.
-func (in *batchInlet) drain(owed *timely.Frontier) []*spine.Batch {
+func (in *batchInlet) drain(owed *timely.Frontier) []*arrange.RawBatch {
 	in.fresh = in.fresh[:0]
 	for stamp, batches := range in.inlet.Messages() {
 		for _, t := range stamp {

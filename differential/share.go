@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/fault"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -14,7 +14,7 @@ import (
 // it. By default the index forgets all history before the last complete time.
 type Shared[K, V any] struct {
 	source *arrangement
-	hold   *spine.Reader // nil once closed
+	hold   *arrange.Reader // nil once closed
 	// floor is the earliest time at which the index is sure to be right.
 	floor  timely.Time
 	pinned bool
@@ -95,18 +95,18 @@ func (s *Shared[K, V]) Import(scope *timely.Scope, since timely.Time) *Collectio
 // importer sends a trace's batches in another dataflow, first those that it has and then each new one.
 type importer struct {
 	operator *timely.Operator
-	out      *timely.Outlet[*spine.Batch]
+	out      *timely.Outlet[*arrange.RawBatch]
 	held     *timely.CapabilitySet
-	trace    *spine.Trace
+	trace    *arrange.Spine
 	since    timely.Time
-	queue    []*spine.Batch
+	queue    []*arrange.RawBatch
 	// hold keeps the trace as it is until the dataflow is built, and its own readers take over.
-	hold  *spine.Reader
+	hold  *arrange.Reader
 	upper timely.Frontier // scratch
 }
 
 func newImporter(op *timely.Operator, source *arrangement, since timely.Time) *importer {
-	out := timely.NewOutlet[*spine.Batch](op)
+	out := timely.NewOutlet[*arrange.RawBatch](op)
 	im := &importer{
 		operator: op, out: out, held: out.NewCapabilitySet(),
 		trace: source.trace, since: since, queue: slices.Clone(source.trace.Batches()),
@@ -122,7 +122,7 @@ func newImporter(op *timely.Operator, source *arrangement, since timely.Time) *i
 }
 
 // offer follows each write to the trace. The batch may be nil.
-func (im *importer) offer(batch *spine.Batch) {
+func (im *importer) offer(batch *arrange.RawBatch) {
 	if batch != nil {
 		im.queue = append(im.queue, batch)
 	}

@@ -1,14 +1,14 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // traceWriter is the output of an operator that owns an arrangement.
 type traceWriter struct {
-	trace *spine.Trace
-	out   *timely.Outlet[*spine.Batch]
+	trace *arrange.Spine
+	out   *timely.Outlet[*arrange.RawBatch]
 	held  *timely.CapabilitySet
 	// owed is the least times at which the operator may have updates to write.
 	owed      timely.Frontier
@@ -16,16 +16,16 @@ type traceWriter struct {
 	log       *timely.ArrangementLog
 
 	stamp timely.Stamp
-	batch [1]*spine.Batch
+	batch [1]*arrange.RawBatch
 }
 
-func newTraceWriter(op *timely.Operator, schema spine.Schema) *traceWriter {
-	out := timely.NewOutlet[*spine.Batch](op)
-	w := &traceWriter{trace: spine.NewTrace(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
+func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
+	out := timely.NewOutlet[*arrange.RawBatch](op)
+	w := &traceWriter{trace: arrange.NewSpine(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
 	if w.log != nil {
 		w.trace.OnMerge(w.log.Merged)
 	}
-	op.OnIdle(w.trace.Tidy)
+	op.OnIdle(w.trace.MergeIdle)
 	keepTrace(op, w.trace)
 	op.OnUsage(func(u *timely.Usage) {
 		u.Records, u.Bytes, u.Work = u.Records+w.trace.Len(), u.Bytes+w.trace.Bytes(), u.Work+w.trace.Work()
@@ -39,7 +39,7 @@ func (w *traceWriter) arrangement() *arrangement {
 
 // write publishes the updates, if any, that upper completes, and keeps capabilities
 // for those still owed.
-func (w *traceWriter) write(batch *spine.Batch, upper, stillOwed timely.Frontier) {
+func (w *traceWriter) write(batch *arrange.RawBatch, upper, stillOwed timely.Frontier) {
 	w.trace.Insert(batch, upper)
 	for _, im := range w.importers {
 		im.offer(batch)

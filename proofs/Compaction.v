@@ -1,4 +1,4 @@
-(** Advancing times to a frontier, so that more updates cancel: internal/spine/trace.go.
+(** Advancing times to a frontier, so that more updates cancel: arrange/spine.go.
 
     The rule for any lattice, [advance], is that of differential dataflow. Gyre uses the
     cheaper [compact]. It is correct in any lattice, and in a distributive one, as the

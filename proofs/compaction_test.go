@@ -4,7 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 )
 
 // The rows come from the rule for any lattice, so this also shows that the meet loses nothing.
@@ -16,12 +17,12 @@ func TestCompactionMatchesTheModel(t *testing.T) {
 	}
 }
 
-var schema = spine.Schema{Key: spine.Shape{Words: 1}, Val: spine.Shape{Words: 1}, Coordinates: 3}
+var schema = arrange.Schema{Key: column.Shape{Words: 1}, Val: column.Shape{Words: 1}, Coordinates: 3}
 
 // compacted returns what a merge makes of each time, in a trace with a reader at each element
 // of the frontier.
 func compacted(times, frontier []Time) []Time {
-	trace := spine.NewTrace(schema)
+	trace := arrange.NewSpine(schema)
 	for _, since := range frontier {
 		// So much waste makes the trace merge everything as soon as it can.
 		trace.Hold(func() (Time, bool) { return since, true }).Wasted(1000)
@@ -29,7 +30,7 @@ func compacted(times, frontier []Time) []Time {
 	for range 3 { // The third insertion merges the first two.
 		trace.Insert(oneKeyEach(times), nil)
 	}
-	var merged spine.Updates
+	var merged arrange.Updates
 	merged.Reset(schema)
 	for _, page := range trace.Batches()[0].Pages() {
 		page.Unpack(&merged)
@@ -41,8 +42,8 @@ func compacted(times, frontier []Time) []Time {
 	return advanced
 }
 
-func oneKeyEach(times []Time) *spine.Batch {
-	var updates spine.Updates
+func oneKeyEach(times []Time) *arrange.RawBatch {
+	var updates arrange.Updates
 	updates.Reset(schema)
 	for key, t := range times {
 		updates.Keys.Words[0].Append(uint64(key))
@@ -52,7 +53,7 @@ func oneKeyEach(times []Time) *spine.Batch {
 			updates.Times[c].Append(t[c])
 		}
 	}
-	batcher := spine.NewBatcher(schema)
+	batcher := arrange.NewBatcher(schema)
 	batcher.Add(updates.Pack())
 	return batcher.Seal(nil)
 }

@@ -5,18 +5,19 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 const keys = 10_000
 
-var input = kernel.Input{Schema: spine.Schema{Key: spine.Shape{Words: 1}, Val: spine.Shape{Words: 1}, Coordinates: 2}}
+var input = kernel.Input{Schema: arrange.Schema{Key: column.Shape{Words: 1}, Val: column.Shape{Words: 1}, Coordinates: 2}}
 
 // batch has some random values for each key, at random times whose coordinates are below spread.
-func batch(values int, spread uint64) *spine.Batch {
+func batch(values int, spread uint64) *arrange.RawBatch {
 	r := rand.New(rand.NewPCG(uint64(values), spread))
-	var u spine.Updates
+	var u arrange.Updates
 	u.Reset(input.Schema)
 	for i := range keys * values {
 		u.Keys.Words[0].Append(uint64(i % keys))
@@ -25,7 +26,7 @@ func batch(values int, spread uint64) *spine.Batch {
 		u.Times[1].Append(r.Uint64N(spread))
 		u.Diffs.Append(1)
 	}
-	batcher := spine.NewBatcher(input.Schema)
+	batcher := arrange.NewBatcher(input.Schema)
 	batcher.Add(u.Pack())
 	return batcher.Seal(nil)
 }
@@ -45,7 +46,7 @@ func byTimes(b *testing.B, prepare func(spread uint64) (run func())) {
 
 func BenchmarkJoin(b *testing.B) {
 	byTimes(b, func(spread uint64) func() {
-		fresh, others := batch(1, spread), []*spine.Batch{batch(10, spread)}
+		fresh, others := batch(1, spread), []*arrange.RawBatch{batch(10, spread)}
 		joiner := kernel.NewJoiner(input, input, input.Coordinates, kernel.All)
 		return func() {
 			joiner.Start(kernel.Left, fresh, others)
@@ -58,7 +59,7 @@ func BenchmarkJoin(b *testing.B) {
 
 func BenchmarkReduce(b *testing.B) {
 	byTimes(b, func(spread uint64) func() {
-		fresh := []*spine.Batch{batch(10, spread)}
+		fresh := []*arrange.RawBatch{batch(10, spread)}
 		reducer := kernel.NewExtremeReducer(input, input.Schema, kernel.Extreme{Count: 1})
 		return func() { reducer.Reduce(fresh, fresh, nil, nil) }
 	})

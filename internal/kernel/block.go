@@ -3,14 +3,14 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
 // Input is the form of a collection that a kernel reads.
 type Input struct {
-	spine.Schema
+	arrange.Schema
 	// Since is joined with each time that is read.
 	Since progress.Time
 }
@@ -21,7 +21,7 @@ const blockKeys = 512
 // block is the updates of a block of keys in one collection, grouped by key. Loading
 // them page by page, not key by key, is what keeps the loops tight.
 type block[T coords] struct {
-	finder spine.Finder
+	finder arrange.Finder
 	// Key k's entries are those from starts[k] to starts[k+1].
 	starts  []int
 	entries []entry[T]
@@ -29,7 +29,7 @@ type block[T coords] struct {
 	values  *dictionary
 	// A value that has to be interned is left in its page. The entry then has the page's
 	// position in this list in its high half, and the value's position in its low half.
-	pages []*spine.Page
+	pages []*arrange.Page
 	since T
 	read  int // how many updates it has ever loaded
 }
@@ -39,7 +39,7 @@ func newBlock[T coords](values *dictionary, since progress.Time) block[T] {
 }
 
 // find looks the keys up, and counts their updates.
-func (b *block[T]) find(batches []*spine.Batch, keys *column.Records) {
+func (b *block[T]) find(batches []*arrange.RawBatch, keys *column.Records) {
 	b.finder.Find(batches, keys)
 	// Until load, the count of key k is in starts[k+1].
 	b.starts = append(b.starts[:0], make([]int, keys.Len()+1)...)
@@ -77,7 +77,7 @@ func (b *block[T]) load() {
 }
 
 // loadPage copies each hit's updates to the entries from next[hit.Key] on.
-func (b *block[T]) loadPage(page *spine.Page, hits []spine.Hit, next []int) {
+func (b *block[T]) loadPage(page *arrange.Page, hits []arrange.Hit, next []int) {
 	vals, times, diffs := page.Vals(), page.Times(), page.Diffs()
 	// Most columns are constant, so only the others are read for each update.
 	e := entry[T]{val: uint64(len(b.pages)) << 32, diff: int64(diffs.Min), time: b.since}

@@ -3,10 +3,10 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // Weigher replaces each count by that which the output should have. Element i of either slice is a
@@ -17,24 +17,24 @@ type Weigher func(keys *column.Records, before, after []int64)
 // update then takes its key from one count to the next. So the output follows from the input alone, a
 // page at a time, and does not have to be stored.
 type Counter struct {
-	schema spine.Schema
+	schema arrange.Schema
 	weigh  Weigher
 
-	page          spine.Updates
+	page          arrange.Updates
 	starts        []int // of each key's updates in page
 	keys          column.Records
-	finder        spine.Finder
+	finder        arrange.Finder
 	before, after []int64 // for each update
 	kept          []int
 	entries       []entry[[1]uint64]
 	sorter        sorter[[1]uint64]
-	result        spine.Builder
+	result        arrange.Builder
 	read          int
 }
 
 // NewCounter returns a counter whose output has each key as often as weigh says or, if weigh is nil,
 // once with its count for a value. The schema is that of both input and output.
-func NewCounter(schema spine.Schema, weigh Weigher) *Counter {
+func NewCounter(schema arrange.Schema, weigh Weigher) *Counter {
 	c := &Counter{schema: schema, weigh: weigh}
 	c.result.Reset(schema)
 	return c
@@ -44,7 +44,7 @@ func NewCounter(schema spine.Schema, weigh Weigher) *Counter {
 func (c *Counter) Work() int { return c.read }
 
 // Count returns the output's updates for a batch that follows the earlier ones, or nil.
-func (c *Counter) Count(fresh *spine.Batch, earlier []*spine.Batch) *spine.Batch {
+func (c *Counter) Count(fresh *arrange.RawBatch, earlier []*arrange.RawBatch) *arrange.RawBatch {
 	for _, page := range fresh.Pages() {
 		c.page.Reset(c.schema)
 		page.Unpack(&c.page)
@@ -60,7 +60,7 @@ func (c *Counter) Count(fresh *spine.Batch, earlier []*spine.Batch) *spine.Batch
 }
 
 // accumulate finds the count of each update's key, before and after it.
-func (c *Counter) accumulate(earlier []*spine.Batch) {
+func (c *Counter) accumulate(earlier []*arrange.RawBatch) {
 	n, keys := c.page.Len(), &c.page.Keys
 	if c.starts = keys.AppendStarts(c.starts[:0]); len(c.starts) < n {
 		c.keys.Reset(c.schema.Key)
@@ -88,7 +88,7 @@ func (c *Counter) accumulate(earlier []*spine.Batch) {
 	}
 }
 
-func (c *Counter) writeWeights(page *spine.Page) {
+func (c *Counter) writeWeights(page *arrange.Page) {
 	c.weigh(&c.page.Keys, c.before, c.after)
 	c.kept = c.kept[:0]
 	changes, same := c.after[:0], true

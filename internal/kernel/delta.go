@@ -3,8 +3,8 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -26,7 +26,7 @@ const (
 )
 
 // hides reports whether the rule lets no update on the left, up to the latest, meet any on the right.
-func (r Rule) hides(latest progress.Time, right *spine.Batch) bool {
+func (r Rule) hides(latest progress.Time, right *arrange.RawBatch) bool {
 	if r == All {
 		return false
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // dictionary stands a word in for each of one key's values, so that the kernels
@@ -44,7 +44,7 @@ func newDictionary(shape column.Shape) *dictionary {
 }
 
 // prepare chooses the way for a block of keys, whose values will all come from the finders' pages.
-func (d *dictionary) prepare(finders ...*spine.Finder) {
+func (d *dictionary) prepare(finders ...*arrange.Finder) {
 	if d.way == narrow {
 		return
 	}

@@ -3,9 +3,9 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -28,7 +28,7 @@ type directJoin struct {
 
 // span is one key's updates in a page.
 type span struct {
-	page   *spine.Page
+	page   *arrange.Page
 	lo, hi int
 }
 
@@ -38,7 +38,7 @@ type spanPair struct {
 }
 
 // claim takes over the keys that it can, and sets their counts to zero.
-func (d *directJoin) claim(side Side, fresh, others *spine.Finder, counts []int) {
+func (d *directJoin) claim(side Side, fresh, others *arrange.Finder, counts []int) {
 	d.release()
 	d.hitsOfKey = append(d.hitsOfKey[:0], make([]int, len(counts))...)
 	d.fresh = append(d.fresh, make([]span, len(counts))...)
@@ -54,7 +54,7 @@ func (d *directJoin) claim(side Side, fresh, others *spine.Finder, counts []int)
 	}
 	for page, hits := range others.All() {
 		oneTime := !slices.ContainsFunc(page.Times(), func(c column.Packed) bool { return !c.Constant() })
-		var seen *spine.Page // the last fresh page that sees all of this one
+		var seen *arrange.Page // the last fresh page that sees all of this one
 		for _, hit := range hits {
 			own := d.fresh[hit.Key]
 			if own.page == nil || d.hitsOfKey[hit.Key] > 1 || !oneTime && hit.Hi-hit.Lo > 1 || own.page != seen && !d.seesAll(own.page, page) {
@@ -68,7 +68,7 @@ func (d *directJoin) claim(side Side, fresh, others *spine.Finder, counts []int)
 	}
 }
 
-func (d *directJoin) seesAll(fresh, other *spine.Page) bool {
+func (d *directJoin) seesAll(fresh, other *arrange.Page) bool {
 	if d.rule == All {
 		return true
 	}
@@ -86,7 +86,7 @@ func (d *directJoin) busy() bool { return d.next < len(d.pairs) }
 
 // match writes up to limit matches, all from the same two pages, and returns how many.
 func (d *directJoin) match(out *Matches, keys *column.Records, limit int) int {
-	pages := [2]*spine.Page{d.pairs[d.next].spans[Left].page, d.pairs[d.next].spans[Right].page}
+	pages := [2]*arrange.Page{d.pairs[d.next].spans[Left].page, d.pairs[d.next].spans[Right].page}
 	n := d.listRows(pages, limit)
 	out.Keys.Gather(keys, d.keys)
 	for side, page := range pages {
@@ -104,7 +104,7 @@ func (d *directJoin) match(out *Matches, keys *column.Records, limit int) int {
 }
 
 // listRows lists the key and the two rows of each match.
-func (d *directJoin) listRows(pages [2]*spine.Page, limit int) (n int) {
+func (d *directJoin) listRows(pages [2]*arrange.Page, limit int) (n int) {
 	keys, lefts, rights := d.keys[:0], d.rows[Left][:0], d.rows[Right][:0]
 	for ; d.busy() && n < limit; d.next, d.done = d.next+1, 0 {
 		pair := &d.pairs[d.next]

@@ -1,8 +1,8 @@
 package kernel
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // entry is an update of the current key. Its value is an id from a dictionary.
@@ -30,7 +30,7 @@ func reverse[T coords](entries []entry[T]) {
 }
 
 // writeKey adds one key's sorted and consolidated entries, whose ids are in order, to a batch.
-func writeKey[T coords](b *spine.Builder, key *column.Row, entries []entry[T], values *dictionary) {
+func writeKey[T coords](b *arrange.Builder, key *column.Row, entries []entry[T], values *dictionary) {
 	b.Keys.Repeat(key, len(entries))
 	writeValues(&b.Vals, entries, values)
 	for i := range entries {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // Extreme selects a key's least or greatest values, among those with a positive count, until
@@ -68,15 +68,15 @@ func (e *evaluator[T]) loadLazily(k int, floor *T) {
 	}
 }
 
-func (l *lazyReader[T]) read(found *spine.Finder, k, depth int, fromTop bool) {
+func (l *lazyReader[T]) read(found *arrange.Finder, k, depth int, fromTop bool) {
 	b := &l.block
 	b.entries, b.pages, l.edges = b.entries[:0], b.pages[:0], l.edges[:0]
 	for page, hits := range found.All() {
-		i, ok := slices.BinarySearchFunc(hits, k, func(h spine.Hit, k int) int { return cmp.Compare(h.Key, k) })
+		i, ok := slices.BinarySearchFunc(hits, k, func(h arrange.Hit, k int) int { return cmp.Compare(h.Key, k) })
 		if !ok {
 			continue
 		}
-		hit, start := spine.Hit{Lo: hits[i].Lo, Hi: hits[i].Hi}, len(b.entries)
+		hit, start := arrange.Hit{Lo: hits[i].Lo, Hi: hits[i].Hi}, len(b.entries)
 		switch {
 		case hit.Hi-hit.Lo <= depth:
 		case fromTop:
@@ -85,7 +85,7 @@ func (l *lazyReader[T]) read(found *spine.Finder, k, depth int, fromTop bool) {
 			hit.Hi, l.edges = hit.Lo+depth, append(l.edges, start+depth-1)
 		}
 		b.entries = slices.Grow(b.entries, hit.Hi-hit.Lo)[:start+hit.Hi-hit.Lo]
-		b.loadPage(page, []spine.Hit{hit}, []int{start})
+		b.loadPage(page, []arrange.Hit{hit}, []int{start})
 	}
 	b.starts = append(b.starts[:0], 0, len(b.entries))
 }

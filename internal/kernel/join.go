@@ -3,9 +3,9 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -35,7 +35,7 @@ type Matches struct {
 // Joiner matches one side's new batch with the other side's earlier ones.
 type Joiner interface {
 	// Start begins a join. The last one must have finished.
-	Start(side Side, fresh *spine.Batch, others []*spine.Batch)
+	Start(side Side, fresh *arrange.RawBatch, others []*arrange.RawBatch)
 	// Next returns up to limit more matches, even from within one key, and reports
 	// whether the join may have more. They are borrowed until the next call.
 	Next(limit int) (m *Matches, more bool)
@@ -67,10 +67,10 @@ type joiner[T coords] struct {
 	coordinates int
 	matches     int
 	rule        Rule
-	batches     [2][]*spine.Batch
+	batches     [2][]*arrange.RawBatch
 	fresh       Side
 	driver      Side // the side with fewer keys, which are sought in the other
-	cursor      spine.Cursor
+	cursor      arrange.Cursor
 
 	keys   column.Records // the current block
 	blocks [2]block[T]
@@ -107,9 +107,9 @@ func newJoiner[T coords](inputs [2]Input, coordinates int, rule Rule) *joiner[T]
 	return j
 }
 
-func (j *joiner[T]) Start(side Side, fresh *spine.Batch, others []*spine.Batch) {
+func (j *joiner[T]) Start(side Side, fresh *arrange.RawBatch, others []*arrange.RawBatch) {
 	j.batches[side] = append(j.batches[side][:0], fresh)
-	others = slices.DeleteFunc(append(j.batches[side.Other()][:0], others...), func(b *spine.Batch) bool { return j.rule.hides(fresh.Latest(), b) })
+	others = slices.DeleteFunc(append(j.batches[side.Other()][:0], others...), func(b *arrange.RawBatch) bool { return j.rule.hides(fresh.Latest(), b) })
 	j.batches[side.Other()] = others
 	otherKeys := 0
 	for _, b := range others {

@@ -4,14 +4,14 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // matchesBy joins two batches a few matches at a time, and sums their differences by key and values.
-func matchesBy(limit int, left, right *spine.Batch) map[[3]uint64]int64 {
+func matchesBy(limit int, left, right *arrange.RawBatch) map[[3]uint64]int64 {
 	sums, joiner := map[[3]uint64]int64{}, kernel.NewJoiner(input, input, input.Coordinates, kernel.All)
-	joiner.Start(kernel.Left, left, []*spine.Batch{right})
+	joiner.Start(kernel.Left, left, []*arrange.RawBatch{right})
 	for more := true; more; {
 		var m *kernel.Matches
 		m, more = joiner.Next(limit)
@@ -22,7 +22,7 @@ func matchesBy(limit int, left, right *spine.Batch) map[[3]uint64]int64 {
 	return sums
 }
 
-func unpack(b *spine.Batch) (u spine.Updates) {
+func unpack(b *arrange.RawBatch) (u arrange.Updates) {
 	u.Reset(input.Schema)
 	for _, page := range b.Pages() {
 		page.Unpack(&u)

@@ -3,8 +3,8 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // packing makes an id of a value by putting the varying bits of its words side by side. It keeps
@@ -17,7 +17,7 @@ type packedWord struct {
 }
 
 // fit covers the values of all pages that the finders have hit, or reports false.
-func (p *packing) fit(finders ...*spine.Finder) bool {
+func (p *packing) fit(finders ...*arrange.Finder) bool {
 	words := (*p)[:0]
 	for _, f := range finders {
 		for page := range f.All() {

@@ -1,8 +1,8 @@
 package kernel
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -20,13 +20,13 @@ type Reducer interface {
 	// Reduce returns the output's updates at the times that upper completes, or nil.
 	// The input is all updates at complete times, of which fresh are those that no
 	// earlier call has seen. The output is the results of the earlier calls.
-	Reduce(fresh, input, output []*spine.Batch, upper progress.Antichain[progress.Time]) *spine.Batch
+	Reduce(fresh, input, output []*arrange.RawBatch, upper progress.Antichain[progress.Time]) *arrange.RawBatch
 	// Postponed returns the least times at which some key awaits evaluation. The
 	// slice is borrowed until the next call of Reduce.
 	Postponed() progress.Antichain[progress.Time]
 	// Backlog returns those evaluations, as updates under their keys, and Restore takes a share of them back.
-	Backlog() []*spine.Page
-	Restore(pages []*spine.Page, share spine.Share)
+	Backlog() []*arrange.Page
+	Restore(pages []*arrange.Page, share arrange.Share)
 	// Wasted returns how many input updates the last call read in vain, for want of merging.
 	Wasted() int
 	// Work returns how many updates the reducer has ever read.
@@ -34,19 +34,19 @@ type Reducer interface {
 }
 
 // NewReducer returns a reducer for any logic. The output has the input's keys.
-func NewReducer(input Input, output spine.Schema, logic Logic) Reducer {
+func NewReducer(input Input, output arrange.Schema, logic Logic) Reducer {
 	return newReducer(reduction{input: input, output: output, logic: logic})
 }
 
 // NewExtremeReducer returns a reducer whose output is each key's extreme values. It reads
 // little beyond them, and changes to other values cause no further evaluation.
-func NewExtremeReducer(input Input, output spine.Schema, x Extreme) Reducer {
+func NewExtremeReducer(input Input, output arrange.Schema, x Extreme) Reducer {
 	return newReducer(reduction{input, output, x.take, x})
 }
 
 type reduction struct {
 	input   Input
-	output  spine.Schema
+	output  arrange.Schema
 	logic   Logic
 	extreme Extreme
 }
@@ -67,19 +67,19 @@ func newReducer(spec reduction) Reducer {
 type reducer[T coords] struct {
 	evaluator[T]
 	since   progress.Time // of the input
-	changed spine.Cursor
+	changed arrange.Cursor
 	keys    column.Records
 	key     column.Row
-	batches []*spine.Batch // scratch
-	ahead   []uint64       // scratch, by key
-	result  spine.Builder
+	batches []*arrange.RawBatch // scratch
+	ahead   []uint64            // scratch, by key
+	result  arrange.Builder
 
 	// Postponed evaluations are kept as updates with no value, so that they come
 	// back sorted by key, without repeats, and only when due.
-	schema    spine.Schema
-	postponed *spine.Batcher
-	recent    spine.Updates // not yet in postponed
-	least     frontier      // of both
+	schema    arrange.Schema
+	postponed *arrange.Batcher
+	recent    arrange.Updates // not yet in postponed
+	least     frontier        // of both
 }
 
 func newReducerOf[T coords](spec reduction) *reducer[T] {
@@ -95,16 +95,16 @@ func newReducerOf[T coords](spec reduction) *reducer[T] {
 	r.outputs = newBlock[T](r.out.values, progress.Time{})
 	r.result.Reset(spec.output)
 	r.schema.Val = column.Shape{Words: 1}
-	r.postponed = spine.NewBatcher(r.schema)
+	r.postponed = arrange.NewBatcher(r.schema)
 	r.recent.Reset(r.schema)
 	return r
 }
 
 func (r *reducer[T]) Postponed() frontier { return r.least }
 
-func (r *reducer[T]) Backlog() []*spine.Page { return r.postponed.Pages() }
+func (r *reducer[T]) Backlog() []*arrange.Page { return r.postponed.Pages() }
 
-func (r *reducer[T]) Restore(pages []*spine.Page, share spine.Share) {
+func (r *reducer[T]) Restore(pages []*arrange.Page, share arrange.Share) {
 	r.postponed.Restore(pages, share)
 	r.least = append(r.least[:0], r.postponed.Waiting()...)
 }
@@ -115,7 +115,7 @@ func (r *reducer[T]) Work() int {
 
 func (r *reducer[T]) Wasted() int { return r.lazy.wasted }
 
-func (r *reducer[T]) Reduce(fresh, input, output []*spine.Batch, upper frontier) *spine.Batch {
+func (r *reducer[T]) Reduce(fresh, input, output []*arrange.RawBatch, upper frontier) *arrange.RawBatch {
 	r.batches, r.lazy.wasted = append(r.batches[:0], fresh...), 0
 	if !upper.Covers(r.least) {
 		if due := r.postponed.Seal(upper); due != nil {
@@ -141,7 +141,7 @@ func (r *reducer[T]) Reduce(fresh, input, output []*spine.Batch, upper frontier)
 }
 
 // reduceChanged evaluates the keys of r.batches, by the quickest path that is open.
-func (r *reducer[T]) reduceChanged(input, output []*spine.Batch, upper frontier) {
+func (r *reducer[T]) reduceChanged(input, output []*arrange.RawBatch, upper frontier) {
 	t, single := onlyTime(r.since, r.batches)
 	single = single && !upper.LessEqual(t)
 	settled := single && allBy(t, input) && allBy(t, output)
@@ -165,7 +165,7 @@ func (r *reducer[T]) reduceChanged(input, output []*spine.Batch, upper frontier)
 	}
 }
 
-func (r *reducer[T]) reduceBlock(input, output []*spine.Batch, settled bool) {
+func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool) {
 	r.inputs.find(input, &r.keys)
 	r.outputs.find(output, &r.keys)
 	if r.extreme.Count > 0 {

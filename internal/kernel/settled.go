@@ -3,8 +3,8 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -13,14 +13,14 @@ import (
 // them, and no update's own time matters.
 
 // onlyTime returns the time of all the changes, or false if they have several.
-func onlyTime(since progress.Time, changes []*spine.Batch) (progress.Time, bool) {
+func onlyTime(since progress.Time, changes []*arrange.RawBatch) (progress.Time, bool) {
 	t := changes[0].Earliest().Join(since)
-	return t, allBy(t, changes) && !slices.ContainsFunc(changes, func(b *spine.Batch) bool { return b.Earliest().Join(since) != t })
+	return t, allBy(t, changes) && !slices.ContainsFunc(changes, func(b *arrange.RawBatch) bool { return b.Earliest().Join(since) != t })
 }
 
 // allBy reports whether every update is at or before t.
-func allBy(t progress.Time, batches []*spine.Batch) bool {
-	return !slices.ContainsFunc(batches, func(b *spine.Batch) bool { return !b.Latest().LessEqual(t) })
+func allBy(t progress.Time, batches []*arrange.RawBatch) bool {
+	return !slices.ContainsFunc(batches, func(b *arrange.RawBatch) bool { return !b.Latest().LessEqual(t) })
 }
 
 // keepEnds drops from the block all but the updates among which the extreme values must be. It requires that no update be negative.

@@ -1,27 +1,27 @@
 package kernel
 
 import (
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 // Sieve is the fast path for a step of a delta join whose right side has no values, where times are
 // just epochs. Each left update then passes as often as its key is present, so they need no sorting.
 type Sieve struct {
-	left  spine.Schema
+	left  arrange.Schema
 	since uint64
 	rule  Rule
 
-	batches  []*spine.Batch
-	all, out spine.Updates
-	finder   spine.Finder
+	batches  []*arrange.RawBatch
+	all, out arrange.Updates
+	finder   arrange.Finder
 	counts   []int64 // for each update of all
 	kept     []int
 	read     int
 }
 
 // NewSieve returns a sieve for the rule [Earlier] or [NotLater].
-func NewSieve(left spine.Schema, right Input, rule Rule) *Sieve {
+func NewSieve(left arrange.Schema, right Input, rule Rule) *Sieve {
 	return &Sieve{left: left, since: right.Since[0], rule: rule}
 }
 
@@ -29,7 +29,7 @@ func NewSieve(left spine.Schema, right Input, rule Rule) *Sieve {
 func (s *Sieve) Work() int { return s.read }
 
 // Sift returns the updates of a page, in any order, that pass. They are borrowed until the next call.
-func (s *Sieve) Sift(page *spine.Page, right []*spine.Batch) *spine.Updates {
+func (s *Sieve) Sift(page *arrange.Page, right []*arrange.RawBatch) *arrange.Updates {
 	for _, b := range right {
 		if !s.rule.hides(page.Latest(), b) {
 			s.batches = append(s.batches, b)

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -16,9 +16,9 @@ import (
 // evaluated just once, as if settled, and its only join to postpone is the least value of that coordinate to come.
 
 // steppedCoordinate returns that coordinate, or false if there is none.
-func steppedCoordinate(t progress.Time, upper frontier, input, output []*spine.Batch) (c int, ok bool) {
+func steppedCoordinate(t progress.Time, upper frontier, input, output []*arrange.RawBatch) (c int, ok bool) {
 	latest := t
-	for _, batches := range [...][]*spine.Batch{input, output} {
+	for _, batches := range [...][]*arrange.RawBatch{input, output} {
 		for _, b := range batches {
 			latest = latest.Join(b.Latest())
 		}
@@ -66,7 +66,7 @@ func (b *block[T]) loadThrough(c int, ahead []uint64) {
 const nothingAhead = math.MaxUint64
 
 // loadHitThrough sums the updates of each value as it goes.
-func (b *block[T]) loadHitThrough(page *spine.Page, hit spine.Hit, c int) (ahead uint64) {
+func (b *block[T]) loadHitThrough(page *arrange.Page, hit arrange.Hit, c int) (ahead uint64) {
 	vals, clock, diffs := page.Vals(), columnOrZero(page.Times(), c), page.Diffs()
 	ahead = nothingAhead
 	for row, end := hit.Lo, 0; row < hit.Hi; row = end {
@@ -104,7 +104,7 @@ func sumThrough(clock, diffs *column.Packed, lo, hi int, now uint64) (sum int64,
 }
 
 // reduceStep is reduceBlock for this path.
-func (r *reducer[T]) reduceStep(input, output []*spine.Batch, c int) {
+func (r *reducer[T]) reduceStep(input, output []*arrange.RawBatch, c int) {
 	r.inputs.find(input, &r.keys)
 	r.outputs.find(output, &r.keys)
 	r.in.values.prepare(&r.inputs.finder)

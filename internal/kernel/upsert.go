@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -24,19 +24,19 @@ type commandTime = [2]uint64
 // Upserter turns commands that set or delete a key into updates, by looking up the value
 // that each replaces.
 type Upserter struct {
-	schema   spine.Schema
-	cursor   spine.Cursor
+	schema   arrange.Schema
+	cursor   arrange.Cursor
 	keys     column.Records
 	key      column.Row
 	blocks   [2]block[commandTime]
 	commands history[commandTime]
 	current  history[commandTime]
 	produced []entry[commandTime]
-	result   spine.Builder
+	result   arrange.Builder
 }
 
 // NewUpserter returns an upserter whose output has the given schema, with epochs for times.
-func NewUpserter(output spine.Schema) *Upserter {
+func NewUpserter(output arrange.Schema) *Upserter {
 	u := &Upserter{schema: output}
 	values := newDictionary(output.Val)
 	b := newBlock[commandTime](values, progress.Time{})
@@ -47,7 +47,7 @@ func NewUpserter(output spine.Schema) *Upserter {
 
 // Apply returns the updates that some commands make, or nil. The output is the results of the
 // earlier calls, whose commands were all in earlier epochs.
-func (u *Upserter) Apply(commands, output []*spine.Batch) *spine.Batch {
+func (u *Upserter) Apply(commands, output []*arrange.RawBatch) *arrange.RawBatch {
 	u.cursor.Reset(commands...)
 	for u.keys.Reset(u.schema.Key); u.cursor.Next(&u.keys, blockKeys); u.keys.Reset(u.schema.Key) {
 		u.blocks[0].find(commands, &u.keys)

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"slices"
@@ -16,15 +16,15 @@ const (
 	smallFanIn = 3
 )
 
-// Trace is the history of a collection, as a logarithmic number of batches. Each
+// Spine is the history of a collection, as a logarithmic number of batches. Each
 // update is merged a logarithmic number of times, with work in proportion to what
 // is inserted. A trace without readers stores nothing.
-type Trace struct {
+type Spine struct {
 	schema  Schema
 	readers []*Reader
 	upper   frontier
 
-	batches []*Batch // oldest first
+	batches []*RawBatch // oldest first
 	// merges[i] is the unfinished merge that reads batches[i], or nil. A merge's
 	// inputs are adjacent.
 	merges []*merge
@@ -36,21 +36,21 @@ type Trace struct {
 	onMerge           func(before, after int)
 }
 
-// NewTrace returns an empty trace.
-func NewTrace(s Schema) *Trace { return &Trace{schema: s, upper: frontier{{}}} }
+// NewSpine returns an empty trace.
+func NewSpine(s Schema) *Spine { return &Spine{schema: s, upper: frontier{{}}} }
 
 // OnMerge has f told of each merge that ends: how many updates went in, and came out.
-func (t *Trace) OnMerge(f func(before, after int)) { t.onMerge = f }
+func (t *Spine) OnMerge(f func(before, after int)) { t.onMerge = f }
 
 // Schema returns the form of the trace's updates.
-func (t *Trace) Schema() Schema { return t.schema }
+func (t *Spine) Schema() Schema { return t.schema }
 
 // Upper returns the least times at which updates may still be inserted. The slice
 // is borrowed until the trace next changes.
-func (t *Trace) Upper() progress.Antichain[progress.Time] { return slices.Clip(t.upper) }
+func (t *Spine) Upper() progress.Antichain[progress.Time] { return slices.Clip(t.upper) }
 
 // Len returns the number of updates stored.
-func (t *Trace) Len() (rows int) {
+func (t *Spine) Len() (rows int) {
 	for _, b := range t.batches {
 		rows += b.rows
 	}
@@ -58,7 +58,7 @@ func (t *Trace) Len() (rows int) {
 }
 
 // Bytes returns about how much memory the updates take.
-func (t *Trace) Bytes() (bytes int) {
+func (t *Spine) Bytes() (bytes int) {
 	for _, b := range t.batches {
 		for _, p := range b.pages {
 			bytes += p.size()
@@ -68,21 +68,21 @@ func (t *Trace) Bytes() (bytes int) {
 }
 
 // Work returns how many updates the trace has ever taken in or merged.
-func (t *Trace) Work() int { return t.work }
+func (t *Spine) Work() int { return t.work }
 
 // Batches returns all the updates, oldest batch first. The slice is borrowed until the trace
 // next changes.
-func (t *Trace) Batches() []*Batch { return slices.Clip(t.batches) }
+func (t *Spine) Batches() []*RawBatch { return slices.Clip(t.batches) }
 
 // Insert moves the trace's upper frontier, and adds the updates that this
 // completes. The batch is nil if there are none.
-func (t *Trace) Insert(b *Batch, upper progress.Antichain[progress.Time]) {
+func (t *Spine) Insert(b *RawBatch, upper progress.Antichain[progress.Time]) {
 	t.upper = append(t.upper[:0], upper...)
 	if b == nil {
 		return
 	}
 	t.work += b.rows
-	floor, read := t.floor()
+	since, read := t.since()
 	if !read {
 		return
 	}
@@ -90,7 +90,7 @@ func (t *Trace) Insert(b *Batch, upper progress.Antichain[progress.Time]) {
 	t.wasteSpent = t.waste
 	t.fuelMerges(fuel)
 	if from, to := t.mergeDue(); to-from > 1 {
-		t.startMerge(from, to, floor, fuel+pageRows)
+		t.startMerge(from, to, since, fuel+pageRows)
 	}
 	t.batches, t.merges = append(t.batches, b), append(t.merges, nil)
 	for _, r := range t.readers {
@@ -100,41 +100,43 @@ func (t *Trace) Insert(b *Batch, upper progress.Antichain[progress.Time]) {
 	}
 }
 
-// Tidy does a bounded amount of the merging that an idle trace deserves, and
+// MergeIdle does a bounded amount of the merging that an idle trace deserves, and
 // reports whether there was any. Beyond finishing its merges, it merges everything
 // once a quarter of the updates have become free to cancel, so that memory follows
 // live data at a constant cost for each update.
-func (t *Trace) Tidy() bool {
+func (t *Spine) MergeIdle() bool {
 	if t.fuelMerges(mergeRows) {
 		return true
 	}
-	floor, read := t.floor()
+	since, read := t.since()
 	if !read {
 		return false
 	}
-	n, ripe, rows := t.acknowledged(), 0, 0
+	n, compactable, rows := t.acknowledged(), 0, 0
 	for i, b := range t.batches[:n] {
-		if rows += b.rows; b.ripe(&floor, i == 0) {
-			ripe += b.rows
+		rows += b.rows
+		if b.compactable(&since, i == 0) {
+			compactable += b.rows
 		}
 	}
-	if ripe == 0 || 4*ripe < rows {
+	if compactable == 0 || 4*compactable < rows {
 		return false
 	}
-	t.startMerge(0, n, floor, mergeRows)
+	t.startMerge(0, n, since, mergeRows)
 	return true
 }
 
-// floor returns the time to which updates may be advanced. It closes the readers
+// since returns the time to which updates may be advanced. It closes the readers
 // that have finished, and if none is left it frees everything and reports false.
-func (t *Trace) floor() (floor progress.Time, read bool) {
+func (t *Spine) since() (since progress.Time, read bool) {
 	t.readers = slices.DeleteFunc(t.readers, func(r *Reader) bool {
-		since, open := r.since()
-		switch r.closed = !open; {
+		allowed, open := r.since()
+		r.closed = !open
+		switch {
 		case open && read:
-			floor = floor.Meet(since)
+			since = since.Meet(allowed)
 		case open:
-			floor, read = since, true
+			since, read = allowed, true
 		}
 		if r.closed {
 			r.backlog = nil
@@ -144,11 +146,11 @@ func (t *Trace) floor() (floor progress.Time, read bool) {
 	if !read {
 		t.batches, t.merges = nil, nil
 	}
-	return floor, read
+	return since, read
 }
 
 // acknowledged returns how many batches every reader has accepted.
-func (t *Trace) acknowledged() int {
+func (t *Spine) acknowledged() int {
 	unread := 0
 	for _, r := range t.readers {
 		unread = max(unread, r.unread)
@@ -158,7 +160,7 @@ func (t *Trace) acknowledged() int {
 
 // mergeDue returns the longest run of newest batches whose first is outweighed by
 // the rest, or by the waste.
-func (t *Trace) mergeDue() (from, to int) {
+func (t *Spine) mergeDue() (from, to int) {
 	to = t.acknowledged()
 	from = to
 	for i, newer := to-1, 0; i >= 0 && t.merges[i] == nil; i-- {
@@ -171,12 +173,13 @@ func (t *Trace) mergeDue() (from, to int) {
 	return from, to
 }
 
-func (t *Trace) startMerge(from, to int, floor progress.Time, fuel int) {
+func (t *Spine) startMerge(from, to int, since progress.Time, fuel int) {
 	m := t.spare
-	if t.spare = nil; m == nil {
+	t.spare = nil
+	if m == nil {
 		m = new(merge)
 	}
-	m.reset(t.batches[from:to], floor)
+	m.reset(t.batches[from:to], since)
 	if from == 0 {
 		t.waste, t.wasteSpent = 0, 0
 	}
@@ -187,7 +190,7 @@ func (t *Trace) startMerge(from, to int, floor progress.Time, fuel int) {
 }
 
 // fuelMerges reports whether there were any.
-func (t *Trace) fuelMerges(fuel int) (found bool) {
+func (t *Spine) fuelMerges(fuel int) (found bool) {
 	for i := len(t.merges) - 1; i >= 0; i-- {
 		if m := t.merges[i]; m != nil {
 			i -= len(m.inputs) - 1
@@ -199,10 +202,11 @@ func (t *Trace) fuelMerges(fuel int) (found bool) {
 }
 
 // fuelMerge works on the merge whose first input is batch i.
-func (t *Trace) fuelMerge(i int, fuel int) {
+func (t *Spine) fuelMerge(i int, fuel int) {
 	m := t.merges[i]
 	finished := m.work(t.schema, fuel)
-	if t.work, m.read = t.work+m.read, 0; !finished {
+	t.work, m.read = t.work+m.read, 0
+	if !finished {
 		return
 	}
 	end, merged := i+len(m.inputs), newBatch(t.schema.Key, m.pages)

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"bytes"
@@ -36,7 +36,7 @@ type rowScratch struct {
 // level is one stage of the order: some adjacent columns, or else a tail.
 type level struct {
 	from, to int
-	tails    *Records
+	tails    *column.Records
 	// belowKey is how many low bits of its sort key are not from the update's key.
 	belowKey uint
 }
@@ -91,7 +91,8 @@ func (s *sorter) planLevels() {
 		}
 		if r.Bits() > 0 {
 			levels[len(levels)-1].to = i + 1
-			if free -= r.Bits(); i >= keys {
+			free -= r.Bits()
+			if i >= keys {
 				levels[len(levels)-1].belowKey += uint(r.Bits())
 			}
 		}
@@ -143,14 +144,14 @@ func (s *sorter) loadKeys(l *level) {
 	}
 }
 
-func (r *rowScratch) tailsDiffer(tails *Records) bool {
+func (r *rowScratch) tailsDiffer(tails *column.Records) bool {
 	return slices.ContainsFunc(r.ties, func(i int) bool {
 		return !bytes.Equal(tails.Tail(int(r.items[i-1][1])), tails.Tail(int(r.items[i][1])))
 	})
 }
 
 // rankTails sorts items by their tails, and gives equal tails equal sort keys.
-func rankTails(items []row, tails *Records) {
+func rankTails(items []row, tails *column.Records) {
 	compare := func(a, b row) int { return bytes.Compare(tails.Tail(int(a[1])), tails.Tail(int(b[1]))) }
 	slices.SortFunc(items, compare)
 	var rank uint64
@@ -182,7 +183,7 @@ func (r *rowScratch) breakTies(belowKey uint) {
 }
 
 // sum adds up the differences of the items that still tie, and keeps those that are not zero.
-func (r *rowScratch) sum(diffs *Vector) {
+func (r *rowScratch) sum(diffs *column.Vector) {
 	items, ties := r.items, append(r.ties, len(r.items)+1)
 	kept, sums := slices.Grow(r.kept[:0], len(items)), slices.Grow(r.sums[:0], len(items))
 	starts, keys, newKey := slices.Grow(r.starts[:0], len(items)+1)[:len(items)+1], 0, uint8(1)

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import "slices"
 
@@ -20,7 +20,7 @@ func (b *Builder) Restore(p *Page, share Share) {
 }
 
 // Restore gives an empty trace its updates. Every reader counts as having acknowledged them.
-func (t *Trace) Restore(batches []*Batch) {
+func (t *Spine) Restore(batches []*RawBatch) {
 	t.batches, t.merges = slices.Clone(batches), make([]*merge, len(batches))
 }
 
@@ -45,7 +45,8 @@ func (b *Batcher) Restore(pages []*Page, share Share) {
 			continue
 		}
 		kept.Reset(b.schema)
-		if s.add(&kept, b.schema, p, share); kept.Len() > 0 {
+		s.add(&kept, b.schema, p, share)
+		if kept.Len() > 0 {
 			b.Add(kept.Pack())
 		}
 	}

@@ -1,20 +1,23 @@
-package spine
+package arrange
+
+import "github.com/gyre-dataflow/gyre/internal/column"
 
 // Cursor lists the keys of some batches in order, a block at a time. A [Finder] then says
 // where their updates are. The zero value has no keys.
 type Cursor struct {
 	positions []position
-	heads     []Row // the key at each position
+	heads     []column.Row // the key at each position
 }
 
 // Reset puts the cursor before the first key of the batches. It keeps no reference to the
 // slice, and lets go of each batch at its end.
-func (c *Cursor) Reset(batches ...*Batch) {
+func (c *Cursor) Reset(batches ...*RawBatch) {
 	clear(c.positions)
 	c.positions = c.positions[:0]
 	for i, b := range batches {
-		if c.positions = append(c.positions, b.start()); i == len(c.heads) {
-			c.heads = append(c.heads, Row{})
+		c.positions = append(c.positions, b.start())
+		if i == len(c.heads) {
+			c.heads = append(c.heads, column.Row{})
 		}
 		c.positions[i].read(&c.heads[i])
 	}
@@ -22,7 +25,7 @@ func (c *Cursor) Reset(batches ...*Batch) {
 
 // Next adds further keys to keys, each once, until it has limit of them or none is left.
 // It reports whether it added any.
-func (c *Cursor) Next(keys *Records, limit int) bool {
+func (c *Cursor) Next(keys *column.Records, limit int) bool {
 	before := keys.Len()
 	for keys.Len() < limit && len(c.positions) > 0 {
 		first, second := c.leastTwo()
@@ -54,32 +57,34 @@ func (c *Cursor) leastTwo() (first, second int) {
 
 func (c *Cursor) advance(i int) {
 	p := &c.positions[i]
-	if p.advance(); !p.done() {
+	p.advance()
+	if !p.done() {
 		p.read(&c.heads[i])
 		return
 	}
 	last := len(c.positions) - 1
 	c.positions[i], c.positions[last] = c.positions[last], position{}
-	c.heads[i], c.heads[last] = c.heads[last], Row{Words: c.heads[i].Words}
+	c.heads[i], c.heads[last] = c.heads[last], column.Row{Words: c.heads[i].Words}
 	c.positions = c.positions[:last]
 }
 
 // position is a key of a batch, or its end.
 type position struct {
-	batch *Batch
+	batch *RawBatch
 	page  *Page
 	index int // of page
 	key   int // within page; past its keys only in the last page
 }
 
-func (b *Batch) start() position { return position{batch: b, page: b.pages[0]} }
+func (b *RawBatch) start() position { return position{batch: b, page: b.pages[0]} }
 
 func (p *position) done() bool { return p.key == p.page.nkey }
 
-func (p *position) read(key *Row) { p.page.keys.Read(key, p.key) }
+func (p *position) read(key *column.Row) { p.page.keys.Read(key, p.key) }
 
 func (p *position) advance() {
-	if p.key++; p.done() && p.index+1 < len(p.batch.pages) {
+	p.key++
+	if p.done() && p.index+1 < len(p.batch.pages) {
 		p.turnTo(p.index + 1)
 	}
 }
@@ -89,12 +94,13 @@ func (p *position) turnTo(index int) {
 }
 
 // pass moves to the first key after the given one.
-func (p *position) pass(key *Row) {
+func (p *position) pass(key *column.Row) {
 	if index, _ := p.batch.fences.Search(p.index, len(p.batch.pages)-1, key); index > p.index {
 		p.turnTo(index)
 	}
 	var found bool
-	if p.key, found = p.page.keys.Search(p.key, p.page.nkey, key); found {
+	p.key, found = p.page.keys.Search(p.key, p.page.nkey, key)
+	if found {
 		p.advance()
 	}
 }

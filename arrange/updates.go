@@ -1,22 +1,24 @@
-package spine
+package arrange
 
 import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
+type frontier = progress.Antichain[progress.Time]
+
 // Schema is the form of some updates.
 type Schema struct {
-	Key, Val Shape
+	Key, Val column.Shape
 	// Coordinates is how many coordinates of each time are stored.
 	Coordinates int
 }
 
 // Updates is a sequence of updates in columns of equal length.
 type Updates struct {
-	Keys, Vals Records
-	Times      []Vector // one for each coordinate
-	Diffs      Vector   // of int64
+	Keys, Vals column.Records
+	Times      []column.Vector // one for each coordinate
+	Diffs      column.Vector   // of int64
 }
 
 // Reset empties u, gives it a schema, and keeps its storage.
@@ -55,11 +57,12 @@ func (u *Updates) gather(src *Updates, positions []int) {
 
 // word returns a column by number: the key's words come first, then the value's,
 // and then the time's. That is the order in which they sort.
-func (u *Updates) word(i int) *Vector {
+func (u *Updates) word(i int) *column.Vector {
 	if i < len(u.Keys.Words) {
 		return &u.Keys.Words[i]
 	}
-	if i -= len(u.Keys.Words); i < len(u.Vals.Words) {
+	i -= len(u.Keys.Words)
+	if i < len(u.Vals.Words) {
 		return &u.Vals.Words[i]
 	}
 	return &u.Times[i-len(u.Vals.Words)]

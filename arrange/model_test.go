@@ -1,4 +1,4 @@
-package spine_test
+package arrange_test
 
 import (
 	"cmp"
@@ -8,8 +8,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/effort"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -26,14 +27,14 @@ type datum struct {
 
 func number(n int) datum { return datum{words: [3]uint64{uint64(n)}} }
 
-func datumOf(row *spine.Row) datum {
+func datumOf(row *column.Row) datum {
 	d := datum{tail: string(row.Tail)}
 	copy(d.words[:], row.Words)
 	return d
 }
 
-func (d datum) row(shape spine.Shape) *spine.Row {
-	return &spine.Row{Words: d.words[:shape.Words], Tail: []byte(d.tail)}
+func (d datum) row(shape column.Shape) *column.Row {
+	return &column.Row{Words: d.words[:shape.Words], Tail: []byte(d.tail)}
 }
 
 func (d datum) compare(e datum) int {
@@ -70,12 +71,12 @@ func consolidated(updates []update) []update {
 	return result
 }
 
-var narrow = spine.Schema{Key: spine.Shape{Words: 1}, Val: spine.Shape{Words: 1}, Coordinates: 1}
+var narrow = arrange.Schema{Key: column.Shape{Words: 1}, Val: column.Shape{Words: 1}, Coordinates: 1}
 
 // world draws updates of one random schema and spread.
 type world struct {
 	*rand.Rand
-	schema     spine.Schema
+	schema     arrange.Schema
 	keys, vals []datum
 	hot        bool // half of all updates have the first key
 	diffScale  int64
@@ -85,10 +86,10 @@ type world struct {
 // inWorlds runs a subtest for each seed. One world in five spans many pages.
 func inWorlds(t *testing.T, seeds uint64, test func(*testing.T, *world)) {
 	t.Helper()
-	shapes := []spine.Shape{{Words: 1}, {Words: 1}, {Words: 3}, {Words: 1, Tail: true}, {Words: 2, Tail: true}}
+	shapes := []column.Shape{{Words: 1}, {Words: 1}, {Words: 3}, {Words: 1, Tail: true}, {Words: 2, Tail: true}}
 	for seed := range effort.Pick(seeds/5, seeds) {
 		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
-		w.schema = spine.Schema{Key: shapes[seed/5%5], Val: pick(w, shapes), Coordinates: 1 + w.IntN(4)}
+		w.schema = arrange.Schema{Key: shapes[seed/5%5], Val: pick(w, shapes), Coordinates: 1 + w.IntN(4)}
 		if w.size = 1 + w.IntN(300); seed%5 == 0 {
 			w.size = 12_000
 		}
@@ -101,7 +102,7 @@ func inWorlds(t *testing.T, seeds uint64, test func(*testing.T, *world)) {
 
 func pick[T any](w *world, among []T) T { return among[w.IntN(len(among))] }
 
-func (w *world) pool(shape spine.Shape, n int) []datum {
+func (w *world) pool(shape column.Shape, n int) []datum {
 	pool := make([]datum, n)
 	for c := range shape.Words {
 		base, shift := pick(w, []uint64{0, 1<<63 - 2, 1 << 40}), pick(w, []int{0, 40, 50, 50, 62, 64})
@@ -138,7 +139,7 @@ func (w *world) after(t Time, spread uint64) Time {
 	return t
 }
 
-func appendUpdate(u *spine.Updates, next update) {
+func appendUpdate(u *arrange.Updates, next update) {
 	u.Keys.Repeat(next.key.row(u.Keys.Shape()), 1)
 	u.Vals.Repeat(next.val.row(u.Vals.Shape()), 1)
 	for c := range u.Times {
@@ -147,8 +148,8 @@ func appendUpdate(u *spine.Updates, next update) {
 	u.Diffs.Append(uint64(next.diff))
 }
 
-func addAll(b *spine.Batcher, schema spine.Schema, updates []update) {
-	var u spine.Updates
+func addAll(b *arrange.Batcher, schema arrange.Schema, updates []update) {
+	var u arrange.Updates
 	for chunk := range slices.Chunk(updates, 700) {
 		u.Reset(schema)
 		for _, next := range chunk {
@@ -158,15 +159,15 @@ func addAll(b *spine.Batcher, schema spine.Schema, updates []update) {
 	}
 }
 
-func batchOf(schema spine.Schema, updates []update) *spine.Batch {
-	b := spine.NewBatcher(schema)
+func batchOf(schema arrange.Schema, updates []update) *arrange.RawBatch {
+	b := arrange.NewBatcher(schema)
 	addAll(b, schema, updates)
 	return b.Seal(nil)
 }
 
 // contents returns the batches' updates in their stored order. Any may be nil.
-func contents(schema spine.Schema, batches ...*spine.Batch) (all []update) {
-	var u spine.Updates
+func contents(schema arrange.Schema, batches ...*arrange.RawBatch) (all []update) {
+	var u arrange.Updates
 	u.Reset(schema)
 	for _, b := range batches {
 		if b != nil {
@@ -175,7 +176,7 @@ func contents(schema spine.Schema, batches ...*spine.Batch) (all []update) {
 			}
 		}
 	}
-	var key, val spine.Row
+	var key, val column.Row
 	for i := range u.Len() {
 		u.Keys.Read(&key, i)
 		u.Vals.Read(&val, i)
@@ -197,7 +198,7 @@ func requireUpdates(t *testing.T, what string, got, want []update) {
 }
 
 // checkBatch requires b to hold exactly want, which is consolidated.
-func checkBatch(t *testing.T, schema spine.Schema, b *spine.Batch, want []update) {
+func checkBatch(t *testing.T, schema arrange.Schema, b *arrange.RawBatch, want []update) {
 	t.Helper()
 	requireUpdates(t, "batch", contents(schema, b), want)
 	if b == nil {

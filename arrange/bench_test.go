@@ -1,4 +1,4 @@
-package spine_test
+package arrange_test
 
 import (
 	"fmt"
@@ -6,13 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 )
 
 // edgePages returns n random edges among n/10 vertices, at an epoch.
-func edgePages(n int, epoch uint64) (pages []*spine.Page) {
+func edgePages(n int, epoch uint64) (pages []*arrange.Page) {
 	r := rand.New(rand.NewPCG(epoch, 0))
-	var u spine.Updates
+	var u arrange.Updates
 	for left := n; left > 0; left -= u.Len() {
 		u.Reset(narrow)
 		for range min(left, 4096) {
@@ -26,8 +27,8 @@ func edgePages(n int, epoch uint64) (pages []*spine.Page) {
 	return pages
 }
 
-func seal(pages []*spine.Page) *spine.Batch {
-	batcher := spine.NewBatcher(narrow)
+func seal(pages []*arrange.Page) *arrange.RawBatch {
+	batcher := arrange.NewBatcher(narrow)
 	for _, p := range pages {
 		batcher.Add(p)
 	}
@@ -56,13 +57,13 @@ func BenchmarkSeal(b *testing.B) {
 
 func BenchmarkMerge(b *testing.B) {
 	bySize(b, func(b *testing.B, n int) int { //nolint:thelper // It is the benchmark.
-		for batches := []*spine.Batch{seal(edgePages(n, 0)), seal(edgePages(n, 1))}; b.Loop(); {
-			trace := spine.NewTrace(narrow)
+		for batches := []*arrange.RawBatch{seal(edgePages(n, 0)), seal(edgePages(n, 1))}; b.Loop(); {
+			trace := arrange.NewSpine(narrow)
 			trace.Hold(func() (Time, bool) { return Time{2}, true })
 			for epoch, batch := range batches {
 				trace.Insert(batch, Frontier{{uint64(epoch + 1)}})
 			}
-			for trace.Tidy() {
+			for trace.MergeIdle() {
 				continue
 			}
 			if len(trace.Batches()) != 1 {
@@ -76,15 +77,15 @@ func BenchmarkMerge(b *testing.B) {
 func BenchmarkSeek(b *testing.B) {
 	bySize(b, func(b *testing.B, n int) int { //nolint:thelper // It is the benchmark.
 		const sought = 50
-		batches, r := []*spine.Batch{seal(edgePages(n, 0))}, rand.New(rand.NewPCG(1, 0))
-		blocks := make([]spine.Records, 100)
+		batches, r := []*arrange.RawBatch{seal(edgePages(n, 0))}, rand.New(rand.NewPCG(1, 0))
+		blocks := make([]column.Records, 100)
 		for i := range blocks {
 			blocks[i].Reset(narrow.Key)
 			for _, key := range slices.Sorted(slices.Values(r.Perm(n / 10)[:sought])) {
 				blocks[i].Words[0].Append(uint64(key))
 			}
 		}
-		var finder spine.Finder
+		var finder arrange.Finder
 		for i := 0; b.Loop(); i++ {
 			finder.Find(batches, &blocks[i%len(blocks)])
 		}

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"sync"
@@ -8,14 +8,14 @@ import (
 )
 
 // consolidate appends to dst the pages of a batch that holds the updates of src,
-// with each time joined with floor. It may clear src, to let go of the pages that it has read.
+// with each time joined with since. It may clear src, to let go of the pages that it has read.
 //
 // This one routine seals new updates and merges old batches. Sorting by radix in
 // cache costs about what a merge by comparisons does, and takes any number of
 // inputs at once.
-func consolidate(dst []*Page, schema Schema, src []slice, floor *progress.Time) []*Page {
+func consolidate(dst []*Page, schema Schema, src []slice, since *progress.Time) []*Page {
 	s := sorters.Get().(*sorter)
-	s.schema, s.floor = schema, *floor
+	s.schema, s.since = schema, *since
 	s.out.Reset(schema)
 	if rows, narrow := s.measure(src); narrow {
 		s.sortWords(src, rows)
@@ -40,7 +40,7 @@ const keptRows = 1 << 20
 
 type sorter struct {
 	schema Schema
-	floor  progress.Time
+	since  progress.Time
 
 	// What the input holds: the range of each column that Updates.word numbers.
 	ranges   []column.Range
@@ -73,7 +73,7 @@ func (s *sorter) measure(src []slice) (rows int, narrow bool) {
 	}
 	times := s.ranges[len(s.ranges)-s.schema.Coordinates:]
 	for c, r := range times {
-		times[c] = column.Range{Min: max(r.Min, s.floor[c]), Max: max(r.Max, s.floor[c])}
+		times[c] = column.Range{Min: max(r.Min, s.since[c]), Max: max(r.Max, s.since[c])}
 	}
 	bits := s.diffs.Bits()
 	for _, r := range s.ranges {
@@ -90,7 +90,7 @@ func (s *sorter) unpack(src []slice) *Updates {
 		part.unpack(u)
 	}
 	for c := range u.Times {
-		u.Times[c].Raise(s.floor[c])
+		u.Times[c].Raise(s.since[c])
 	}
 	return u
 }

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"slices"
@@ -6,20 +6,20 @@ import (
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
-// Reader is one user's claim on a [Trace].
+// Reader is one user's claim on a [Spine].
 type Reader struct {
-	trace *Trace
+	trace *Spine
 	since func() (progress.Time, bool)
 	// backlog is the batches that the trace had when the reader was made, of which the first
 	// caughtUp are acknowledged. It is nil once they all are.
-	backlog  []*Batch
+	backlog  []*RawBatch
 	caughtUp int
 	// unread is how many later batches, at the end of the trace, it has yet to acknowledge.
 	unread          int
 	passive, closed bool
 }
 
-// NewReader returns a reader that has yet to acknowledge [Trace.Batches], in order, and
+// NewReader returns a reader that has yet to acknowledge [Spine.Batches], in order, and
 // then each batch that is inserted.
 //
 // The trace calls since before it compacts. It must return a time at or before all
@@ -27,7 +27,7 @@ type Reader struct {
 // then replaces each time t by t.Join(that time), which cannot change what has
 // accumulated at any later time. For a frontier, return the meet of its elements:
 // the product order is distributive, so that loses nothing.
-func (t *Trace) NewReader(since func() (progress.Time, bool)) *Reader {
+func (t *Spine) NewReader(since func() (progress.Time, bool)) *Reader {
 	r := t.Hold(since)
 	r.passive = false
 	if len(t.batches) > 0 {
@@ -37,7 +37,7 @@ func (t *Trace) NewReader(since func() (progress.Time, bool)) *Reader {
 }
 
 // Hold returns a reader that only limits compaction, and has nothing to acknowledge.
-func (t *Trace) Hold(since func() (progress.Time, bool)) *Reader {
+func (t *Spine) Hold(since func() (progress.Time, bool)) *Reader {
 	r := &Reader{trace: t, since: since, passive: true}
 	t.readers = append(t.readers, r)
 	return r
@@ -49,7 +49,7 @@ func (r *Reader) Close() {
 		return
 	}
 	r.since = func() (progress.Time, bool) { return progress.Time{}, false }
-	r.trace.floor()
+	r.trace.since()
 }
 
 // Wasted reports that the reader has read some updates only to see them cancel. Once that has
@@ -63,19 +63,20 @@ func (r *Reader) Acknowledge() {
 	switch {
 	case r.closed:
 	case r.backlog != nil:
-		if r.caughtUp++; r.caughtUp == len(r.backlog) {
+		r.caughtUp++
+		if r.caughtUp == len(r.backlog) {
 			r.backlog = nil
 		}
 	case r.unread > 0:
 		r.unread--
 	default:
-		panic("spine: no batch is left to acknowledge")
+		panic("arrange: no batch is left to acknowledge")
 	}
 }
 
 // Batches returns the updates that the reader has acknowledged. The slice is
 // borrowed until the trace next changes, but the batches stay valid for ever.
-func (r *Reader) Batches() []*Batch {
+func (r *Reader) Batches() []*RawBatch {
 	if r.closed {
 		return nil
 	}

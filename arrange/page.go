@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"sort"
@@ -14,7 +14,7 @@ const pageRows = 2048
 // Page is an immutable run of updates. Each column takes only the bytes that its
 // range needs, and none if it is constant.
 //
-// In a page of a [Batch] each key is stored once, with all its updates.
+// In a page of a [RawBatch] each key is stored once, with all its updates.
 type Page struct {
 	keys, vals column.PackedRecords
 	words      []column.Packed // all the columns that Updates.word numbers
@@ -28,12 +28,12 @@ type Page struct {
 
 // Pack returns the updates as a page. There must be at least one.
 func (u *Updates) Pack() *Page {
-	var none Vector
+	var none column.Vector
 	return pack(u, &u.Keys, &none)
 }
 
 // pack stores u with the given keys in place of its own.
-func pack(u *Updates, keys *Records, extra *Vector) *Page {
+func pack(u *Updates, keys *column.Records, extra *column.Vector) *Page {
 	k, kv := len(keys.Words), len(keys.Words)+len(u.Vals.Words)
 	p := &Page{words: make([]column.Packed, kv+len(u.Times)), rows: u.Len(), nkey: keys.Len()}
 	times := p.words[kv:]
@@ -67,7 +67,7 @@ func (p *Page) Condense() *Page {
 	if bits >= 32 || leastGain<<bits > min(p.rows, pageRows) || p.keys.HasTails() || p.vals.HasTails() {
 		return p
 	}
-	schema := Schema{Shape{Words: len(p.keys.Words)}, Shape{Words: len(p.vals.Words)}, len(p.Times())}
+	schema := Schema{column.Shape{Words: len(p.keys.Words)}, column.Shape{Words: len(p.vals.Words)}, len(p.Times())}
 	var room [1]*Page
 	if pages := consolidate(room[:0], schema, []slice{p.whole()}, &progress.Time{}); len(pages) > 0 {
 		return pages[0] // So few updates fill no second page.

@@ -1,8 +1,9 @@
-package spine
+package arrange
 
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/invariants"
 )
 
@@ -15,8 +16,8 @@ type Builder struct {
 	schema  Schema
 	pages   []*Page
 	starts  []int
-	keys    Records
-	extra   Vector
+	keys    column.Records
+	extra   column.Vector
 	drafter drafter
 	sharer  sharer
 }
@@ -45,7 +46,7 @@ func (b *Builder) AddPage(p *Page) {
 
 // Batch returns all that was added, or nil if that is nothing, and empties the
 // builder.
-func (b *Builder) Batch() *Batch {
+func (b *Builder) Batch() *RawBatch {
 	b.flush()
 	batch := newBatch(b.schema.Key, b.pages)
 	b.Reset(b.schema)
@@ -58,7 +59,8 @@ func (b *Builder) flush() {
 		return
 	}
 	keys := &b.Keys
-	if b.starts = keys.AppendStarts(b.starts[:0]); len(b.starts) < n {
+	b.starts = keys.AppendStarts(b.starts[:0])
+	if len(b.starts) < n {
 		b.keys.Reset(b.schema.Key)
 		b.keys.Gather(keys, b.starts)
 		keys = &b.keys
@@ -67,8 +69,9 @@ func (b *Builder) flush() {
 }
 
 // addPage packs the updates under the given distinct keys. Starts says where each key's begin, from any origin.
-func (b *Builder) addPage(keys *Records, starts []int) {
-	if b.extra.Reset(); len(starts) < b.Len() {
+func (b *Builder) addPage(keys *column.Records, starts []int) {
+	b.extra.Reset()
+	if len(starts) < b.Len() {
 		extra := b.extra.Extend(len(starts))
 		for k, end := range starts[1:] {
 			extra[k] = uint64(end - starts[0] - k - 1)
@@ -78,7 +81,8 @@ func (b *Builder) addPage(keys *Records, starts []int) {
 	p := pack(&b.Updates, keys, &b.extra)
 	p.directory = b.drafter.directoryOf(p, keys)
 	b.pages = append(b.pages, p)
-	if b.Updates.Reset(b.schema); invariants.Enabled {
+	b.Updates.Reset(b.schema)
+	if invariants.Enabled {
 		p.Unpack(&b.Updates)
 		b.checkConsolidated(p.nkey)
 		b.Updates.Reset(b.schema)
@@ -87,11 +91,11 @@ func (b *Builder) addPage(keys *Records, starts []int) {
 
 func (b *Builder) checkConsolidated(keys int) {
 	if distinct := len(b.Keys.AppendStarts(nil)); distinct != keys {
-		panic(fmt.Sprintf("spine: a page lists %d keys, of which %d are distinct", keys, distinct))
+		panic(fmt.Sprintf("arrange: a page lists %d keys, of which %d are distinct", keys, distinct))
 	}
 	for i := range b.Len() {
 		if b.Diffs.At(i) == 0 || i > 0 && !b.before(i-1, i) {
-			panic(fmt.Sprintf("spine: update %d of a page is zero, repeated or out of order", i))
+			panic(fmt.Sprintf("arrange: update %d of a page is zero, repeated or out of order", i))
 		}
 	}
 }

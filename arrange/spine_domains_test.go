@@ -1,15 +1,15 @@
-package spine_test
+package arrange_test
 
 import (
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
 )
 
 func TestTidyFreesDataDeletedAlongATimeDomain(t *testing.T) {
 	schema := narrow
 	schema.Coordinates = 2
-	trace := spine.NewTrace(schema)
+	trace := arrange.NewSpine(schema)
 	c := newClaim(trace)
 	trace.Insert(batchOf(schema, []update{{entry{time: Time{0, 0}}, +1}, {entry{time: Time{0, 1}}, -1}}), Frontier{{1, 2}})
 	c.Acknowledge()

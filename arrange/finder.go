@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"iter"
@@ -21,9 +21,9 @@ type Hit struct {
 type Finder struct {
 	hits   []Hit
 	pages  []pageHits
-	key    Row
-	fence  Row
-	hashes *Vector // of the keys sought; nil until a page needs them
+	key    column.Row
+	fence  column.Row
+	hashes *column.Vector // of the keys sought; nil until a page needs them
 	hasher hasher
 	likely []int // scratch
 }
@@ -35,7 +35,7 @@ type pageHits struct {
 
 // Find replaces the finder's hits by those of keys, which must be sorted and distinct.
 // A key costs about one cache miss in each large batch, and one more if it is there.
-func (f *Finder) Find(batches []*Batch, keys *Records) {
+func (f *Finder) Find(batches []*RawBatch, keys *column.Records) {
 	f.Reset()
 	for _, b := range batches {
 		f.findIn(b, keys, 0, keys.Len())
@@ -43,7 +43,7 @@ func (f *Finder) Find(batches []*Batch, keys *Records) {
 }
 
 // FindUnsorted is like Find, for keys in any order. It seeks each ascending run of them in turn, so a page may be yielded many times.
-func (f *Finder) FindUnsorted(batches []*Batch, keys *Records) {
+func (f *Finder) FindUnsorted(batches []*RawBatch, keys *column.Records) {
 	f.Reset()
 	for lo, hi := 0, 0; lo < keys.Len(); lo = hi {
 		hi = keys.AscendsTo(lo)
@@ -73,7 +73,7 @@ func (f *Finder) All() iter.Seq2[*Page, []Hit] {
 	}
 }
 
-func (f *Finder) findIn(b *Batch, keys *Records, lo, n int) {
+func (f *Finder) findIn(b *RawBatch, keys *column.Records, lo, n int) {
 	last := len(b.pages) - 1
 	for index := 0; lo < n; index++ {
 		hi := n
@@ -91,7 +91,7 @@ func (f *Finder) findIn(b *Batch, keys *Records, lo, n int) {
 }
 
 // firstBeyondFence gallops, because keys that are far apart each have their own page.
-func (f *Finder) firstBeyondFence(keys *Records, lo, n int) int {
+func (f *Finder) firstBeyondFence(keys *column.Records, lo, n int) int {
 	first, fence := &keys.Words[0], f.fence.Words[0]
 	beyond := func(k int) bool {
 		if word := first.At(k); word != fence {
@@ -107,7 +107,7 @@ func (f *Finder) firstBeyondFence(keys *Records, lo, n int) int {
 	return lo + sort.Search(hi-lo, func(i int) bool { return beyond(lo + i) })
 }
 
-func (f *Finder) findInPage(p *Page, keys *Records, lo, hi int) {
+func (f *Finder) findInPage(p *Page, keys *column.Records, lo, hi int) {
 	start := len(f.hits)
 	if d := &p.directory; d.byHash != nil {
 		if f.hashes == nil {
@@ -115,8 +115,11 @@ func (f *Finder) findInPage(p *Page, keys *Records, lo, hi int) {
 		}
 		f.hits = p.filter(f.hits, f.hashes, column.Range{Max: math.MaxUint64}, lo, hi)
 		f.hits = f.hits[:start+f.verifyByHash(p, keys, f.hits[start:])]
-	} else if f.hits = p.filter(f.hits, &keys.Words[d.word], p.words[d.word].Range, lo, hi); !p.decides(keys) {
-		f.hits = f.hits[:start+f.verify(p, keys, f.hits[start:])]
+	} else {
+		f.hits = p.filter(f.hits, &keys.Words[d.word], p.words[d.word].Range, lo, hi)
+		if !p.decides(keys) {
+			f.hits = f.hits[:start+f.verify(p, keys, f.hits[start:])]
+		}
 	}
 	hits := f.hits[start:]
 	if len(hits) == 0 {
@@ -130,7 +133,7 @@ func (f *Finder) findInPage(p *Page, keys *Records, lo, hi int) {
 }
 
 // verifyByHash is like verify, for a directory of hashes.
-func (f *Finder) verifyByHash(p *Page, keys *Records, candidates []Hit) (n int) {
+func (f *Finder) verifyByHash(p *Page, keys *column.Records, candidates []Hit) (n int) {
 	d := &p.directory
 	f.likely = f.likely[:0]
 	for _, hit := range candidates {
@@ -152,7 +155,7 @@ func (f *Finder) verifyByHash(p *Page, keys *Records, candidates []Hit) (n int) 
 
 // verify moves to the front the candidates that the page really has, with their exact
 // positions, and returns how many there are.
-func (f *Finder) verify(p *Page, keys *Records, candidates []Hit) (n int) {
+func (f *Finder) verify(p *Page, keys *column.Records, candidates []Hit) (n int) {
 	f.likely = f.likely[:0]
 	for _, hit := range candidates {
 		f.likely = append(f.likely, hit.Lo)

@@ -1,8 +1,10 @@
-package spine
+package arrange
 
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/column"
 )
 
 // waitingRoom holds updates whose times are not yet complete.
@@ -106,7 +108,7 @@ func (w *waitingRoom) split(due []slice, upper frontier) []slice {
 
 // fastestClock returns the last coordinate that varies among the waiting updates,
 // which is the one that a frontier moves along first, and its least value.
-func (w *waitingRoom) fastestClock() (clock *Vector, start uint64) {
+func (w *waitingRoom) fastestClock() (clock *column.Vector, start uint64) {
 	for c := len(w.all.Times) - 1; c >= 0; c-- {
 		clock = &w.all.Times[c]
 		start = clock.At(w.later[0])

@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"math"
@@ -39,7 +39,7 @@ type drafter struct {
 	hasher hasher
 }
 
-func (r *drafter) directoryOf(p *Page, keys *Records) directory {
+func (r *drafter) directoryOf(p *Page, keys *column.Records) directory {
 	if p.nkey <= fewKeys && p.words[0].Bits() < 64 {
 		return directory{groups: sieveless, shift: 63}
 	}
@@ -53,7 +53,7 @@ func zeroed[T any](storage *[]T, n int) []T {
 	return *storage
 }
 
-func (r *drafter) draft(p *Page, keys *Records) directory {
+func (r *drafter) draft(p *Page, keys *column.Records) directory {
 	var d directory
 	for d.word < len(keys.Words)-1 && p.words[d.word].Constant() {
 		d.word++
@@ -72,11 +72,12 @@ func (r *drafter) draft(p *Page, keys *Records) directory {
 }
 
 // clumped reports whether most of a sample of the words share a slot with the one before.
-func clumped(words *Vector, least uint64, shift uint) bool {
+func clumped(words *column.Vector, least uint64, shift uint) bool {
 	const samples = 32
 	balance := 0
 	for k, step := 1, words.Len()/samples|1; k < words.Len(); k += step {
-		if balance--; (words.At(k)-least)>>shift == (words.At(k-1)-least)>>shift {
+		balance--
+		if (words.At(k)-least)>>shift == (words.At(k-1)-least)>>shift {
 			balance += 2
 		}
 	}
@@ -84,7 +85,7 @@ func clumped(words *Vector, least uint64, shift uint) bool {
 }
 
 // fill marks the slot of each word's distance from least.
-func (d *directory) fill(words *Vector, least uint64) {
+func (d *directory) fill(words *column.Vector, least uint64) {
 	groups, shift := d.groups, d.shift&63
 	for k := range words.Len() {
 		slot := (words.At(k) - least) >> shift
@@ -98,7 +99,7 @@ func (d *directory) fill(words *Vector, least uint64) {
 }
 
 // fillByHash gives each key the first free place from where [Page.filter] will point.
-func (r *drafter) fillByHash(d *directory, hashes *Vector) {
+func (r *drafter) fillByHash(d *directory, hashes *column.Vector) {
 	slotBits := max(5, bits.Len(uint(slotsPerKey/2*hashes.Len())))
 	d.groups, d.shift = zeroed(&r.groups, 1<<slotBits/32+1), uint(64-slotBits)
 	d.fill(hashes, 0)
@@ -120,9 +121,9 @@ func rank(group, slot uint64) int {
 }
 
 // hasher keeps the storage of some keys' hashes.
-type hasher struct{ hashes Vector }
+type hasher struct{ hashes column.Vector }
 
-func (h *hasher) hash(keys *Records) *Vector {
+func (h *hasher) hash(keys *column.Records) *column.Vector {
 	h.hashes.Reset()
 	hashes := keys.AppendHashes(h.hashes.Extend(keys.Len())[:0])
 	for i, hash := range hashes {
@@ -132,7 +133,7 @@ func (h *hasher) hash(keys *Records) *Vector {
 }
 
 // decides reports whether the directory alone can tell which of the keys the page has.
-func (p *Page) decides(keys *Records) bool {
+func (p *Page) decides(keys *column.Records) bool {
 	if !p.directory.exact || len(keys.Bytes) > 0 {
 		return false
 	}
@@ -146,7 +147,7 @@ func (p *Page) decides(keys *Records) bool {
 
 // filter appends a hit for each of the keys from lo to hi that the page may have. It is given the word,
 // or the hash, that its directory goes by. A hit's Lo is the rank of its slot.
-func (p *Page) filter(hits []Hit, words *Vector, span column.Range, lo, hi int) []Hit {
+func (p *Page) filter(hits []Hit, words *column.Vector, span column.Range, lo, hi int) []Hit {
 	n := len(hits)
 	hits = slices.Grow(hits, hi-lo)[:n+hi-lo]
 	d := &p.directory

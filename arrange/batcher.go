@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"slices"
@@ -72,7 +72,7 @@ func (b *Batcher) compact() {
 // Seal removes the updates whose times are complete, which are those not at or
 // after an element of upper. It returns them as a batch, or nil if none are left
 // after consolidation.
-func (b *Batcher) Seal(upper progress.Antichain[progress.Time]) *Batch {
+func (b *Batcher) Seal(upper progress.Antichain[progress.Time]) *RawBatch {
 	b.due = b.waiting.admit(b.due, b.fresh, upper)
 	clear(b.fresh)
 	b.fresh, b.freshRows, b.freshLimit = b.fresh[:0], 0, leastFreshLimit

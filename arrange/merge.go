@@ -1,6 +1,9 @@
-package spine
+package arrange
 
-import "github.com/gyre-dataflow/gyre/progress"
+import (
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/progress"
+)
 
 // mergeRows is about how many updates of each input a merge takes at a time, unless that would be more than a run in all.
 const mergeRows = 2 * pageRows
@@ -8,22 +11,22 @@ const mergeRows = 2 * pageRows
 // merge turns several batches into one, a range of keys at a time.
 type merge struct {
 	inputs []position
-	floor  progress.Time
+	since  progress.Time
 	pages  []*Page // the output so far
 	// fuel is how many more updates the merge may read. It goes negative, because
 	// a step cannot stop part way.
 	fuel int
 	read int // how many it has read since its owner last looked
 
-	fence, candidate Row
+	fence, candidate column.Row
 	slices           []slice
 	givers           int // how many inputs they are from
 }
 
-func (m *merge) reset(batches []*Batch, floor progress.Time) {
+func (m *merge) reset(batches []*RawBatch, since progress.Time) {
 	clear(m.inputs)
 	clear(m.pages)
-	m.inputs, m.pages, m.floor, m.fuel = m.inputs[:0], m.pages[:0], floor, 0
+	m.inputs, m.pages, m.since, m.fuel = m.inputs[:0], m.pages[:0], since, 0
 	for _, b := range batches {
 		m.inputs = append(m.inputs, b.start())
 	}
@@ -50,15 +53,15 @@ func (m *merge) work(schema Schema, fuel int) (finished bool) {
 func (m *merge) emit(schema Schema) {
 	rest := m.slices
 	for m.givers == 1 && len(rest) > 0 {
-		if s := rest[0]; s == s.page.whole() && s.page.rows >= pageRows/2 && m.floor.LessEqual(s.page.Earliest()) {
+		if s := rest[0]; s == s.page.whole() && s.page.rows >= pageRows/2 && m.since.LessEqual(s.page.Earliest()) {
 			m.pages = append(m.pages, s.page)
 		} else {
-			m.pages = consolidate(m.pages, schema, rest[:1], &m.floor)
+			m.pages = consolidate(m.pages, schema, rest[:1], &m.since)
 		}
 		rest = rest[1:]
 	}
 	if len(rest) > 0 {
-		m.pages = consolidate(m.pages, schema, rest, &m.floor)
+		m.pages = consolidate(m.pages, schema, rest, &m.since)
 	}
 	m.givers = 0
 }

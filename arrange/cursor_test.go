@@ -1,15 +1,16 @@
-package spine_test
+package arrange_test
 
 import (
 	"maps"
 	"slices"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 )
 
 // randomBatches also returns each key's updates, batch by batch.
-func randomBatches(w *world) (batches []*spine.Batch, byKey map[datum][][]update) {
+func randomBatches(w *world) (batches []*arrange.RawBatch, byKey map[datum][][]update) {
 	byKey = map[datum][][]update{}
 	for i := range 1 + w.IntN(3) {
 		updates := w.draw(w.size>>(2*i), Time{}, 3)
@@ -28,13 +29,13 @@ func randomBatches(w *world) (batches []*spine.Batch, byKey map[datum][][]update
 }
 
 func TestNextListsEveryKeyOnceInOrder(t *testing.T) {
-	var c spine.Cursor
+	var c arrange.Cursor
 	inWorlds(t, 50, func(t *testing.T, w *world) {
 		t.Helper()
 		batches, byKey := randomBatches(w)
 		want := slices.SortedFunc(maps.Keys(byKey), datum.compare)
-		var block spine.Records
-		var key spine.Row
+		var block column.Records
+		var key column.Row
 		c.Reset(batches...)
 		for more := true; more; want = want[block.Len():] {
 			limit := pick(w, []int{1, 2, 50, 3000})
@@ -52,14 +53,14 @@ func TestNextListsEveryKeyOnceInOrder(t *testing.T) {
 }
 
 func TestTheZeroCursorHasNoKeys(t *testing.T) {
-	var block spine.Records
-	if block.Reset(narrow.Key); new(spine.Cursor).Next(&block, 10) {
+	var block column.Records
+	if block.Reset(narrow.Key); new(arrange.Cursor).Next(&block, 10) {
 		t.Errorf("listed %d keys", block.Len())
 	}
 }
 
 func TestFindHitsExactlyTheStoredKeys(t *testing.T) {
-	var f spine.Finder
+	var f arrange.Finder
 	inWorlds(t, 75, func(t *testing.T, w *world) {
 		t.Helper()
 		batches, byKey := randomBatches(w)
@@ -72,7 +73,7 @@ func TestFindHitsExactlyTheStoredKeys(t *testing.T) {
 		candidates = slices.Compact(candidates)
 		for _, rarity := range []int{1, 1 + len(candidates)/4} {
 			sought := slices.DeleteFunc(slices.Clone(candidates), func(datum) bool { return w.IntN(rarity) > 0 })
-			check := func(method func([]*spine.Batch, *spine.Records)) {
+			check := func(method func([]*arrange.RawBatch, *column.Records)) {
 				for k, got := range find(&f, method, w.schema.Key, batches, sought) {
 					if want := byKey[sought[k]]; !slices.EqualFunc(got, want, slices.Equal) {
 						t.Fatalf("key %v has the wrong updates: %d hits, want %d", sought[k], len(got), len(want))
@@ -89,8 +90,8 @@ func TestFindHitsExactlyTheStoredKeys(t *testing.T) {
 }
 
 // find returns the updates of each hit of each key.
-func find(f *spine.Finder, method func([]*spine.Batch, *spine.Records), shape spine.Shape, batches []*spine.Batch, sought []datum) [][][]update {
-	var keys spine.Records
+func find(f *arrange.Finder, method func([]*arrange.RawBatch, *column.Records), shape column.Shape, batches []*arrange.RawBatch, sought []datum) [][][]update {
+	var keys column.Records
 	keys.Reset(shape)
 	for _, key := range sought {
 		keys.Repeat(key.row(shape), 1)
@@ -105,8 +106,8 @@ func find(f *spine.Finder, method func([]*spine.Batch, *spine.Records), shape sp
 	return found
 }
 
-func updatesOf(key datum, page *spine.Page, hit spine.Hit) (updates []update) {
-	var val spine.Row
+func updatesOf(key datum, page *arrange.Page, hit arrange.Hit) (updates []update) {
+	var val column.Row
 	for i := hit.Lo; i < hit.Hi; i++ {
 		page.Vals().Read(&val, i)
 		u := update{entry{key: key, val: datumOf(&val)}, int64(page.Diffs().At(i))}

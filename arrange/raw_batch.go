@@ -1,14 +1,14 @@
-package spine
+package arrange
 
 import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
-// Batch is an immutable, indexed set of updates, sorted by key, value and time.
+// RawBatch is an immutable, indexed set of updates, sorted by key, value and time.
 // It is consolidated: no two updates agree in all three, and no difference is 0.
 // A batch is never empty.
-type Batch struct {
+type RawBatch struct {
 	pages []*Page
 	// fences is the directory: the last key of each page but the last.
 	fences     column.PackedRecords
@@ -18,11 +18,11 @@ type Batch struct {
 }
 
 // newBatch indexes a copy of the list of pages. It returns nil if there are none.
-func newBatch(key Shape, pages []*Page) *Batch {
+func newBatch(key column.Shape, pages []*Page) *RawBatch {
 	if len(pages) == 0 {
 		return nil
 	}
-	b := new(Batch)
+	b := new(RawBatch)
 	b.pages = append(b.onePage[:0], pages...)
 	for i, p := range pages {
 		b.rows += p.rows
@@ -36,7 +36,7 @@ func newBatch(key Shape, pages []*Page) *Batch {
 		}
 	}
 	if len(pages) > 1 {
-		var fences Records
+		var fences column.Records
 		fences.Reset(key)
 		for _, p := range pages[:len(pages)-1] {
 			p.keys.AppendTo(&fences, p.nkey-1, p.nkey)
@@ -47,12 +47,12 @@ func newBatch(key Shape, pages []*Page) *Batch {
 	return b
 }
 
-// ripe reports whether floor has passed all the batch's times in some coordinate, so that its
+// compactable reports whether since has passed all the batch's times in some coordinate, so that its
 // updates are free to cancel. Those of a trace's oldest batch can cancel only each other, so
 // they must also differ in that coordinate.
-func (b *Batch) ripe(floor *progress.Time, oldest bool) bool {
+func (b *RawBatch) compactable(since *progress.Time, oldest bool) bool {
 	for c, r := range b.times {
-		if r.Max < floor[c] && (!oldest || r.Min < r.Max) {
+		if r.Max < since[c] && (!oldest || r.Min < r.Max) {
 			return true
 		}
 	}
@@ -60,7 +60,7 @@ func (b *Batch) ripe(floor *progress.Time, oldest bool) bool {
 }
 
 // Records returns the number of updates, for the event log. The batch may be nil.
-func (b *Batch) Records() int {
+func (b *RawBatch) Records() int {
 	if b == nil {
 		return 0
 	}
@@ -68,7 +68,7 @@ func (b *Batch) Records() int {
 }
 
 // Earliest returns the meet of the batch's times.
-func (b *Batch) Earliest() (meet progress.Time) {
+func (b *RawBatch) Earliest() (meet progress.Time) {
 	for c, r := range b.times {
 		meet[c] = r.Min
 	}
@@ -76,7 +76,7 @@ func (b *Batch) Earliest() (meet progress.Time) {
 }
 
 // Latest returns the join of the batch's times.
-func (b *Batch) Latest() (join progress.Time) {
+func (b *RawBatch) Latest() (join progress.Time) {
 	for c, r := range b.times {
 		join[c] = r.Max
 	}
@@ -84,10 +84,10 @@ func (b *Batch) Latest() (join progress.Time) {
 }
 
 // Len returns the number of updates.
-func (b *Batch) Len() int { return b.rows }
+func (b *RawBatch) Len() int { return b.rows }
 
 // Keys returns the number of distinct keys.
-func (b *Batch) Keys() int { return b.keys }
+func (b *RawBatch) Keys() int { return b.keys }
 
 // Pages returns the batch's pages in order. The slice must not be changed.
-func (b *Batch) Pages() []*Page { return b.pages }
+func (b *RawBatch) Pages() []*Page { return b.pages }

@@ -1,8 +1,9 @@
-package spine
+package arrange
 
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -29,7 +30,7 @@ func consolidateFresh(dst []*Page, schema Schema, src []slice) []*Page {
 }
 
 // makeRuns keeps those that src already has.
-func makeRuns(schema Schema, src []slice) (runs []*Batch) {
+func makeRuns(schema Schema, src []slice) (runs []*RawBatch) {
 	for len(src) > 0 {
 		pages := leadingRun(src)
 		n := len(pages)
@@ -43,14 +44,15 @@ func makeRuns(schema Schema, src []slice) (runs []*Batch) {
 		clear(src[:n])
 		src = src[n:]
 	}
-	return slices.DeleteFunc(runs, func(b *Batch) bool { return b == nil })
+	return slices.DeleteFunc(runs, func(b *RawBatch) bool { return b == nil })
 }
 
 // leadingRun returns as many of the first pages as could be a batch.
 func leadingRun(src []slice) (pages []*Page) {
-	var last, first Row
+	var last, first column.Row
 	for _, s := range src {
-		if s.page.keys.Read(&first, 0); !s.page.sorted() || len(pages) > 0 && last.Compare(&first) >= 0 {
+		s.page.keys.Read(&first, 0)
+		if !s.page.sorted() || len(pages) > 0 && last.Compare(&first) >= 0 {
 			break
 		}
 		s.page.keys.Read(&last, s.page.nkey-1)

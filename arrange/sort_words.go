@@ -1,4 +1,4 @@
-package spine
+package arrange
 
 import (
 	"slices"
@@ -61,7 +61,8 @@ func (s *sorter) emitWords(items []word, belowKey int) {
 			n++
 		}
 		s.decodeWords(s.sumDiffs(items[:n]))
-		if items = items[n:]; s.out.Len() >= pageRows/2 {
+		items = items[n:]
+		if s.out.Len() >= pageRows/2 {
 			s.out.flush()
 		}
 	}
@@ -90,7 +91,7 @@ func (s *sorter) encodeWords(items []word, u *Updates) {
 }
 
 // addField puts each word's distance from the start of r into an item.
-func addField(items []word, v *Vector, r column.Range, shift int) {
+func addField(items []word, v *column.Vector, r column.Range, shift int) {
 	if r.Bits() == 0 {
 		return
 	}
@@ -141,7 +142,7 @@ func (s *sorter) decodeWords(items []word) {
 	s.out.Vals.AddEmptyTails(len(items))
 }
 
-func extractField(v *Vector, items []word, r column.Range, shift int) {
+func extractField(v *column.Vector, items []word, r column.Range, shift int) {
 	if r.Bits() == 0 {
 		v.Repeat(r.Min, len(items))
 		return

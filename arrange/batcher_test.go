@@ -1,4 +1,4 @@
-package spine_test
+package arrange_test
 
 import (
 	"errors"
@@ -7,10 +7,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/fault"
-	"github.com/gyre-dataflow/gyre/internal/spine"
 )
 
 func TestSealSortsAndConsolidates(t *testing.T) {
@@ -35,7 +36,7 @@ func TestSealSortsMoreThanFitsInCache(t *testing.T) {
 
 func TestSealSortsWideUpdatesInRuns(t *testing.T) {
 	effort.NeedsFull(t, "its input is large")
-	wide := spine.Schema{Key: spine.Shape{Words: 1, Tail: true}, Val: narrow.Val, Coordinates: 1}
+	wide := arrange.Schema{Key: column.Shape{Words: 1, Tail: true}, Val: narrow.Val, Coordinates: 1}
 	r := rand.New(rand.NewPCG(1, 0))
 	for name, draw := range map[string]func(i uint64) uint64{
 		"few keys":         func(uint64) uint64 { return r.Uint64N(500) >> r.IntN(10) },
@@ -49,7 +50,7 @@ func TestSealSortsWideUpdatesInRuns(t *testing.T) {
 				// Some runs are wholly due at the first seal, some partly, and some not at all.
 				updates[i] = update{entry{key, number(r.IntN(30)), Time{uint64(i+r.IntN(30_000)) / 100_000}}, r.Int64N(3) - 1}
 			}
-			b := spine.NewBatcher(wide)
+			b := arrange.NewBatcher(wide)
 			addAll(b, wide, updates)
 			for epoch := range uint64(2) {
 				due := slices.DeleteFunc(slices.Clone(updates), func(u update) bool { return u.time.Epoch() != epoch })
@@ -66,8 +67,8 @@ func TestRunsThatCancelOrMeetAtOneKey(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var updates []update
-			var u spine.Updates
-			b := spine.NewBatcher(narrow)
+			var u arrange.Updates
+			b := arrange.NewBatcher(narrow)
 			for u.Reset(narrow); len(updates) < 1<<17; {
 				key, diff := copyOf(len(updates))
 				// The values make the updates too wide for one word.
@@ -89,18 +90,18 @@ func TestSealOfWideUpdatesThatAllCancel(t *testing.T) {
 		e := entry{key: number(i << 47), val: number(i << 47)}
 		updates = append(updates, update{e, +1}, update{e, -1})
 	}
-	var u spine.Updates
+	var u arrange.Updates
 	u.Reset(narrow)
 	for _, next := range updates {
 		appendUpdate(&u, next)
 	}
-	b := spine.NewBatcher(narrow)
+	b := arrange.NewBatcher(narrow)
 	b.Add(u.Pack())
 	checkBatch(t, narrow, b.Seal(nil), nil)
 }
 
 func TestBuilderMakesTheSameBatch(t *testing.T) {
-	var b spine.Builder
+	var b arrange.Builder
 	inWorlds(t, 25, func(t *testing.T, w *world) {
 		t.Helper()
 		want := consolidated(w.draw(w.size, Time{}, 2))
@@ -120,7 +121,7 @@ func TestWaitingUpdatesComeBackExactlyWhenDue(t *testing.T) {
 	const rounds = 30
 	inWorlds(t, 25, func(t *testing.T, w *world) {
 		t.Helper()
-		b, upper := spine.NewBatcher(w.schema), Frontier{{}}
+		b, upper := arrange.NewBatcher(w.schema), Frontier{{}}
 		var waiting []update
 		for round := range rounds {
 			fresh := w.draw(w.IntN(2+2*w.size/rounds), pick(w, upper), pick(w, []uint64{2, 40}))
@@ -164,7 +165,7 @@ func checkWaiting(t *testing.T, least Frontier, waiting []update) {
 
 func TestSealSumsOverAMillionUpdates(t *testing.T) {
 	const keys, copies = 1000, 1100
-	var u spine.Updates
+	var u arrange.Updates
 	u.Reset(narrow)
 	var want []update
 	for k := range keys {
@@ -172,7 +173,7 @@ func TestSealSumsOverAMillionUpdates(t *testing.T) {
 		appendUpdate(&u, update{e, 1})
 		want = append(want, update{e, copies})
 	}
-	b, page := spine.NewBatcher(narrow), u.Pack()
+	b, page := arrange.NewBatcher(narrow), u.Pack()
 	for range copies {
 		b.Add(page)
 	}
@@ -207,8 +208,8 @@ func TestBatcherSumsEarlyOnlyWhereUpdatesRepeat(t *testing.T) {
 		"pairs":       {func(i int) int { return i % (added / 2) }, added / 2},
 		"one hot key": {func(i int) int { return i % 2 * i }, added/2 + 1},
 	} {
-		var u spine.Updates
-		b := spine.NewBatcher(narrow)
+		var u arrange.Updates
+		b := arrange.NewBatcher(narrow)
 		for i := range added {
 			if i%1024 == 0 {
 				u.Reset(narrow)
@@ -226,7 +227,7 @@ func TestBatcherSumsEarlyOnlyWhereUpdatesRepeat(t *testing.T) {
 func TestCondenseKeepsTheSums(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	for _, keys := range []int{1, 20, 5000} {
-		var u spine.Updates
+		var u arrange.Updates
 		u.Reset(narrow)
 		updates := make([]update, 2000)
 		for i := range updates {
@@ -234,7 +235,7 @@ func TestCondenseKeepsTheSums(t *testing.T) {
 			appendUpdate(&u, updates[i])
 		}
 		page, want := u.Pack(), consolidated(updates)
-		condensed, b := page.Condense(), spine.NewBatcher(narrow)
+		condensed, b := page.Condense(), arrange.NewBatcher(narrow)
 		if sparse := keys > len(updates); sparse != (condensed == page) || !sparse && condensed.Len() != len(want) {
 			t.Errorf("%d keys: %d updates were condensed to %d, and %d are distinct", keys, page.Len(), condensed.Len(), len(want))
 		}
@@ -244,7 +245,7 @@ func TestCondenseKeepsTheSums(t *testing.T) {
 }
 
 func TestCondenseOfUpdatesThatAllCancel(t *testing.T) {
-	var u spine.Updates
+	var u arrange.Updates
 	u.Reset(narrow)
 	for i := range 100 {
 		appendUpdate(&u, update{entry{key: number(7)}, int64(1 - i%2*2)})

@@ -1,23 +1,23 @@
-package spine_test
+package arrange_test
 
 import (
 	"math/bits"
 	"slices"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/spine"
+	"github.com/gyre-dataflow/gyre/arrange"
 )
 
 // claim is a reader, and what it should see.
 type claim struct {
-	*spine.Reader
+	*arrange.Reader
 	since    Time
 	finished bool
 	accepted []update
 	unread   [][]update
 }
 
-func newClaim(trace *spine.Trace) *claim {
+func newClaim(trace *arrange.Spine) *claim {
 	c := new(claim)
 	c.Reader = trace.NewReader(func() (Time, bool) { return c.since, !c.finished })
 	return c
@@ -40,7 +40,7 @@ func asOf(since Time, updates []update) []update {
 	return consolidated(updates)
 }
 
-func (c *claim) check(t *testing.T, schema spine.Schema) {
+func (c *claim) check(t *testing.T, schema arrange.Schema) {
 	t.Helper()
 	for _, b := range c.Batches() {
 		checkBatch(t, schema, b, consolidated(contents(schema, b)))
@@ -48,11 +48,11 @@ func (c *claim) check(t *testing.T, schema spine.Schema) {
 	requireUpdates(t, "trace", asOf(c.since, contents(schema, c.Batches()...)), asOf(c.since, c.accepted))
 }
 
-func tidyFully(t *testing.T, trace *spine.Trace) {
+func tidyFully(t *testing.T, trace *arrange.Spine) {
 	t.Helper()
-	for calls := 0; trace.Tidy(); calls++ {
+	for calls := 0; trace.MergeIdle(); calls++ {
 		if calls > 1000 {
-			t.Fatal("Tidy never runs out of work")
+			t.Fatal("MergeIdle never runs out of work")
 		}
 	}
 }
@@ -61,7 +61,7 @@ func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
 	const epochs = 40
 	inWorlds(t, 25, func(t *testing.T, w *world) {
 		t.Helper()
-		trace := spine.NewTrace(w.schema)
+		trace := arrange.NewSpine(w.schema)
 		claims := []*claim{newClaim(trace), newClaim(trace)}
 		for epoch := range uint64(epochs) {
 			updates := w.draw(w.IntN(2+w.size/pick(w, []int{3, 30, 300})), Time{epoch}, 3)
@@ -82,7 +82,7 @@ func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
 				}
 			}
 			if w.IntN(3) == 0 {
-				trace.Tidy()
+				trace.MergeIdle()
 			}
 			if w.size < 1000 || epoch%16 == 15 {
 				pick(w, claims).check(t, w.schema)
@@ -94,7 +94,7 @@ func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
 }
 
 // insertKeys inserts and acknowledges one update for each key from lo to hi.
-func insertKeys(trace *spine.Trace, lo, hi int, at Time, diff int64, readers ...*claim) {
+func insertKeys(trace *arrange.Spine, lo, hi int, at Time, diff int64, readers ...*claim) {
 	var updates []update
 	for k := lo; k < hi; k++ {
 		updates = append(updates, update{entry{key: number(k), time: at}, diff})
@@ -110,7 +110,7 @@ func insertKeys(trace *spine.Trace, lo, hi int, at Time, diff int64, readers ...
 func TestAMergeSharesOnlyThePagesThatItWouldNotChange(t *testing.T) {
 	const n = 30_000
 	for since, wantShared := range []bool{true, false} {
-		trace := spine.NewTrace(narrow)
+		trace := arrange.NewSpine(narrow)
 		reader := newClaim(trace)
 		insertKeys(trace, 0, n, Time{}, 1, reader)
 		first := trace.Batches()[0].Pages()[0]
@@ -132,7 +132,7 @@ func TestTheNumberOfBatchesStaysLogarithmic(t *testing.T) {
 		"shrinking": func(i int) int { return 1 + 20_000/(i+1) },
 		"bursts":    func(i int) int { return 1 + i%200/199*20_000 },
 	} {
-		trace := spine.NewTrace(narrow)
+		trace := arrange.NewSpine(narrow)
 		c, total := newClaim(trace), 0
 		for i := range 1000 {
 			insertKeys(trace, total, total+size(i), Time{uint64(i)}, 1, c)
@@ -150,7 +150,7 @@ func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
 		"advancing": func(c *claim) { c.since = Time{2} },
 		"finishing": func(c *claim) { c.finished = true },
 	} {
-		trace := spine.NewTrace(narrow)
+		trace := arrange.NewSpine(narrow)
 		fast, slow := newClaim(trace), newClaim(trace)
 		insertKeys(trace, 0, inserted, Time{0}, +1, fast, slow)
 		insertKeys(trace, 0, deleted, Time{1}, -1, fast, slow)
@@ -170,7 +170,7 @@ func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
 }
 
 func TestATraceWithoutReadersStoresNothing(t *testing.T) {
-	trace := spine.NewTrace(narrow)
+	trace := arrange.NewSpine(narrow)
 	if insertKeys(trace, 0, 10, Time{0}, 1); trace.Len() > 0 {
 		t.Errorf("%d updates are stored before any reader", trace.Len())
 	}
