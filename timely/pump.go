@@ -2,6 +2,7 @@ package timely
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -43,6 +44,9 @@ type aside interface {
 	Traffic() (sent, received uint64)
 }
 
+// errUnheard is what an empty note means.
+var errUnheard = errors.New("timely: process 0 has listeners and another process has none; give every process the same Config.Listeners")
+
 type note struct {
 	records []byte
 	taken   func()
@@ -51,7 +55,9 @@ type note struct {
 func startPump(listeners []eventlog.Listener, endpoints []communication.Endpoint, fail func(error)) *pump {
 	aside, _ := endpoints[0].(aside)
 	if len(listeners) == 0 {
-		if aside != nil {
+		if aside != nil && endpoints[0].Index() != 0 {
+			aside.Tell(nil) // The first process would otherwise wait for this one's events, and show a run that is stuck.
+		} else if aside != nil {
 			aside.Listen(func(_ []byte, taken func()) { taken() })
 		}
 		return nil
@@ -142,6 +148,10 @@ func (p *pump) appendRemote(records []eventlog.Record) []eventlog.Record {
 	p.notesMu.Unlock()
 	for _, n := range notes {
 		n.taken()
+		if len(n.records) == 0 {
+			p.fail(errUnheard)
+			break
+		}
 		var remote []eventlog.Record
 		if err := json.Unmarshal(n.records, &remote); err != nil {
 			p.fail(fmt.Errorf("timely: the events of another process: %w", err))

@@ -189,3 +189,19 @@ func TestAListenersErrorFailsTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAListenerInOnlyTheFirstProcessFailsTheRun(t *testing.T) {
+	hosts, err := loopback.FreeHosts(t.Context(), 2)
+	must(t, err)
+	var running sync.WaitGroup
+	for process, listeners := range [][]eventlog.Listener{{new(tally)}, nil} {
+		config := timely.Config{Workers: 1, Transport: communication.Cluster{Hosts: hosts, Process: process}, Listeners: listeners}
+		running.Go(func() {
+			err := timely.Run(t.Context(), config, func(*timely.Worker) error { return nil })
+			if process == 0 && !strings.Contains(fmt.Sprint(err), "another process has none") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	running.Wait()
+}
