@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gyre-dataflow/gyre/internal/generate"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // mostGenerated bounds every number of vertices, edges or changes.
@@ -69,7 +69,7 @@ The changes add a new edge and remove an old one, in turn.`,
 	return command
 }
 
-var plainPrefix = regexp.MustCompile(`^(\pL[\pL\pN_./:-]*)?$`)
+var plainPrefix = lazyregexp.New(`^(\pL[\pL\pN_./:-]*)?$`)
 
 // complete fills in defaults, and checks that the flags make sense together.
 func (r *recipe) complete(given func(flag string) bool) error {

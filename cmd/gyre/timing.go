@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // timing is the flags that say when edges are present, and when answers are given.
@@ -37,7 +38,7 @@ func (t *timing) declare(command *cobra.Command) {
 }
 
 var (
-	durationForm = regexp.MustCompile(`^(\d{1,30}(?:\.\d{1,30})?)([smhdw]?)$`)
+	durationForm = lazyregexp.New(`^(\d{1,30}(?:\.\d{1,30})?)([smhdw]?)$`)
 	unitSeconds  = map[string]int64{"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 )
 

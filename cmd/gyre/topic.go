@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,12 +15,13 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/kafka"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 const topicScheme = "kafka://"
 
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+var topicName = lazyregexp.New(`^[\w.-]{1,249}$`)
 
 func isTopic(path string) bool { return strings.HasPrefix(path, topicScheme) }
 

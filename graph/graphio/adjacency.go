@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 var (
 	// colonHead matches a vertex that a colon sets off from its neighbours.
-	colonHead = regexp.MustCompile(`^\s*[^\s,;:"]+:(\s|$)`)
+	colonHead = lazyregexp.New(`^\s*[^\s,;:"]+:(\s|$)`)
 	// numberList matches a field that was surely meant as several.
-	numberList = regexp.MustCompile(`^\d+([\s,;]+\d+)+$`)
+	numberList = lazyregexp.New(`^\d+([\s,;]+\d+)+$`)
 )
 
 // adjacency reads rows that each hold a vertex and then its out-neighbours. It cuts one

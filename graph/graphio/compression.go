@@ -5,11 +5,12 @@ import (
 	"compress/bzip2"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // maxZstdWindow is the most that the zstd command accepts without being told.
@@ -29,7 +30,7 @@ var compressions = []compression{
 }
 
 // compressedName matches what compression adds to a file's name.
-var compressedName = regexp.MustCompile(`(?i)(\.(gz|zst|zstd|bz2))+$`)
+var compressedName = lazyregexp.New(`(?i)(\.(gz|zst|zstd|bz2))+$`)
 
 // compressionOf returns nil if s is not compressed.
 func compressionOf(s source) *compression {

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // This file recognises other formats, many of which would pass for a wrong edge list.
@@ -22,15 +23,15 @@ var signatures = []struct{ prefix, problem string }{
 
 // openings match the first row of another format.
 var openings = []struct {
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	format  string
 }{
-	{regexp.MustCompile(`(?i)^<(\?xml|!--|(!doctype|html|graphml|gexf)\b)`), "XML or HTML"},
-	{regexp.MustCompile(`^(\{\s*("|$)|\[\s*([\[{"]|-?\d+\s*,|$))`), "JSON"},
-	{regexp.MustCompile(`^\[?\([^(),]+, [^()]+\)(,|$)`), "a list of Python tuples"},
-	{regexp.MustCompile(`(?i)^\*(vertices|network)\b`), "Pajek"},
-	{regexp.MustCompile(`^((strict\s+)?(di)?graph\b[^,;]*\{|//\s|/\*)`), "DOT"},
-	{regexp.MustCompile(`^(graph\s*\[|Creator ")`), "GML"},
+	{lazyregexp.New(`(?i)^<(\?xml|!--|(!doctype|html|graphml|gexf)\b)`), "XML or HTML"},
+	{lazyregexp.New(`^(\{\s*("|$)|\[\s*([\[{"]|-?\d+\s*,|$))`), "JSON"},
+	{lazyregexp.New(`^\[?\([^(),]+, [^()]+\)(,|$)`), "a list of Python tuples"},
+	{lazyregexp.New(`(?i)^\*(vertices|network)\b`), "Pajek"},
+	{lazyregexp.New(`^((strict\s+)?(di)?graph\b[^,;]*\{|//\s|/\*)`), "DOT"},
+	{lazyregexp.New(`^(graph\s*\[|Creator ")`), "GML"},
 }
 
 // foreignExtensions name formats whose first row is not always distinctive.

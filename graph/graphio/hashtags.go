@@ -2,11 +2,12 @@ package graphio
 
 import (
 	"errors"
-	"regexp"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // hashtag matches a comment that could be a row whose first name starts with # or %.
-var hashtag = regexp.MustCompile(`^\s*[#%][\pL\pN_]`)
+var hashtag = lazyregexp.New(`^\s*[#%][\pL\pN_]`)
 
 // hashtags watches the comments below a header for one that has the shape of a row.
 type hashtags struct {

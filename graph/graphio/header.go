@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // title returns a pattern that matches a whole field in any case. A _ in it stands for any
 // way to join words.
-func title(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(` + strings.ReplaceAll(pattern, "_", "[ _.-]?") + `)$`)
+func title(pattern string) *lazyregexp.Regexp {
+	return lazyregexp.New(`(?i)^(` + strings.ReplaceAll(pattern, "_", "[ _.-]?") + `)$`)
 }
 
 const (
@@ -33,7 +34,7 @@ var (
 // titles are the fields of a row that is, or may be, a header.
 type titles [][]byte
 
-func (t titles) index(pattern *regexp.Regexp) int { return slices.IndexFunc(t, pattern.Match) }
+func (t titles) index(pattern *lazyregexp.Regexp) int { return slices.IndexFunc(t, pattern.Match) }
 
 // isKnownHeader reports whether a row is a header by its titles. The row below it, which
 // may be nil, settles the cases in which it could be an edge.
@@ -103,7 +104,7 @@ func (t titles) weightColumn() (int, error) {
 }
 
 // only returns the first column whose title matches, with an error if there is another.
-func (t titles) only(pattern *regexp.Regexp, role string) (int, error) {
+func (t titles) only(pattern *lazyregexp.Regexp, role string) (int, error) {
 	i := t.index(pattern)
 	if j := t[i+1:].index(pattern); j != absent {
 		return i, fmt.Errorf("both %s and %s could be the %s; say which with --columns", excerpt(t[i]), excerpt(t[i+1+j]), role)

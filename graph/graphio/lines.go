@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 const (
@@ -181,7 +182,7 @@ func textLength(text []byte) int {
 }
 
 // errorCell matches a row that opens with the result of a spreadsheet's failed formula.
-var errorCell = regexp.MustCompile(`^#(N/A|DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)[\t,;]`)
+var errorCell = lazyregexp.New(`^#(N/A|DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)[\t,;]`)
 
 // isComment reports whether a line starts with # or %, other than in an errorCell.
 func isComment(line []byte) bool {

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // metisCode says, in three digits, whether there are vertex sizes, vertex weights and edge
 // weights. Leading zeros may be left out.
-var metisCode = regexp.MustCompile(`^[01]{1,3}$`)
+var metisCode = lazyregexp.New(`^[01]{1,3}$`)
 
 // metis reads a file whose ith line after the header lists the neighbours of vertex i. Each
 // edge is listed at both its ends.

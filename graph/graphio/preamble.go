@@ -3,17 +3,18 @@ package graphio
 import (
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 var (
-	bannerLine     = regexp.MustCompile(`(?i)^\s*%+\s*MatrixMarket\b`)
-	konectLine     = regexp.MustCompile(`^%\s*(sym|asym|bip)(?:[\s,;]+([\w-]+))?[\s,;]*$`)
-	konectSize     = regexp.MustCompile(`^%\s*(\d+)\s+\d+\s+\d+\s*$`)
-	snapSize       = regexp.MustCompile(`(?i)^#\s*Nodes:\s*\d+,?\s+Edges:\s*(\d+)\s*$`)
-	snapUndirected = regexp.MustCompile(`(?i)^#\s*Undirected graph\s*([:(]|$)`)
-	separatorLine  = regexp.MustCompile(`(?i)^"?sep=([,;|\t ])"?[\s,;]*$`)
+	bannerLine     = lazyregexp.New(`(?i)^\s*%+\s*MatrixMarket\b`)
+	konectLine     = lazyregexp.New(`^%\s*(sym|asym|bip)(?:[\s,;]+([\w-]+))?[\s,;]*$`)
+	konectSize     = lazyregexp.New(`^%\s*(\d+)\s+\d+\s+\d+\s*$`)
+	snapSize       = lazyregexp.New(`(?i)^#\s*Nodes:\s*\d+,?\s+Edges:\s*(\d+)\s*$`)
+	snapUndirected = lazyregexp.New(`(?i)^#\s*Undirected graph\s*([:(]|$)`)
+	separatorLine  = lazyregexp.New(`(?i)^"?sep=([,;|\t ])"?[\s,;]*$`)
 )
 
 // A preamble is what the lines above a file's first row say about the file.

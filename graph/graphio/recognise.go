@@ -5,8 +5,9 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 var extensions = map[string]Format{
@@ -18,7 +19,7 @@ var extensions = map[string]Format{
 }
 
 // problemLine matches the line that gives a DIMACS file's size.
-var problemLine = regexp.MustCompile(`^\s*p\s+(sp|edges?|col|clq|max|min|asn|tw)\s+\d+\s+\d+\s*$`)
+var problemLine = lazyregexp.New(`^\s*p\s+(sp|edges?|col|clq|max|min|asn|tw)\s+\d+\s+\d+\s*$`)
 
 func extensionOf(name string) string {
 	return strings.ToLower(filepath.Ext(compressedName.ReplaceAllString(name, "")))

@@ -3,17 +3,18 @@ package graphio
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // This file checks the separator of an edge list's first row against the rows below it,
 // since a mark in a later column may have chosen it.
 
 var (
-	tightComma = regexp.MustCompile(`,\S`)
+	tightComma = lazyregexp.New(`,\S`)
 	// endsInWhole matches two names and the whole part of a weight with a decimal comma.
-	endsInWhole = regexp.MustCompile(`\S\s+\S+\s+[-+]?\d+$`)
+	endsInWhole = lazyregexp.New(`\S\s+\S+\s+[-+]?\d+$`)
 )
 
 // everyRow reports whether test holds for the two ends of each row, as the first row's

@@ -2,7 +2,8 @@ package graphio
 
 import (
 	"bytes"
-	"regexp"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // A separator stands between fields. A file has one, so that names may hold the others.
@@ -20,12 +21,12 @@ const (
 var (
 	// opaque matches what says nothing about separators: a quoted field, a remark at the
 	// end of a row, and the attributes that NetworkX writes after an edge.
-	opaque = regexp.MustCompile(`\B"[^"]*"| # .*| \{['"].*`)
+	opaque = lazyregexp.New(`\B"[^"]*"| # .*| \{['"].*`)
 	// spacedNumbers matches two leading numbers, or a time and a sign, with a space
 	// between or after them. They are two fields, whatever separates the rest.
-	spacedNumbers = regexp.MustCompile(`^\s*[-+.\d]+( \s*[-+.\d]+(\s|$)|\s+[-+.\d]+ +\d)`)
+	spacedNumbers = lazyregexp.New(`^\s*[-+.\d]+( \s*[-+.\d]+(\s|$)|\s+[-+.\d]+ +\d)`)
 	// commaNumbers is the same for commas. A decimal comma does not match.
-	commaNumbers = regexp.MustCompile(`^ *[-+.\d]+, *[-+.\d]+,`)
+	commaNumbers = lazyregexp.New(`^ *[-+.\d]+, *[-+.\d]+,`)
 )
 
 // sampleSize is how much of a row is searched for its separator.

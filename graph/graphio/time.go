@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // decimal bounds its parts, so that exact arithmetic on any match is cheap.
-var decimal = regexp.MustCompile(`^[-+]?(\d{1,64}\.?\d{0,64}|\.\d{1,64})([eE][-+]?\d{1,3})?$`)
+var decimal = lazyregexp.New(`^[-+]?(\d{1,64}\.?\d{0,64}|\.\d{1,64})([eE][-+]?\d{1,3})?$`)
 
 // isoLayouts are the forms of ISO 8601 that have a calendar date. Parsing accepts a
 // fraction after the seconds without being told.

@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 var (
-	decimalComma = regexp.MustCompile(`^\d+,\d+$`)
+	decimalComma = lazyregexp.New(`^\d+,\d+$`)
 	// groupedDigits matches a number whose one mark may be decimal or may mark thousands.
-	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+	groupedDigits = lazyregexp.New(`^[1-9]\d{0,2}[.,]\d{3}$`)
 )
 
 // withDecimalPoint returns a number with any decimal comma made a point. Beside semicolons
