@@ -6,7 +6,7 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 test:
 	go test ./...
 
-# The same with more seeds and larger inputs, the slow tests, and the benchmarks' module.
+# The same with more seeds and larger inputs, the slow tests, and the modules bench and tools.
 full:
 	go test -tags full work
 
@@ -22,7 +22,7 @@ lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet -tags full,release work
 	go vet -tags invariants ./internal/effort ./internal/invariants
-	$(GOLANGCI_LINT) run ./... ./bench/...
+	$(GOLANGCI_LINT) run ./... ./bench/... ./tools/...
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
 proofs:
@@ -34,11 +34,11 @@ integration:
 
 # The manual's commands, and the types on other platforms.
 manual:
-	go test -tags release -count 1 -short ./internal/manual
+	go test -tags release -count 1 -short ./internal/manual ./tools/platforms
 
 # The same, with installation from a git URL and binaries for other platforms.
 release:
-	go test -tags release -count 1 -timeout 30m ./internal/manual
+	go test -tags release -count 1 -timeout 30m ./internal/manual ./tools/platforms
 
 SEEDS ?= 10000
 

@@ -4,6 +4,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -22,7 +23,7 @@ var layers = []string{
 }
 
 // programs are the folders that hold no library.
-var programs = []string{"cmd", "examples", "bench"}
+var programs = []string{"cmd", "examples", "bench", "tools"}
 
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
 
@@ -115,6 +116,18 @@ func TestTheEngineLinksNoApplicationLibraries(t *testing.T) {
 	for _, library := range []string{"spf13/cobra", "twmb/franz-go", "prometheus/client_golang", "gonum.org/v1/plot"} {
 		if strings.Contains(string(linked), library) {
 			t.Errorf("the engine links %s", library)
+		}
+	}
+}
+
+func TestUsersDoNotInheritTheToolsLibraries(t *testing.T) {
+	requirements, err := os.ReadFile("go.mod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, library := range []string{"chromedp", "golang.org/x/tools", "gonum.org"} {
+		if strings.Contains(string(requirements), library) {
+			t.Errorf("go.mod requires %s, which only the modules tools and bench should", library)
 		}
 	}
 }

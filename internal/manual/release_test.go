@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"golang.org/x/tools/go/packages"
 )
 
 // A machine is a user's: it has a fresh clone of the working tree, named gyre, and a folder on its path for what is installed.
@@ -94,31 +92,4 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	m, blocks := newMachine(t), blocksOf(t, "docs/getting-started.md")
 	m.run(t, m.home, "URL=file://$CLONE\n"+blocks[len(blocks)-1].text)
 	m.checkMainJob(t)
-}
-
-var otherPlatforms = []string{"GOOS=darwin GOARCH=arm64", "GOOS=windows GOARCH=amd64"}
-
-func TestEveryPackageTypeChecksForOtherPlatforms(t *testing.T) {
-	for _, platform := range otherPlatforms {
-		all, err := packages.Load(&packages.Config{
-			Mode: packages.LoadAllSyntax &^ packages.NeedTypesInfo, Dir: root, Env: append(os.Environ(), strings.Fields(platform)...),
-		}, "work")
-		if err != nil || len(all) == 0 {
-			t.Fatalf("%s: %d packages, %v", platform, len(all), err)
-		}
-		for p := range packages.Postorder(all) {
-			for _, err := range p.Errors {
-				t.Errorf("%s: %v", platform, err)
-			}
-		}
-	}
-}
-
-func TestTheCommandLinksForOtherPlatforms(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles everything again, for each")
-	}
-	for _, platform := range otherPlatforms {
-		machine{}.run(t, root, platform+" go build -o /dev/null ./cmd/gyre")
-	}
 }

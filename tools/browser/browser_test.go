@@ -1,12 +1,11 @@
 //go:build full
 
-package dashboard
+package browser
 
 import (
 	"context"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,9 +17,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/timely"
+	"github.com/gyre-dataflow/gyre/timely/dashboard"
 )
 
 var screenshots = flag.String("screenshots", "", "save what the browser shows in this `directory`")
@@ -32,7 +29,7 @@ type browser struct {
 }
 
 // open fails the test if the page throws an exception, or asks for anything from elsewhere.
-func open(t *testing.T, p *Page) browser {
+func open(t *testing.T, p *dashboard.Page) browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
@@ -54,7 +51,7 @@ func open(t *testing.T, p *Page) browser {
 			t.Error("the page asks for", asked.Request.URL)
 		}
 	}))
-	must(t, chromedp.Do(ctx, chromedp.EmulateViewport(1360, 1150), chromedp.Navigate(server.URL)))
+	must(t, chromedp.Do(ctx, chromedp.EmulateViewport(1360, 1300), chromedp.Navigate(server.URL)))
 	return browser{t, ctx}
 }
 
@@ -73,9 +70,29 @@ func (b browser) count(selector string) int {
 	return n
 }
 
+// node returns a selector for the last operator with a name that is drawn.
+func (b browser) node(name string) string {
+	b.t.Helper()
+	id, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf(`[...document.querySelectorAll(".node .title")].findLast(e => e.textContent === %q).closest(".node").id`, name)))
+	must(b.t, err)
+	return "#" + id
+}
+
+// eventually fails if a condition is false for half a minute.
+func (b browser) eventually(what string, holds func() bool) {
+	b.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("waited in vain for %s; the page says %s", what, b.text("body"))
+		}
+	}
+}
+
 func (b browser) await(selector string, words ...string) {
 	b.t.Helper()
-	eventually(b.t, func() string { return lacks(b.text(selector), words...) })
+	for _, word := range words {
+		b.eventually(word+" in "+selector, func() bool { return strings.Contains(b.text(selector), word) })
+	}
 }
 
 func (b browser) click(selector string) {
@@ -98,45 +115,15 @@ func (b browser) screenshot(name string) {
 	}
 }
 
-// keepChanging runs SCC on a graph in which the first worker swaps some edges in each epoch, for ever.
-func keepChanging(w *timely.Worker) error {
-	const vertices, swaps = 1000, 20
-	var in *differential.Input[graph.Edge[int]]
-	var probe *timely.Probe
-	w.Dataflow(func(s *timely.Scope) {
-		in = differential.NewInput[graph.Edge[int]](s)
-		probe = graph.SCC(in.Collection()).Probe()
-	})
-	rng := rand.New(rand.NewPCG(1, 1))
-	var edges []graph.Edge[int]
-	for epoch := uint64(0); w.Index() == 0; epoch++ {
-		for len(edges) < 2*vertices {
-			edges = append(edges, graph.Edge[int]{Src: rng.IntN(vertices), Dst: rng.IntN(vertices)})
-			in.Insert(edges[len(edges)-1])
-		}
-		in.AdvanceTo(timely.Time{epoch + 1})
-		if err := w.Await(probe, timely.Time{epoch}); err != nil {
-			return err
-		}
-		for _, e := range edges[:swaps] {
-			in.Remove(e)
-		}
-		edges = edges[swaps:]
-		time.Sleep(20 * time.Millisecond)
-	}
-	return nil
-}
-
 func TestABrowserSeesAFrontierOfSCCAdvance(t *testing.T) {
 	for _, processes := range []int{1, 2} {
 		t.Run(fmt.Sprint(processes, " processes"), func(t *testing.T) {
-			p := start(t, processes, keepChanging)
-			b := open(t, p)
+			b := open(t, start(t, processes, keepChanging))
 			b.await(".node .title", "Probe", "Feedback")
 			if b.text(".cluster") == "" || b.count(".edge.feedback") == 0 {
 				t.Error("there are no loops")
 			}
-			probe := fmt.Sprint("#n", stateOf(t, p, "").Dataflow.named("Probe"))
+			probe := b.node("Probe")
 			epoch := func() (n int) {
 				_, err := fmt.Sscanf(b.text(probe+" .frontier"), "(%d)", &n)
 				must(t, err)
@@ -147,7 +134,7 @@ func TestABrowserSeesAFrontierOfSCCAdvance(t *testing.T) {
 			if *screenshots != "" {
 				further = 40
 			}
-			eventually(t, func() string { return lacks(fmt.Sprint(epoch() >= first+further), "true") })
+			b.eventually("a later epoch", func() bool { return epoch() >= first+further })
 			b.await("#facts", fmt.Sprint(2*processes, " workers in ", processes))
 			b.await("#loops", "in epoch")
 			b.screenshot(fmt.Sprint("scc-", processes))
@@ -156,12 +143,11 @@ func TestABrowserSeesAFrontierOfSCCAdvance(t *testing.T) {
 }
 
 func TestABrowserFindsTheCulpritInAStuckDataflow(t *testing.T) {
-	p := start(t, 2, getStuck)
-	b := open(t, p)
+	b := open(t, start(t, 2, getStuck))
 	b.await("#status", "Epoch 3 ")
 	b.await(".node .title", "Probe")
-	b.click(fmt.Sprint("#n", stateOf(t, p, "").Dataflow.named("Probe")))
-	b.await("#selection", "Probe", "harness_test.go:")
+	b.click(b.node("Probe"))
+	b.await("#selection", "Probe", "programs_test.go:")
 	b.await("#causes", "Hoarder #1 holds a capability for (3), on worker 3")
 	b.await(".node.route .title", "Hoarder|Map|Concat|Exchange|Probe")
 	if culprit, edges := b.text(".node.culprit .title"), b.count(".edge.route"); culprit != "Hoarder" || edges != 4 {
@@ -170,13 +156,14 @@ func TestABrowserFindsTheCulpritInAStuckDataflow(t *testing.T) {
 	b.screenshot("stuck")
 
 	b.await(".node .title", hostileName)
-	if b.await("#operators", hostileName); b.text("body:has(img)") != "" {
+	b.await("#operators", hostileName)
+	if b.text("body:has(img)") != "" {
 		t.Error("a name became markup")
 	}
 }
 
 func TestABrowserStepsThroughAReplay(t *testing.T) {
-	b := open(t, replayOf(t, simulate(t, 1, countDown(3))))
+	b := open(t, replayOf(t, countDown))
 	b.await("#story", "The dataflow is built")
 	for step := 1; !strings.Contains(b.text("#story"), "Round the loop: 1 record, now at (0, 2)"); step++ {
 		b.click("#forward")

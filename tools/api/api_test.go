@@ -24,7 +24,7 @@ import (
 const (
 	module = "github.com/gyre-dataflow/gyre"
 	// The record is kept twice: as types for apidiff, and as text for reviewers.
-	typesFile, textFile = "testdata/api.zip", "testdata/api.txt"
+	typesFile, textFile = "../../internal/api/testdata/api.zip", "../../internal/api/testdata/api.txt"
 )
 
 var record = flag.Bool("record", false, "rewrite the record, if the change is compatible")
@@ -38,7 +38,7 @@ func TestTheAPIKeepsToItsRecord(t *testing.T) {
 		must(t, errors.Join(os.WriteFile(typesFile, archive(t, current), 0o600), os.WriteFile(textFile, []byte(describe(current)), 0o600)))
 	}
 	if text, err := os.ReadFile(textFile); string(text) != describe(current) {
-		t.Errorf("the API has changed compatibly, so run go test -tags full ./internal/api -record (%v)", err)
+		t.Errorf("the API has changed compatibly, so run go test -tags full ./tools/api -record (%v)", err)
 	}
 }
 
@@ -60,11 +60,11 @@ func must(t *testing.T, err error) {
 
 func load(t *testing.T) (public []*types.Package) {
 	t.Helper()
-	all, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName}, module+"/...")
+	all, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedModule}, module+"/...")
 	must(t, err)
 	var paths []string
 	for _, p := range all {
-		if p.PkgPath != module && p.Name != "main" && !strings.Contains(p.PkgPath, "/internal/") {
+		if p.PkgPath != module && p.Name != "main" && p.Module.Path == module && !strings.Contains(p.PkgPath, "/internal/") {
 			paths = append(paths, p.PkgPath)
 		}
 	}
