@@ -5,24 +5,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"sync"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
 )
 
 // Origin is an [eventtime.Origin] of a topic's committed records, from the earliest that it has. Each partition has its own watermark and connection,
-// and is idle only when it has caught up. New partitions are noticed within seconds. It never ends.
+// and is idle only when it has been read to its high watermark. New partitions are noticed within seconds.
+//
+// A durable run logs offsets and leader epochs. Of a compacted topic it logs the records too, since the broker may not have them for a replay.
 type Origin[T any] struct {
 	// Client has the options of the client, which must name the brokers.
 	Client []kgo.Opt
 	Topic  string
-	// Decode, if not nil, makes a T of a record. Otherwise its value is JSON.
+	// Decode, if not nil, makes a T of a record. Otherwise its value is JSON. An error makes it a bad
+	// record, unless it is a tombstone, whose value is nil: that is then skipped.
 	Decode func(*kgo.Record) (T, error)
+	// Bounded ends each partition at the high watermark that it has when it is opened, and a
+	// durable job that has reached that end reads no further. Otherwise the topic is followed for ever.
+	Bounded bool
 }
 
 // Partitions implements [eventtime.Origin].
@@ -36,36 +39,51 @@ func (o Origin[T]) Partitions(ctx context.Context) (n int, growing bool, err err
 	if err != nil {
 		return 0, false, fmt.Errorf("topic %s: %w", o.Topic, err)
 	}
-	return len(topic.Partitions), true, nil
+	return len(topic.Partitions), !o.Bounded, nil
 }
 
-// Open implements [eventtime.Origin].
+// Open implements [eventtime.Origin]. The partition is [eventtime.Replayable].
 func (o Origin[T]) Open(ctx context.Context, i int, encoded []byte) (eventtime.Partition[T], error) {
-	client, err := connect(o.Client)
-	if err != nil {
-		return nil, err
-	}
-	f := &fetcher{client: client, topic: o.Topic, partition: int32(i)}
-	p := &partition[T]{decode: o.Decode, place: fmt.Sprintf("topic %s, partition %d", o.Topic, i), client: client, arrivals: make(chan arrival, 2)}
+	p := &partition[T]{topicPartition: topicPartition{o.Topic, int32(i)}, ctx: ctx, options: o.Client, decode: o.Decode, end: math.MaxInt64}
 	if p.decode == nil {
 		p.decode = decodeJSON[T]
 	}
-	if p.position = parsePosition(encoded); encoded == nil {
-		p.first, err = offsetOf(ctx, client, (*kadm.Client).ListStartOffsets, o.Topic, f.partition)
-		p.next = p.first
+	if err := o.locate(ctx, p, encoded); err != nil {
+		return nil, p.blame(err)
 	}
-	if f.topicID = p.topicID; err == nil {
-		err = patiently(ctx, func() error { return f.findLeader(ctx) })
+	return p, nil
+}
+
+// locate sets where a partition starts and ends, and whether it is compacted.
+func (o Origin[T]) locate(ctx context.Context, p *partition[T], encoded []byte) error {
+	client, err := connect(o.Client)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	id, err := topicID(ctx, client, o.Topic)
+	if err != nil {
+		return err
+	}
+	var from storedPosition
+	if encoded == nil {
+		var start int64
+		start, err = p.listOffset(ctx, client, logStart)
+		from.position = startingAt(id, start)
+	} else {
+		from, err = parsePosition(encoded)
 	}
 	if err != nil {
-		client.Close()
-		return nil, fmt.Errorf("%s: %w", p.place, err)
+		return err
 	}
-	from := p.next
-	p.topicID, p.reached = f.topicID, from
-	ctx, p.stop = context.WithCancel(ctx)
-	p.fetching.Go(func() { p.follow(ctx, f, from) })
-	return p, nil
+	if from.topicID != id {
+		return errTopicChanged
+	}
+	p.position, p.compacted = from.position, mayBeCompacted(ctx, client, o.Topic)
+	if o.Bounded {
+		p.end, err = p.listOffset(ctx, client, highWatermark)
+	}
+	return err
 }
 
 func decodeJSON[T any](r *kgo.Record) (value T, err error) {
@@ -74,120 +92,4 @@ func decodeJSON[T any](r *kgo.Record) (value T, err error) {
 	}
 	err = json.Unmarshal(r.Value, &value)
 	return value, err
-}
-
-type partition[T any] struct {
-	decode func(*kgo.Record) (T, error)
-	place  string
-	position
-
-	// The records are all those from next to before reached.
-	reached  int64
-	records  []*kgo.Record
-	caughtUp bool
-
-	client   *kgo.Client
-	arrivals chan arrival
-	stop     context.CancelFunc
-	fetching sync.WaitGroup
-}
-
-// arrival is a fetch, or the failure that ends them. One that reaches nowhere says that the broker is not answering.
-type arrival struct {
-	fetched
-	err error
-}
-
-func (p *partition[T]) follow(ctx context.Context, f *fetcher, from int64) {
-	pass := func(a arrival) {
-		select {
-		case p.arrivals <- a:
-		case <-ctx.Done():
-		}
-	}
-	var a arrival
-	for a.next = from; a.err == nil && ctx.Err() == nil; from = a.next {
-		hasty := !a.caughtUp
-		a.err = patiently(ctx, func() (err error) {
-			if a.fetched, err = f.fetch(ctx, from, hasty); err != nil {
-				pass(arrival{})
-			}
-			return err
-		})
-		pass(a)
-	}
-}
-
-func (p *partition[T]) Read(dst []T) (int, error) {
-	for len(p.records) == 0 && len(p.arrivals) > 0 {
-		if err := p.receive(<-p.arrivals); err != nil {
-			return 0, err
-		}
-	}
-	n, err := p.readBefore(dst, math.MaxInt64)
-	if n == 0 && err == nil && !p.caughtUp {
-		err = eventtime.ErrPending
-	}
-	return n, err
-}
-
-func (p *partition[T]) Reread(ctx context.Context, dst []T, until []byte) (int, error) {
-	goal := parsePosition(until)
-	end := goal.next
-	switch {
-	case p.topicID != goal.topicID:
-		return 0, fmt.Errorf("%s: %w: %w", p.place, eventtime.ErrChanged, errReplaced)
-	case p.first > goal.first:
-		return 0, fmt.Errorf("%s: offset %d: %w", p.place, goal.first, ErrOffsetsLost)
-	}
-	for len(p.records) == 0 && p.reached < end {
-		select {
-		case a := <-p.arrivals:
-			if err := p.receive(a); err != nil {
-				return 0, err
-			}
-			if a.caughtUp && p.reached < end {
-				return 0, fmt.Errorf("%s: %w: it ends at offset %d, and was read to %d", p.place, eventtime.ErrChanged, p.reached, end)
-			}
-		case <-ctx.Done():
-			return 0, context.Cause(ctx)
-		}
-	}
-	n, err := p.readBefore(dst, end)
-	if err == nil && p.next >= end {
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (p *partition[T]) receive(a arrival) error {
-	if a.err != nil {
-		return fmt.Errorf("%s: %w", p.place, a.err)
-	}
-	p.records, p.reached, p.caughtUp = a.records, max(p.reached, a.next), a.caughtUp
-	return nil
-}
-
-// readBefore also moves over the gap that follows the records, as far as end.
-func (p *partition[T]) readBefore(dst []T, end int64) (n int, err error) {
-	for n < len(dst) && len(p.records) > 0 && p.records[0].Offset < end && err == nil {
-		r := p.records[0]
-		p.records[0], p.records = nil, p.records[1:]
-		if dst[n], err = p.decode(r); err != nil {
-			err = &eventtime.BadRecord{Place: fmt.Sprintf("%s, offset %d", p.place, r.Offset), Reason: err.Error(), Data: string(r.Value)}
-		} else {
-			n++
-		}
-	}
-	if p.next = min(p.reached, end); len(p.records) > 0 {
-		p.next = min(p.records[0].Offset, end)
-	}
-	return n, err
-}
-
-func (p *partition[T]) Close() error {
-	p.stop()
-	p.client.Close()
-	p.fetching.Wait()
-	return nil
 }

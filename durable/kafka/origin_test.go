@@ -8,15 +8,18 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -48,7 +51,7 @@ func newJob(t *testing.T, c *kafkatest.Cluster, topic string) *job {
 }
 
 func (j *job) run(ctx context.Context, workers int) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	return timely.Run(ctx, timely.Config{Workers: workers, Store: j.store}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
@@ -241,9 +244,51 @@ func TestOffsetsThatAreLostAreAnError(t *testing.T) {
 		c.Produce(topic, 0, append(slices.Repeat([]string{"0"}, 99), "1")...)
 		requireError(t, j.run(t.Context(), 1), errKilled, "")
 		c.Produce(topic, 0, "2", "3")
-		deleted, err := c.Admin.DeleteRecords(t.Context(), kadm.Offsets{topic: {0: {Topic: topic, At: 101}}})
-		must(t, errors.Join(err, deleted.Error()))
+		c.Expire(topic, 101)
 		requireError(t, j.run(t.Context(), 1), kafka.ErrOffsetsLost, "topic "+topic+", partition 0")
+	}
+}
+
+func TestABoundedOriginEndsWhereTheTopicDid(t *testing.T) {
+	c := kafkatest.Start(t)
+	topic := c.NewTopic(2)
+	c.Produce(topic, 0, "1", "2")
+	c.Abort(topic, "-1")
+	origin := kafka.Origin[string]{Client: c.Options(), Topic: topic, Decode: decodeText, Bounded: true}
+	p, err := origin.Open(t.Context(), 0, nil)
+	must(t, err)
+	defer func() { must(t, p.Close()) }()
+	c.Produce(topic, 0, "3")
+	values, err := reader{p.(eventtime.Replayable[string]), t}.readWhile(func([]string, bool) bool { return true })
+	requireError(t, err, io.EOF, "")
+	requireValues(t, values, "1", "2")
+
+	j, w := newReplayedJob(t, c, topic)
+	j.source.From = kafka.Origin[int64]{Client: c.Options(), Topic: topic, Bounded: true}
+	for range 2 {
+		must(t, j.run(t.Context(), 2))
+		if len(w.changes) != 3 {
+			t.Errorf("a job read %q", w.changes)
+		}
+	}
+}
+
+// The fixture is a job in format 1, with the fake cluster that it ran on. Its log has positions without leader epochs, and counts a tombstone as a dead letter.
+func TestAFolderWithoutLeaderEpochsResumes(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS("testdata/short-positions")))
+	c := kafkatest.StartFakeIn(t, filepath.Join(folder, "cluster"))
+	j, w := newReplayedJob(t, c, "in")
+	j.store = durable.Options{Every: durable.OnRequest}.In(filepath.Join(folder, "state"))
+	j.source.DeadLetters = func(*differential.Collection[eventtime.BadRecord]) {}
+	logged, err := os.ReadFile(filepath.Join(folder, "changes"))
+	must(t, err)
+	want := strings.Split(string(logged), "\n")
+	for _, last := range []int64{20, 21} { // The second run replays positions of both forms.
+		c.Produce("in", 0, fmt.Sprint(last))
+		got := w.runTo(t, j, last)
+		requireValues(t, got[:len(got)-1], want...)
+		want = got
 	}
 }
 

@@ -2,64 +2,129 @@ package kafka
 
 import (
 	"context"
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"strconv"
+	"strings"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// progress is a sink's records in partition 0 of a compacted topic. Each has the first epoch that the sink lacks, in decimal.
+// progress is a sink's two keys in partition 0 of a compacted topic.
 type progress struct {
-	client     *kgo.Client
-	topic, key string
+	topic string
+	// ownerKey is the transactional ID. Its value names the run that last opened a sink with that ID.
+	ownerKey string
+	// epochKey is the transactional ID and the job. Its value is the first epoch that the sink lacks, in decimal.
+	epochKey string
 }
 
-func (p progress) create(ctx context.Context) error {
-	return ensureTopic(ctx, p.client, p.topic, 1, map[string]*string{"cleanup.policy": new("compact")})
+// standing is the last committed value of each key. One that has none gives the zero value.
+type standing struct {
+	owner string
+	next  uint64
 }
 
-// ensureTopic needs no right to create a topic that exists.
-func ensureTopic(ctx context.Context, client *kgo.Client, topic string, partitions int32, configs map[string]*string) error {
-	_, err := describe(ctx, client, topic)
-	if !errors.Is(err, kerr.UnknownTopicOrPartition) {
+// ensure creates the topic, or checks that retention cannot remove records from the one that exists.
+func (p progress) ensure(ctx context.Context, client *kgo.Client) error {
+	if err := ensureTopic(ctx, client, p.topic, 1, map[string]*string{"cleanup.policy": new("compact")}); err != nil {
 		return err
 	}
-	const defaultReplicas = -1
-	if _, err := kadm.NewClient(client).CreateTopic(ctx, partitions, defaultReplicas, configs, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		return fmt.Errorf("creating %s: %w", topic, err)
-	}
-	return patiently(ctx, func() error { _, err := describe(ctx, client, topic); return err })
-}
-
-func (p progress) record(next uint64) *kgo.Record {
-	return &kgo.Record{Topic: p.topic, Key: []byte(p.key), Value: strconv.AppendUint(nil, next, 10)}
-}
-
-// read returns the last committed value, or 0. It reads to the true end of the topic: another sink's open
-// transaction holds the last stable offset back, and may hide a commit of this one.
-func (p progress) read(ctx context.Context) (next uint64, err error) {
-	end, err := offsetOf(ctx, p.client, (*kadm.Client).ListEndOffsets, p.topic, 0)
+	policy, err := cleanupPolicy(ctx, client, p.topic)
 	if err != nil {
-		return 0, err
+		return fmt.Errorf("checking that %s is compacted, which takes the right to describe its configs: %w", p.topic, err)
 	}
-	var got fetched
-	if got.next, err = offsetOf(ctx, p.client, (*kadm.Client).ListStartOffsets, p.topic, 0); err != nil {
-		return 0, err
+	if strings.Contains(policy, "delete") {
+		return fmt.Errorf("%s has cleanup.policy=%s, so retention would remove the record of what has been written; set it to compact", p.topic, policy)
 	}
-	for f := (fetcher{client: p.client, topic: p.topic}); got.next < end && err == nil; {
-		from := got.next
-		err = patiently(ctx, func() (err error) {
-			got, err = f.fetch(ctx, from, false)
+	return nil
+}
+
+func (p progress) ownerRecord(run string) kgo.Record {
+	return kgo.Record{Topic: p.topic, Key: []byte(p.ownerKey), Value: []byte(run)}
+}
+
+func (p progress) epochRecord(next uint64) kgo.Record {
+	return kgo.Record{Topic: p.topic, Key: []byte(p.epochKey), Value: strconv.AppendUint(nil, next, 10)}
+}
+
+// read must follow the fencing of earlier producers, which puts the marker of each of their transactions in the log.
+//
+// Another sink's open transaction would hide later commits from a read-committed consumer until it ended. So read
+// takes uncommitted records too, and counts one only when it comes to its producer's commit marker.
+func (p progress) read(ctx context.Context, options []kgo.Opt, client *kgo.Client) (standing, error) {
+	values := committedValues{committed: map[string]string{}, open: map[int64][]*kgo.Record{}}
+	err := scan(ctx, options, client, topicPartition{p.topic, 0}, func(r *kgo.Record) {
+		if key := string(r.Key); r.Attrs.IsControl() || key == p.ownerKey || key == p.epochKey {
+			values.add(r)
+		}
+	})
+	s := standing{owner: values.committed[p.ownerKey]}
+	if next := values.committed[p.epochKey]; err == nil && next != "" {
+		s.next, err = strconv.ParseUint(next, 10, 64)
+	}
+	if err != nil {
+		return s, fmt.Errorf("reading %s: %w", p.topic, err)
+	}
+	return s, nil
+}
+
+// scan visits all that a partition has now, with its markers and its uncommitted records.
+func scan(ctx context.Context, options []kgo.Opt, client *kgo.Client, tp topicPartition, visit func(*kgo.Record)) error {
+	id, err := topicID(ctx, client, tp.topic)
+	if err != nil {
+		return err
+	}
+	start, err := tp.listOffset(ctx, client, logStart)
+	if err != nil {
+		return err
+	}
+	end, err := tp.listOffset(ctx, client, highWatermark)
+	if err != nil {
+		return err
+	}
+	c, err := newConsumer(options, tp, startingAt(id, start), kgo.ReadUncommitted())
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	for c.reached < end {
+		b, err := c.next(ctx)
+		if err != nil {
 			return err
-		})
-		for _, r := range got.records {
-			if string(r.Key) == p.key && err == nil {
-				next, err = strconv.ParseUint(string(r.Value), 10, 64)
-			}
+		}
+		for _, r := range b.records {
+			visit(r)
 		}
 	}
-	return next, err
+	return nil
+}
+
+// committedValues finds the last committed value of each key in a log.
+type committedValues struct {
+	committed map[string]string
+	// open has the records of each producer whose marker is still to come.
+	open map[int64][]*kgo.Record
+}
+
+func (v committedValues) add(r *kgo.Record) {
+	switch {
+	case r.Attrs.IsControl():
+		if isCommitMarker(r) {
+			for _, settled := range v.open[r.ProducerID] {
+				v.committed[string(settled.Key)] = string(settled.Value)
+			}
+		}
+		delete(v.open, r.ProducerID)
+	case r.Attrs.IsTransactional():
+		v.open[r.ProducerID] = append(v.open[r.ProducerID], r)
+	default:
+		v.committed[string(r.Key)] = string(r.Value)
+	}
+}
+
+// isCommitMarker reads a control record's key, which is a version and a type of 16 bits each.
+func isCommitMarker(r *kgo.Record) bool {
+	return len(r.Key) >= 4 && binary.BigEndian.Uint16(r.Key[2:]) == uint16(kmsg.ControlRecordKeyTypeCommit)
 }

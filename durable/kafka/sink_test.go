@@ -4,13 +4,14 @@ package kafka_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
-	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/goleak"
 
@@ -47,9 +48,9 @@ func requireValues(t *testing.T, got []string, want ...string) {
 // A wordSink writes its records as they are.
 type wordSink struct{ *kafka.Sink[string] }
 
-func newWordSink(c *kafkatest.Cluster, topic, progress string) wordSink {
+func newWordSink(c *kafkatest.Cluster, topic, progress string, options ...kgo.Opt) wordSink {
 	return wordSink{&kafka.Sink[string]{
-		Client: c.Options(), Topic: topic, ProgressTopic: progress,
+		Client: c.Options(options...), Topic: topic, ProgressTopic: progress,
 		Encode: func(u differential.Update[string]) (_, _ []byte, _ error) { return nil, []byte(u.Record), nil },
 	}}
 }
@@ -85,41 +86,86 @@ func TestAStaleJobCannotWrite(t *testing.T) {
 	requireValues(t, c.Committed(topic), "a", "b")
 }
 
-func TestASinkWaitsForAnotherThatHidesItsLastCommit(t *testing.T) {
-	c, topic, progress := kafkatest.Start(t), kafkatest.NewName(), kafkatest.NewName()
-	x := newWordSink(c, topic, progress)
-	x.open(t, durable.Resume{Job: "j", Fresh: true})
-	must(t, x.commit(t.Context(), 1, "one"))
-	y := c.Begin()
-	c.ProduceWith(y, progress, 0, "7")
-	must(t, x.commit(t.Context(), 2, "two"))
+func TestASinkResumesBesideAnotherWhoseTransactionIsOpen(t *testing.T) {
+	kafkatest.Waiting(t, func(c *kafkatest.Cluster) {
+		t := c.T
+		topic, progress := kafkatest.NewName(), kafkatest.NewName()
+		s := newWordSink(c, topic, progress)
+		s.open(t, durable.Resume{Job: "j", Fresh: true})
+		must(t, s.commit(t.Context(), 1, "one"))
+		other := c.Begin()
+		c.ProduceWith(other, progress, 0, "7")
+		must(t, s.commit(t.Context(), 2, "two"))
 
-	resumed := make(chan string, 1)
-	go func() {
-		again := newWordSink(c, topic, progress)
-		has, err := again.Open(t.Context(), durable.Resume{Job: "j"})
-		resumed <- fmt.Sprint(has.Next, errors.Join(err, again.Close()))
-	}()
-	select {
-	case got := <-resumed:
-		t.Fatalf("it did not wait, and got %s", got)
-	case <-time.After(time.Second):
-	}
-	if must(t, y.EndTransaction(t.Context(), kgo.TryAbort)); <-resumed != "3 <nil>" {
-		t.Error("it does not resume at 3")
-	}
+		// A run dies after it has written its progress, and before it commits.
+		dead := c.Connect(kgo.TransactionalID("gyre-" + topic))
+		must(t, dead.BeginTransaction())
+		must(t, dead.ProduceSync(t.Context(), &kgo.Record{Topic: progress, Key: []byte("gyre-" + topic + " j"), Value: []byte("9")}).FirstErr())
+		for range 2 { // The second finds a commit marker of the same producer after the abort marker.
+			if next := newWordSink(c, topic, progress).open(t, durable.Resume{Job: "j"}); next != 3 {
+				t.Errorf("it resumes at %d, want 3", next)
+			}
+		}
+		must(t, other.EndTransaction(t.Context(), kgo.TryCommit)) // This fails if the sink waited for it to time out.
+	})
 }
 
 func TestARecordThatIsRefusedAbortsItsEpoch(t *testing.T) {
-	c, topic, progress := kafkatest.Start(t), kafkatest.NewName(), kafkatest.NewName()
+	c, progress := kafkatest.Start(t), kafkatest.NewName()
+	topic := c.NewTopic(1, "max.message.bytes=5000")
 	s := newWordSink(c, topic, progress)
 	s.open(t, durable.Resume{Job: "j", Fresh: true})
 	must(t, s.commit(t.Context(), 0, "a"))
-	requireError(t, s.commit(t.Context(), 1, "small", strings.Repeat("large", 1<<19)), nil, "MESSAGE_TOO_LARGE")
+	requireError(t, s.commit(t.Context(), 1, "small", noise(20_000)), kerr.MessageTooLarge, "a record of 20000 bytes")
+	requireValues(t, c.Committed(topic), "a")
 	if next := newWordSink(c, topic, progress).open(t, durable.Resume{Job: "j"}); next != 1 {
 		t.Errorf("it resumes at %d", next)
 	}
-	requireValues(t, c.Committed(topic), "a")
+}
+
+// noise returns text that compresses badly.
+func noise(size int) string {
+	random := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size), byte(size >> 8)}).Read(random) // It never fails.
+	return base64.StdEncoding.EncodeToString(random)[:size]
+}
+
+func TestBatchesFitTheTopicsLimit(t *testing.T) {
+	c := kafkatest.Start(t)
+	many := []string{noise(4800)}
+	for size := range 400 {
+		many = append(many, noise(100+size))
+	}
+	for limit, words := range map[string][]string{"5000": many, "3000000": {"small", noise(2_000_000)}} {
+		topic := c.NewTopic(1, "max.message.bytes="+limit)
+		s := newWordSink(c, topic, kafkatest.NewName())
+		s.open(t, durable.Resume{Job: "j", Fresh: true})
+		must(t, s.commit(t.Context(), 0, words...))
+		if got := c.Committed(topic); !slices.Equal(got, words) {
+			t.Errorf("under a limit of %s the topic has %d records, want %d", limit, len(got), len(words))
+		}
+	}
+}
+
+func TestEncodeMayReuseItsBuffer(t *testing.T) {
+	c, topic := kafkatest.Start(t), kafkatest.NewName()
+	s, buffer := newWordSink(c, topic, kafkatest.NewName()), make([]byte, 0, 8)
+	s.Encode = func(u differential.Update[string]) (_, _ []byte, _ error) {
+		return nil, append(buffer, u.Record...), nil
+	}
+	s.open(t, durable.Resume{Job: "j", Fresh: true})
+	must(t, s.commit(t.Context(), 0, "a", "b", "c"))
+	requireValues(t, c.Committed(topic), "a", "b", "c")
+}
+
+func TestAProgressTopicThatRetentionCanEmptyIsRefused(t *testing.T) {
+	c := kafkatest.Start(t)
+	for _, policy := range []string{"cleanup.policy=delete", "cleanup.policy=compact,delete"} {
+		s := newWordSink(c, kafkatest.NewName(), c.NewTopic(1, policy))
+		_, err := s.Open(t.Context(), durable.Resume{Job: "j", Fresh: true})
+		requireError(t, err, nil, s.ProgressTopic+" has "+policy)
+	}
+	newWordSink(c, kafkatest.NewName(), c.NewTopic(1, "cleanup.policy=compact")).open(t, durable.Resume{Job: "j"})
 }
 
 func TestATopicOrItsProgressThatIsLostIsAnError(t *testing.T) {

@@ -1,0 +1,121 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// This file has the requests about topics and partitions that carry no records.
+
+// describe returns a topic's metadata as it is now.
+func describe(ctx context.Context, client *kgo.Client, topic string) (kmsg.MetadataResponseTopic, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return kmsg.MetadataResponseTopic{}, err
+	}
+	if len(response.Topics) != 1 {
+		return kmsg.MetadataResponseTopic{}, fmt.Errorf("the broker described %d topics, not one", len(response.Topics))
+	}
+	return response.Topics[0], kerr.ErrorForCode(response.Topics[0].ErrorCode)
+}
+
+// topicID returns the ID that tells a topic from an earlier one of the same name.
+func topicID(ctx context.Context, client *kgo.Client, topic string) ([16]byte, error) {
+	described, err := patiently(ctx, func() (kmsg.MetadataResponseTopic, error) { return describe(ctx, client, topic) })
+	return described.TopicID, err
+}
+
+// ensureTopic creates a topic unless it exists, in which case it needs no right to create one.
+func ensureTopic(ctx context.Context, client *kgo.Client, topic string, partitions int32, configs map[string]*string) error {
+	_, err := describe(ctx, client, topic)
+	if !errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return err
+	}
+	const defaultReplicas = -1
+	_, err = kadm.NewClient(client).CreateTopic(ctx, partitions, defaultReplicas, configs, topic)
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		return fmt.Errorf("creating %s: %w", topic, err)
+	}
+	return nil
+}
+
+// cleanupPolicy returns a topic's cleanup.policy: "delete", "compact", or both with a comma between.
+func cleanupPolicy(ctx context.Context, client *kgo.Client, topic string) (string, error) {
+	return patiently(ctx, func() (string, error) {
+		described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
+		if err != nil {
+			return "", err
+		}
+		resource, err := described.On(topic, nil)
+		if err != nil {
+			return "", err
+		}
+		for _, config := range resource.Configs {
+			if config.Key == "cleanup.policy" {
+				return config.MaybeValue(), nil
+			}
+		}
+		return "", resource.Err
+	})
+}
+
+type topicPartition struct {
+	topic     string
+	partition int32
+}
+
+func (tp topicPartition) String() string {
+	return fmt.Sprintf("topic %s, partition %d", tp.topic, tp.partition)
+}
+
+// These stand for a timestamp in a ListOffsets request.
+const (
+	highWatermark = -1
+	logStart      = -2
+)
+
+var errNotAnswered = errors.New("the broker's answer is not for the one partition that it was asked about")
+
+// listOffset returns the partition's [logStart] or [highWatermark]. The latter counts the records of open transactions.
+func (tp topicPartition) listOffset(ctx context.Context, client *kgo.Client, which int64) (int64, error) {
+	return patiently(ctx, func() (int64, error) {
+		partition := kmsg.NewListOffsetsRequestTopicPartition()
+		partition.Partition, partition.Timestamp = tp.partition, which
+		request := kmsg.NewPtrListOffsetsRequest()
+		request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: tp.topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
+		response, err := request.RequestWith(ctx, client)
+		if err != nil {
+			return 0, err
+		}
+		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+			return 0, errNotAnswered
+		}
+		answer := response.Topics[0].Partitions[0]
+		return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
+	})
+}
+
+// endOfEpoch returns the offset at which a leader epoch ends in the present leader's log, or -1 if that leader knows no such epoch.
+func (tp topicPartition) endOfEpoch(ctx context.Context, client *kgo.Client, leaderEpoch int32) (int64, error) {
+	return patiently(ctx, func() (int64, error) {
+		var request kadm.OffsetForLeaderEpochRequest
+		request.Add(tp.topic, tp.partition, leaderEpoch)
+		response, err := kadm.NewClient(client).OffsetForLeaderEpoch(ctx, request)
+		if err != nil {
+			return 0, err
+		}
+		answer, found := response[tp.topic][tp.partition]
+		if !found {
+			return 0, errNotAnswered
+		}
+		return answer.EndOffset, answer.Err
+	})
+}

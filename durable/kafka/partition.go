@@ -1,0 +1,216 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/gyre-dataflow/gyre/eventtime"
+)
+
+// freshness is how long the news that a partition has caught up holds good. A cluster that stops answering thus leaves it pending, not idle.
+const freshness = 8 * pollInterval
+
+// A partition is an [eventtime.Replayable] of Kafka's.
+type partition[T any] struct {
+	topicPartition
+	ctx     context.Context
+	options []kgo.Opt
+	decode  func(*kgo.Record) (T, error)
+	// end is the offset at which it ends for this run.
+	end int64
+
+	position
+	// source starts at the position when records are first needed from the broker. A replay may get far without any.
+	source *prefetcher
+	// latest is the last arrival, less the records that have been read.
+	latest arrival
+
+	// A replay must give the very records that an epoch had, and compaction may remove them first. So the position that
+	// ends a poll of a compacted partition carries copies of that poll's records into the job's log.
+	compacted  bool
+	copies     []byte
+	copiedFrom int64
+	// midPoll says that the last Read was cut short by a bad record, so the next belongs to the same poll.
+	midPoll bool
+}
+
+func (p *partition[T]) blame(err error) error { return fmt.Errorf("%v: %w", p.topicPartition, err) }
+
+func (p *partition[T]) Read(dst []T) (int, error) {
+	if !p.midPoll {
+		p.dropCopies() // A run that is not durable never asks for them.
+	}
+	if err := p.start(); err != nil {
+		return 0, err
+	}
+	for len(p.latest.records) == 0 && len(p.source.arrivals) > 0 {
+		if err := p.receive(<-p.source.arrivals); err != nil {
+			return 0, err
+		}
+	}
+	if !p.midPoll {
+		p.compacted = p.latest.compacted
+	}
+	n, err := p.give(dst, p.end, false)
+	p.midPoll = err != nil && n+1 < len(dst)
+	switch {
+	case err != nil:
+		return n, err
+	case p.hasGivenAllBefore(p.end):
+		return n, io.EOF
+	case n == 0 && (!p.latest.caughtUp || time.Since(p.latest.at) > freshness):
+		return 0, eventtime.ErrPending
+	}
+	return n, nil
+}
+
+// Position hands over the copies, so that each is logged once.
+func (p *partition[T]) Position() []byte {
+	encoded := storedPosition{position: p.position, copies: p.copies, copiedFrom: p.copiedFrom}.encode()
+	p.dropCopies()
+	return encoded
+}
+
+func (p *partition[T]) dropCopies() { p.copies, p.copiedFrom = p.copies[:0], p.next }
+
+func (p *partition[T]) Reread(ctx context.Context, dst []T, until []byte) (int, error) {
+	defer p.dropCopies()
+	goal, err := parsePosition(until)
+	if err == nil {
+		err = p.approach(ctx, goal)
+	}
+	if err != nil {
+		return 0, err
+	}
+	n, err := p.give(dst, goal.next, goal.short)
+	if err != nil || !p.hasGivenAllBefore(goal.next) {
+		return n, err
+	}
+	fetched := p.source != nil
+	if fetched && goal.leaderEpoch != noEpoch && (p.next != goal.next || p.leaderEpoch != goal.leaderEpoch) {
+		return n, p.blame(fmt.Errorf("%w: the record at offset %d is not the one that was read", eventtime.ErrChanged, goal.next-1))
+	}
+	if p.next != goal.next {
+		p.position = goal.position
+	}
+	return n, io.EOF
+}
+
+// approach puts at hand the next records on the way to a goal, if there are any.
+func (p *partition[T]) approach(ctx context.Context, goal storedPosition) (err error) {
+	if goal.topicID != p.topicID {
+		return p.blame(errTopicChanged)
+	}
+	if goal.first < p.first { // No checkpoint has the partition, and the log's start has moved since the job first found it.
+		p.position = startingAt(p.topicID, goal.first)
+	}
+	switch {
+	case len(goal.copies) > 0 && goal.copiedFrom <= p.next:
+		if p.source != nil || len(p.latest.records) == 0 {
+			p.stop()
+			p.latest = arrival{batch: batch{reached: goal.next}}
+			p.latest.records, err = parseRecords(goal.copies, p.topicPartition, p.next)
+		}
+		return err
+	case p.source == nil && goal.dataEnd <= p.next: // The job needs none of these offsets, so retention is free to have removed them.
+		p.latest = arrival{batch: batch{reached: goal.next}}
+		return nil
+	}
+	return p.await(ctx, goal.next)
+}
+
+// await returns when a record is at hand, or there is none before an offset that an earlier run reached.
+func (p *partition[T]) await(ctx context.Context, offset int64) error {
+	if err := p.start(); err != nil {
+		return err
+	}
+	for len(p.latest.records) == 0 && p.latest.reached < offset {
+		if p.latest.caughtUp {
+			return p.blame(truncated(p.latest.reached, offset))
+		}
+		select {
+		case a := <-p.source.arrivals:
+			if err := p.receive(a); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (p *partition[T]) start() error {
+	if p.source != nil {
+		return nil
+	}
+	c, err := newConsumer(p.options, p.topicPartition, p.position, kgo.ReadCommitted())
+	if err != nil {
+		return p.blame(err)
+	}
+	p.source = prefetch(p.ctx, c, p.compacted)
+	p.latest = arrival{batch: batch{reached: -1}, compacted: p.compacted}
+	return nil
+}
+
+func (p *partition[T]) receive(a arrival) error {
+	if a.err != nil {
+		return p.blame(a.err)
+	}
+	p.latest = a
+	return nil
+}
+
+// give decodes the records at hand that are before an offset, and stops after a bad one. It also
+// passes the markers that follow the last, so that the position is as far on as it can be.
+func (p *partition[T]) give(dst []T, before int64, tombstonesAreBad bool) (n int, _ error) {
+	for len(p.latest.records) > 0 {
+		r := p.latest.records[0]
+		marker, tombstone := r.Attrs.IsControl(), r.Value == nil
+		if r.Offset >= before || n == len(dst) && !marker {
+			break
+		}
+		p.latest.records[0], p.latest.records = nil, p.latest.records[1:]
+		p.next, p.leaderEpoch = r.Offset+1, r.LeaderEpoch
+		if marker {
+			continue
+		}
+		if p.compacted {
+			p.copies = appendRecord(p.copies, r)
+		}
+		value, err := p.decode(r)
+		if err != nil && tombstone && !tombstonesAreBad {
+			continue
+		}
+		p.dataEnd = p.next
+		if err != nil {
+			return n, &eventtime.BadRecord{Place: fmt.Sprintf("%v, offset %d", p.topicPartition, p.next-1), Reason: err.Error(), Data: string(r.Value)}
+		}
+		dst[n] = value
+		n++
+	}
+	return n, nil
+}
+
+func (p *partition[T]) hasGivenAllBefore(offset int64) bool {
+	if len(p.latest.records) > 0 {
+		return p.latest.records[0].Offset >= offset
+	}
+	return p.latest.reached >= offset
+}
+
+func (p *partition[T]) stop() {
+	if p.source != nil {
+		p.source.stop()
+		p.source = nil
+	}
+}
+
+func (p *partition[T]) Close() error {
+	p.stop()
+	return nil
+}
