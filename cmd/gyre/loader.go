@@ -32,6 +32,9 @@ type loader struct {
 	// refused counts those that this run found too late, for the dashboard.
 	refused atomic.Int64
 
+	// passed says that a topic's offsets have moved since the last batch, though perhaps over no update.
+	passed bool
+
 	open *batch
 	swap func(*batch) *batch
 	// failure is why no more batches may be passed on.
@@ -233,9 +236,10 @@ func (l *loader) flush() {
 	if l.failure == nil {
 		l.failure = cmp.Or(l.lateFile.flush(), l.deadLetterFile.flush())
 	}
-	if l.failure != nil || l.open.len() == 0 && l.open.ends == nothing {
+	if l.failure != nil || l.open.len() == 0 && l.open.ends == nothing && !l.passed {
 		return
 	}
+	l.passed = false
 	if l.state != "" {
 		l.open.after = l.clone()
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -52,7 +54,7 @@ type merger struct {
 	counted, quiet time.Time
 }
 
-// loadTopic follows the topic with --changes, and otherwise ends when it has caught up.
+// loadTopic follows the topic with --changes, and otherwise reads it to where it ends now.
 func (l *loader) loadTopic(ctx context.Context) error {
 	from, err := parseTopic(l.updates)
 	if err != nil {
@@ -61,24 +63,25 @@ func (l *loader) loadTopic(ctx context.Context) error {
 	if l.rows > 0 && len(l.offsets) == 0 {
 		return fmt.Errorf("%s: earlier runs read their updates from a file, and not from %s", l.state, l.updates)
 	}
-	m := merger{source: kafka.Origin[topicUpdate]{Client: from.client, Topic: from.name, Decode: func(r *kgo.Record) (topicUpdate, error) {
-		u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
-		if err != nil {
-			u = graphio.Update{}
-		}
-		return topicUpdate{u, r.Value, r.Offset, err}, nil
-	}}}
+	m := merger{source: kafka.Origin[topicUpdate]{Client: from.client, Topic: from.name, Decode: l.decodeUpdate, Bounded: !l.changes}}
 	defer m.close()
 	if err := l.openAsides(ctx); err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
-		if l.offsets, err = m.discover(ctx, l.offsets); err != nil {
-			return err
+		if m.isCensusDue() {
+			l.offsets, err = m.discover(ctx, l.offsets)
+			if err != nil {
+				return err
+			}
+			l.passGaps(m.lanes)
 		}
 		switch next, caughtUp, err := m.next(l.changes); {
-		case err != nil || caughtUp && !l.changes:
+		case err != nil:
 			return err
+		case caughtUp && !l.changes:
+			l.passGaps(m.lanes)
+			return nil
 		case next == nil:
 			l.flush()
 			time.Sleep(pollInterval)
@@ -89,6 +92,31 @@ func (l *loader) loadTopic(ctx context.Context) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// decodeUpdate fails only for a tombstone, which the origin then skips.
+func (l *loader) decodeUpdate(r *kgo.Record) (topicUpdate, error) {
+	if r.Value == nil {
+		return topicUpdate{}, errors.New("a tombstone is no update")
+	}
+	u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
+	if err != nil {
+		u = graphio.Update{}
+	}
+	return topicUpdate{u, r.Value, r.Offset, err}, nil
+}
+
+// passGaps moves the offsets over the markers, tombstones and aborted records that follow the last update of
+// each partition. Otherwise a later run would take their removal by retention for a loss.
+func (l *loader) passGaps(lanes []*lane) {
+	for _, each := range lanes {
+		if len(each.head) > 0 {
+			continue
+		}
+		if reached := each.Position(); !bytes.Equal(reached, l.offsets[each.index]) {
+			l.offsets[each.index], l.passed = reached, true
+		}
+	}
 }
 
 func (l *loader) takeFrom(next *lane) (err error) {
@@ -112,13 +140,15 @@ func (l *loader) takeFrom(next *lane) (err error) {
 	return l.flushIfFull()
 }
 
+func (m *merger) isCensusDue() bool {
+	return m.counted.IsZero() || !m.source.Bounded && time.Since(m.counted) >= censusInterval
+}
+
 // discover opens new partitions, and returns the positions with theirs. Once some are open, it is for them to report an outage.
 func (m *merger) discover(ctx context.Context, positions [][]byte) ([][]byte, error) {
-	if time.Since(m.counted) < censusInterval {
-		return positions, nil
-	}
 	n, _, err := m.source.Partitions(ctx)
-	if m.counted = time.Now(); err != nil && len(m.lanes) == 0 {
+	m.counted = time.Now()
+	if err != nil && len(m.lanes) == 0 {
 		return positions, err
 	}
 	for i := len(m.lanes); i < max(n, len(positions)); i++ {
@@ -166,7 +196,8 @@ func (l *lane) fill() error {
 		return nil
 	}
 	n, err := l.Read(l.head[:1])
-	if l.head, l.pending = l.head[:n], errors.Is(err, eventtime.ErrPending); l.pending {
+	l.head, l.pending = l.head[:n], errors.Is(err, eventtime.ErrPending)
+	if l.pending || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,8 +35,9 @@ type position struct {
 	closed bool
 }
 
+// isBeyond compares a position with one that is no later. So offsets that differ are greater.
 func (p *position) isBeyond(other *position) bool {
-	return p.rows > other.rows || p.released > other.released || p.closed && !other.closed
+	return p.rows > other.rows || p.released > other.released || p.closed && !other.closed || !slices.EqualFunc(p.offsets, other.offsets, bytes.Equal)
 }
 
 func (p *position) clone() position {

@@ -5,9 +5,13 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/gyre-dataflow/gyre/internal/kafkatest"
 )
@@ -99,6 +103,62 @@ func TestKafkaWithoutChangesIsReadToItsEnd(t *testing.T) {
 		}
 	}
 	requireFailure(t, gyre(t, "", "wcc", "g", "--updates", addressOf(c, "missing")), "topic missing: UNKNOWN_TOPIC")
+}
+
+func TestKafkaIsReadPastAnOpenTransaction(t *testing.T) {
+	c := kafkatest.Start(t)
+	in, other := c.NewTopic(1), c.Begin()
+	inDirectoryWith(t, map[string]string{"g": ""})
+	c.Produce(in, 0, "1 + a b", "1 + b c")
+	c.ProduceWith(other, in, 0, "2 + x y")
+	c.Produce(in, 0, "3 + d e", "3 + e f")
+	ended := make(chan outcome, 1)
+	go func() { ended <- gyre(t, "", "wcc", "g", "--updates", addressOf(c, in)) }()
+	time.Sleep(2 * time.Second) // This only gives a wrong answer the time to come.
+	must(t, other.EndTransaction(t.Context(), kgo.TryAbort))
+	if got, want := <-ended, (outcome{out: table("a a|b a|c a|d d|e d|f d")}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestKafkaLosesNothingWithItsTombstonesAndAbortedRecords(t *testing.T) {
+	c := kafkatest.Start(t)
+	in := c.NewTopic(1)
+	inDirectoryWith(t, map[string]string{"g": ""})
+	requireAnswer := func(want string) {
+		t.Helper()
+		if got := gyre(t, "", "wcc", "g", "--state", "s", "--updates", addressOf(c, in)); got != (outcome{out: table(want)}) {
+			t.Fatalf("got %+v, want %s", got, want)
+		}
+		c.Expire(in, c.End(in))
+	}
+	c.Produce(in, 0, "1 + a b")
+	c.Abort(in, "1 + x y")
+	requireAnswer("a a|b a")
+	c.Abort(in, "2 + x y")
+	requireAnswer("a a|b a") // This run takes no update.
+	c.ProduceTombstone(in, 0)
+	c.Produce(in, 0, "3 + b c")
+	c.ProduceTombstone(in, 0)
+	requireAnswer("a a|b a|c a")
+	requireAnswer("a a|b a|c a")
+}
+
+// The fixture is a job in format 1, whose positions have no leader epochs, with the fake cluster that it ran on.
+func TestKafkaResumesAFolderWithoutLeaderEpochs(t *testing.T) {
+	fixture, err := filepath.Abs("testdata/kafka")
+	must(t, err)
+	inDirectoryWith(t, map[string]string{"g": "a a\n"})
+	must(t, os.CopyFS(".", os.DirFS(fixture)))
+	c := kafkatest.StartFakeIn(t, "cluster")
+	c.Produce("in", 1, "3 + b c", "4")
+	c.Produce("in", 0, "4")
+	r := startLive(t, fmt.Sprint("wcc --changes --output-format csv g --state s --updates ", addressOf(c, "in"), " -o ", addressOf(c, "out")))
+	want := []string{"0,1,a,a", "1,1,b,a", "2,1,d,a", "3,1,c,a"}
+	c.Await(func() bool { return len(r.done) > 0 || len(c.Committed("out")) >= len(want) })
+	r.interrupt()
+	r.requireEnd(t, interrupted)
+	requireRecords(t, c.Committed("out"), want)
 }
 
 func TestKafkaIsFollowedLive(t *testing.T) {
