@@ -125,7 +125,7 @@ func TestAFailureIsBlamedOnItsProcessEverywhere(t *testing.T) {
 
 func TestAProcessThatLeavesWithoutAWordIsNotBlamedForAnothersFailure(t *testing.T) {
 	all := members(t, 3, Cluster{Insecure: true})
-	r := interpose(t, &all[2], 0)
+	r := interpose(t, &all[2])
 	var formed sync.WaitGroup
 	formed.Add(len(all))
 	errs := runAll(t, all, 1, func(ctx context.Context, e Endpoint) error {
@@ -160,7 +160,7 @@ func TestABadLinkFailsBothEnds(t *testing.T) {
 		"":                                func(r *relay) { r.cut() }, // It may be seen as closed or as reset.
 	} {
 		all := members(t, 2, Cluster{Insecure: true, PeerTimeout: 300 * time.Millisecond})
-		r := interpose(t, &all[1], 0)
+		r := interpose(t, &all[1])
 		var greeted atomic.Int32
 		errs := runAll(t, all, 1, func(ctx context.Context, e Endpoint) error {
 			if err := greetAll(ctx, e); err == nil && greeted.Add(1) == 2 {

@@ -55,7 +55,7 @@ func TestAClusterServesOneRunAfterAnother(t *testing.T) {
 // To process 1, the cut is what the death of process 0 would be.
 func TestAConnectionThatBreaksBeforeTheClusterFormsIsMadeAgain(t *testing.T) {
 	all := members(t, 3, Cluster{Insecure: true})
-	r := interpose(t, &all[1], 0)
+	r := interpose(t, &all[1])
 	first, second := start(t.Context(), all[0], 1, greetAll), start(t.Context(), all[1], 1, greetAll)
 	<-r.connected
 	r.cut()

@@ -139,14 +139,14 @@ type relay struct {
 	cut              context.CancelFunc
 }
 
-// interpose puts a relay in the way of one connection from c to a process before it. The cluster must be insecure,
+// interpose puts a relay in the way of the connection from c to process 0. The cluster must be insecure,
 // since the proof of a secret does not pass through a relay.
-func interpose(t *testing.T, c *Cluster, process int) *relay {
+func interpose(t *testing.T, c *Cluster) *relay {
 	t.Helper()
 	listener := listenApartFrom(t, c.Hosts)
-	target := c.Hosts[process]
+	target := c.Hosts[0]
 	c.Hosts = append([]string{}, c.Hosts...)
-	c.Hosts[process] = listener.Addr().String()
+	c.Hosts[0] = listener.Addr().String()
 
 	ctx, cut := context.WithCancel(t.Context())
 	r := &relay{connected: make(chan struct{}, 100), cut: cut}

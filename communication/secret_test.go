@@ -84,7 +84,7 @@ func TestAnotherUserCanNeitherJoinNorStopACluster(t *testing.T) {
 func TestAProofDoesNotPassThroughARelay(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	all := members(t, 2, Cluster{Secret: strings.Repeat("k", 32)})
-	interpose(t, &all[1], 0)
+	interpose(t, &all[1])
 	first := start(ctx, all[0], 1, greetAll)
 	requireBlame(t, start(ctx, all[1], 1, greetAll)(), 0, "the connection is forwarded")
 	stop()
