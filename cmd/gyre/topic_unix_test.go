@@ -3,15 +3,18 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/gyre-dataflow/gyre/internal/kafkatest"
 )
@@ -172,6 +175,29 @@ func TestKafkaIsFollowedLive(t *testing.T) {
 	expect(t, r.out, "3 1 b b")
 	r.interrupt()
 	r.requireEnd(t, interrupted)
+}
+
+func TestKafkaThatIsDeadDoesNotKeepASignalWaiting(t *testing.T) {
+	c := kafkatest.StartFakeIn(t, t.TempDir())
+	inDirectoryWith(t, map[string]string{"g": "a a\n"})
+	out := c.NewTopic(1)
+	sent := make(chan struct{})
+	c.Fake.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		isResult := slices.ContainsFunc(request.(*kmsg.ProduceRequest).Topics, func(topic kmsg.ProduceRequestTopic) bool {
+			return bytes.Contains(topic.Partitions[0].Records, []byte("vertex"))
+		})
+		if isResult {
+			close(sent)
+		}
+		return nil, nil, isResult // It is never answered.
+	})
+	p := spawn(t, ".", "wcc g -o "+addressOf(c, out))
+	<-sent
+	c.Fake.Close()
+	must(t, p.Process.Signal(syscall.SIGTERM))
+	if got := p.wait(); got != interrupted {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestKafkaRefusesAStaleJob(t *testing.T) {

@@ -36,6 +36,9 @@ func topicID(ctx context.Context, client *kgo.Client, topic string) ([16]byte, e
 // ensureTopic creates a topic unless it exists, in which case it needs no right to create one.
 func ensureTopic(ctx context.Context, client *kgo.Client, topic string, partitions int32, configs map[string]*string) error {
 	_, err := describe(ctx, client, topic)
+	if errors.Is(err, kerr.LeaderNotAvailable) { // It has just been created.
+		return nil
+	}
 	if !errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return err
 	}

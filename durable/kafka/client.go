@@ -53,5 +53,8 @@ func isTransient(err error) bool {
 		err = shards.Errs[0].Err // Each request here is for one broker.
 	}
 	_, network := errors.AsType[net.Error](err)
-	return network || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
+	// The client takes this for a mistake in TLS or SASL, but a proxy does the same while its broker is down.
+	// A run's first request is not repeated, so such a mistake is still reported at once.
+	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return network || hungUp || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
 }

@@ -123,7 +123,8 @@ func (c *consumer) poll(ctx context.Context) (batch, error) {
 		return batch{}, context.Cause(ctx)
 	}
 	for _, failure := range fetches.Errors() {
-		if failure.Topic != "" || !errors.Is(failure.Err, context.DeadlineExceeded) {
+		// The end of the wait is among the transient errors. The client retries after the others, and if they last, advance's own requests fail.
+		if !isTransient(failure.Err) || errors.Is(failure.Err, kerr.UnknownTopicID) {
 			return batch{}, failure.Err
 		}
 	}

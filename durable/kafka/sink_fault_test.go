@@ -5,9 +5,11 @@ package kafka_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -207,4 +209,44 @@ func TestACommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 		must(t, s.commit(t.Context(), 2, "c"))
 		requireValues(t, c.Committed(s.Topic), "a", "b", "c")
 	})
+}
+
+// Outages of all lengths strike at random requests, of the source and of the sink alike.
+func TestEachRecordPassesOnceAcrossOutages(t *testing.T) {
+	const rounds, each = 12, 5
+	for seed := range uint64(12) {
+		kafkatest.Simulate(t, func(c *kafkatest.Cluster) {
+			t := c.T
+			defer func() {
+				if t.Failed() {
+					t.Log("seed", seed)
+				}
+			}()
+			in, link, rng := c.NewReplicatedTopic(), c.NewLink(), rand.New(rand.NewPCG(seed, 2))
+			link.Proxied = seed%2 == 1
+			var fuse atomic.Int64 // the number of requests before the next outage
+			var outage time.Duration
+			mended := make(chan struct{}, 1)
+			options := []kgo.Opt{link.Option(), kgo.TransactionTimeout(10 * time.Second), kgo.WithHooks(onRequest(func(kmsg.Key) {
+				if fuse.Add(-1) == 0 {
+					link.Cut()
+					time.AfterFunc(outage, func() {
+						link.Mend()
+						mended <- struct{}{}
+					})
+				}
+			}))}
+			s, r := startSink(t, c, options...), openReader(t, c.Options(options...), in, nil)
+			for round := range rounds {
+				outage = time.Duration(rng.IntN(45_000)) * time.Millisecond
+				fuse.Store(1 + rng.Int64N(12))
+				c.Produce(in, 0, numbers(round*each, (round+1)*each)...)
+				c.MoveLeader(in)
+				must(t, s.commit(t.Context(), uint64(1+round), r.catchUp(each)...))
+				<-mended
+				r.catchUp(0)
+			}
+			requireValues(t, c.Committed(s.Topic), append([]string{"a"}, numbers(0, rounds*each)...)...)
+		})
+	}
 }

@@ -15,6 +15,9 @@ import (
 
 // A Link is the network between some clients and the cluster. While it is cut, the cluster seems dead to them.
 type Link struct {
+	// Proxied makes a link that is cut accept connections and then hang up, as a proxy does whose server is down.
+	Proxied bool
+
 	cluster *Cluster
 
 	mu   sync.Mutex
@@ -37,10 +40,22 @@ func (l *Link) dial(ctx context.Context, network, address string) (net.Conn, err
 	defer l.mu.Unlock()
 	if l.cut {
 		_ = conn.Close() // Nothing has been written to it.
+		if l.Proxied {
+			return hangUp(), nil
+		}
 		return nil, &net.OpError{Op: "dial", Net: network, Err: syscall.ECONNREFUSED}
 	}
 	l.open = append(l.open, conn)
 	return socket{conn}, nil
+}
+
+func hangUp() net.Conn {
+	client, proxy := net.Pipe()
+	go func() {
+		_, _ = proxy.Read(make([]byte, 1<<10)) // It hangs up whatever it is sent.
+		_ = proxy.Close()
+	}()
+	return socket{client}
 }
 
 // A socket fails as a TCP connection does, even if it is a simulation's pipe.
