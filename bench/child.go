@@ -14,10 +14,11 @@ import (
 	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
-// buildChild compiles the program that runs the Go engines, and returns its path.
+// buildChild compiles the program that runs the Go engines, and returns its path. The processes of a cluster
+// must have equal executables, so nothing of the machine's own paths goes into it.
 func buildChild(ctx context.Context, dir string) (string, error) {
 	path := filepath.Join(dir, "child.exe") // Only Windows minds the suffix.
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/gyre-dataflow/gyre/bench/child")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", path, "github.com/gyre-dataflow/gyre/bench/child")
 	build.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...) // Unless asked for, the C library would only add to its size.
 	output, err := build.CombinedOutput()
 	if err != nil {
