@@ -90,7 +90,7 @@ func (w *Windowed[K, A]) Retracting() *differential.Collection[Result[K, A]] {
 
 // Revisions returns the changes of [Windowed.Retracting] as events, for further windows and joins.
 func (w *Windowed[K, A]) Revisions() *Stream[Result[K, A]] {
-	return Map(w.panes(retracting), func(p Pane[K, A]) Result[K, A] { return p.Result })
+	return mapWith(w.panes(retracting), func(p Pane[K, A]) Result[K, A] { return p.Result }, nil)
 }
 
 func (w *Windowed[K, A]) panes(m mode) *Stream[Pane[K, A]] {

@@ -63,13 +63,16 @@ func (n *node[T, A]) presentFrom(t int64) (count int64) {
 // startOfLast returns the time of the first of the last wanted events, or Beginning if there are fewer.
 func (n *node[T, A]) startOfLast(wanted int64) int64 {
 	for n != nil {
-		if later := n.right.present(); later >= wanted {
+		later := n.right.present()
+		if later >= wanted {
 			n = n.right
-		} else if wanted -= later + max(n.count, 0); wanted > 0 {
-			n = n.left
-		} else {
+			continue
+		}
+		wanted -= later + max(n.count, 0)
+		if wanted <= 0 {
 			return n.At
 		}
+		n = n.left
 	}
 	return Beginning
 }
@@ -77,10 +80,10 @@ func (n *node[T, A]) startOfLast(wanted int64) int64 {
 // update adds to an event's count, and returns how many copies were present before, and are now.
 func (h *history[T, A]) update(o *order[T], c *change[T]) (was, is int64) {
 	h.root, was = h.root.update(o, c)
-	switch {
-	case was == 0:
+	switch was {
+	case 0:
 		h.nodes++
-	case was == -c.diff:
+	case -c.diff:
 		h.nodes--
 	}
 	return max(was, 0), max(was+c.diff, 0)
@@ -93,17 +96,20 @@ func (n *node[T, A]) update(o *order[T], c *change[T]) (root *node[T, A], was in
 	n.known, root = nothing, n
 	switch side := o.compare(&c.Event, &n.Event); {
 	case side < 0:
-		if n.left, was = n.left.update(o, c); n.left != nil && n.left.priority > n.priority {
+		n.left, was = n.left.update(o, c)
+		if n.left != nil && n.left.priority > n.priority {
 			root = n.left
 			n.left, root.right = root.right, n
 		}
 	case side > 0:
-		if n.right, was = n.right.update(o, c); n.right != nil && n.right.priority > n.priority {
+		n.right, was = n.right.update(o, c)
+		if n.right != nil && n.right.priority > n.priority {
 			root = n.right
 			n.right, root.left = root.left, n
 		}
 	default:
-		if was, n.count = n.count, diff.Add(n.count, c.diff); n.count == 0 {
+		was, n.count = n.count, diff.Add(n.count, c.diff)
+		if n.count == 0 {
 			root = n.left.append(n.right)
 		}
 	}

@@ -2,24 +2,39 @@ package eventtime
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 // The operators of this file treat each event alone. They store nothing, refuse nothing, and cost a call for each event.
 
-// Map replaces each record by f of it, at the same time.
+// Map replaces each record by f of it, at the same time. The slices in a result are copied, so f may reuse them.
 func Map[A, B any](s *Stream[A], f func(A) B) *Stream[B] {
+	return mapWith(s, f, detacherOf[change[B]]())
+}
+
+// mapWith is [Map], but with a nil detacher it copies no slices.
+func mapWith[A, B any](s *Stream[A], f func(A) B, detacher *record.Detacher) *Stream[B] {
 	return derive(s, "Map", func(out []change[B], c *change[A]) []change[B] {
-		return append(out, change[B]{Event[B]{c.At, f(c.Record)}, c.diff})
+		out = append(out, change[B]{Event[B]{c.At, f(c.Record)}, c.diff})
+		record.DetachLast(detacher, out)
+		return out
 	})
 }
 
+func detacherOf[T any]() *record.Detacher { return record.NewDetacher(reflect.TypeFor[T]()) }
+
 // KeyBy pairs each record with its key.
 func KeyBy[K, V any](s *Stream[V], key func(V) K) *Stream[differential.Pair[K, V]] {
-	return Map(s, func(v V) differential.Pair[K, V] { return differential.PairOf(key(v), v) })
+	var detacher *record.Detacher
+	if detacherOf[K]() != nil { // The records already own their slices.
+		detacher = detacherOf[change[differential.Pair[K, V]]]()
+	}
+	return mapWith(s, func(v V) differential.Pair[K, V] { return differential.PairOf(key(v), v) }, detacher)
 }
 
 // Timed puts each event's time into its record.
@@ -31,11 +46,15 @@ func withTime[T any](out []change[Event[T]], c *change[T]) []change[Event[T]] {
 	return append(out, change[Event[T]]{Event[Event[T]]{c.At, c.Event}, c.diff})
 }
 
-// FlatMap replaces each record by all that f emits for it, at the same time.
+// FlatMap replaces each record by all that f emits for it, at the same time. Emit copies a record's slices, so f may reuse them.
 func FlatMap[A, B any](s *Stream[A], f func(record A, emit func(B))) *Stream[B] {
 	var source *change[A]
 	var results []change[B]
-	emit := func(record B) { results = append(results, change[B]{Event[B]{source.At, record}, source.diff}) }
+	detacher := detacherOf[change[B]]()
+	emit := func(result B) {
+		results = append(results, change[B]{Event[B]{source.At, result}, source.diff})
+		record.DetachLast(detacher, results)
+	}
 	return derive(s, "FlatMap", func(out []change[B], c *change[A]) []change[B] {
 		source, results = c, out
 		f(c.Record, emit)

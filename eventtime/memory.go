@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // Slices returns an origin with a partition for each slice. They must be the same in every durable run; one that has lost what was
@@ -57,8 +59,8 @@ func (s *slicePartition[T]) Position() []byte { return binary.AppendUvarint(nil,
 
 func (*slicePartition[T]) Close() error { return nil }
 
-// Funcs returns an origin with a partition for each function, which reads as [Partition] says. A durable run logs the records.
-// After a crash the function should go on from the last that was acknowledged: see [Source].
+// Funcs returns an origin with a partition for each function, which reads as [Partition] says, and may reuse the records' slices in its next call.
+// A durable run logs the records. After a crash the function should go on from the last that was acknowledged: see [Source].
 func Funcs[T any](partitions ...func(dst []T) (n int, err error)) Origin[T] {
 	return funcOrigin[T](partitions)
 }
@@ -71,12 +73,21 @@ func (o funcOrigin[T]) Open(_ context.Context, i int, _ []byte) (Partition[T], e
 	if o[i] == nil {
 		return nil, errors.New("its function is nil")
 	}
-	return funcPartition[T](o[i]), nil
+	return funcPartition[T]{o[i], detacherOf[T]()}, nil
 }
 
-type funcPartition[T any] func([]T) (int, error)
+type funcPartition[T any] struct {
+	read     func([]T) (int, error)
+	detacher *record.Detacher
+}
 
-func (f funcPartition[T]) Read(dst []T) (int, error) { return f(dst) }
+func (f funcPartition[T]) Read(dst []T) (int, error) {
+	n, err := f.read(dst)
+	if f.detacher != nil && 0 < n && n <= len(dst) {
+		f.detacher.Detach(record.RowsOf(dst[:n]))
+	}
+	return n, err
+}
 
 func (funcPartition[T]) Close() error { return nil }
 

@@ -123,6 +123,6 @@ func (p *pattern[K, A, B]) place(first *Event[A], then *Event[B], diff int64) {
 	if then == nil {
 		p.state.waiting.update(p.leftOrder, &change[A]{*first, diff})
 	} else {
-		p.emit(first.At, Match[K, A, B]{p.key, *first, *then}, diff)
+		p.visit.emit(first.At, Match[K, A, B]{p.key, *first, *then}, diff)
 	}
 }

@@ -99,7 +99,8 @@ func (w *windower[K, V, A]) mend(i int, t int64) {
 		parts = append(parts, Window{session.Start, earlier.At + w.size})
 	}
 	if later != nil && later.At < session.End {
-		if parts = append(parts, Window{later.At, session.End}); len(parts) == 2 && later.At < parts[0].End {
+		parts = append(parts, Window{later.At, session.End})
+		if len(parts) == 2 && later.At < parts[0].End {
 			return
 		}
 	}
@@ -109,7 +110,8 @@ func (w *windower[K, V, A]) mend(i int, t int64) {
 		session.merged, s.open = true, slices.Delete(s.open, i, i+1)
 		return
 	}
-	if session.rebound(parts[0]); len(parts) == 2 {
+	session.rebound(parts[0])
+	if len(parts) == 2 {
 		rest := &openWindow[A]{Window: parts[1], unshown: 1, timer: session.timer, spoken: session.spoken}
 		if w.running {
 			rest.total = w.sums.within(s.events.root, rest.Window)

@@ -2,6 +2,7 @@ package eventtime
 
 import (
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -19,6 +20,8 @@ type meeting[K, A, B, R any] struct {
 	rights     []change[B]
 	leftOrder  *order[A]
 	rightOrder *order[B]
+	detacher   *record.Detacher // of the results
+	result     [1]R             // scratch
 	// The program claims the refusals of each input separately.
 	leftClaimed, rightClaimed bool
 }
@@ -30,13 +33,13 @@ func meetByKey[K, A, B any, S keyState[S], R any](
 	logic func(*meeting[K, A, B, R], *S) (stays bool),
 ) (*Stream[R], *Refusals[differential.Pair[K, A]], *Refusals[differential.Pair[K, B]]) {
 	type pair = differential.Pair[K, either[A, B]]
-	lefts := Map(left, func(p differential.Pair[K, A]) pair { return pair{Key: p.Key, Val: either[A, B]{left: p.Val}} })
-	rights := Map(right, func(p differential.Pair[K, B]) pair {
+	lefts := mapWith(left, func(p differential.Pair[K, A]) pair { return pair{Key: p.Key, Val: either[A, B]{left: p.Val}} }, nil)
+	rights := mapWith(right, func(p differential.Pair[K, B]) pair {
 		return pair{Key: p.Key, Val: either[A, B]{isRight: true, right: p.Val}}
-	})
+	}, nil)
 	both := &Stream[pair]{changes: lefts.changes.Concat(rights.changes), pace: slowest(name, left.pace, right.pace)}
 
-	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B]()}
+	m := &meeting[K, A, B, R]{leftOrder: newOrder[A](), rightOrder: newOrder[B](), detacher: detacherOf[R]()}
 	results, refusals := byKey(timely.NewOperator(both.changes.Scope(), name), both, settings, nil, func(v *visit[K, either[A, B], R], state *S) bool {
 		m.begin(v, left.lateness, right.lateness)
 		return logic(m, state)
@@ -65,6 +68,16 @@ func (m *meeting[K, A, B, R]) begin(v *visit[K, either[A, B], R], leftLateness, 
 	}
 	m.leftOrder.sort(m.lefts)
 	m.rightOrder.sort(m.rights)
+}
+
+// emit copies the slices in a result, since the program's function may reuse them for the next.
+func (m *meeting[K, A, B, R]) emit(at int64, result R, diff int64) {
+	if m.detacher != nil {
+		m.result[0] = result
+		record.DetachLast(m.detacher, m.result[:])
+		result = m.result[0]
+	}
+	m.visit.emit(at, result, diff)
 }
 
 func (m *meeting[K, A, B, R]) fail(err error) { m.refuser.out.Operator().Fail(err) }
