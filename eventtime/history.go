@@ -10,19 +10,17 @@ import (
 // present while its count is positive, so a removal may arrive before its addition.
 //
 // It is a treap whose priorities are hashes. So its shape, and with it the rounding of its sums, depends only on its contents.
-type history[T, A any] struct {
-	root *node[T, A]
-	// Invariant: nodes is the size of the tree.
-	nodes int
-}
+type history[T, A any] struct{ root *node[T, A] }
 
 // events is a history without sums.
 type events[T any] = history[T, struct{}]
 
 type node[T, A any] struct {
 	// sum covers the present events of the subtree, as far as is known. It is found only when asked for.
-	sum         partial[A]
-	known       knowledge
+	sum   partial[A]
+	known knowledge
+	// Invariant: nodes is the number of nodes in the subtree.
+	nodes       uint32
 	left, right *node[T, A]
 	priority    uint64
 	count       int64 // never 0
@@ -80,32 +78,32 @@ func (n *node[T, A]) startOfLast(wanted int64) int64 {
 // update adds to an event's count, and returns how many copies were present before, and are now.
 func (h *history[T, A]) update(o *order[T], c *change[T]) (was, is int64) {
 	h.root, was = h.root.update(o, c)
-	switch was {
-	case 0:
-		h.nodes++
-	case -c.diff:
-		h.nodes--
-	}
 	return max(was, 0), max(was+c.diff, 0)
 }
 
 func (n *node[T, A]) update(o *order[T], c *change[T]) (root *node[T, A], was int64) {
 	if n == nil {
-		return &node[T, A]{Event: c.Event, count: c.diff, priority: o.hash(&c.Event)}, 0
+		return &node[T, A]{Event: c.Event, nodes: 1, count: c.diff, priority: o.hash(&c.Event)}, 0
 	}
 	n.known, root = nothing, n
 	switch side := o.compare(&c.Event, &n.Event); {
 	case side < 0:
+		others := n.nodes - n.left.size()
 		n.left, was = n.left.update(o, c)
+		n.nodes = others + n.left.size()
 		if n.left != nil && n.left.priority > n.priority {
 			root = n.left
 			n.left, root.right = root.right, n
+			root.nodes, n.nodes = n.nodes, others+n.left.size()
 		}
 	case side > 0:
+		others := n.nodes - n.right.size()
 		n.right, was = n.right.update(o, c)
+		n.nodes = others + n.right.size()
 		if n.right != nil && n.right.priority > n.priority {
 			root = n.right
 			n.right, root.left = root.left, n
+			root.nodes, n.nodes = n.nodes, others+n.right.size()
 		}
 	default:
 		was, n.count = n.count, diff.Add(n.count, c.diff)
@@ -124,9 +122,11 @@ func (n *node[T, A]) append(m *node[T, A]) *node[T, A] {
 	case m == nil:
 		return n
 	case n.priority > m.priority:
+		n.nodes += m.nodes
 		n.right, n.known = n.right.append(m), nothing
 		return n
 	}
+	m.nodes += n.nodes
 	m.left, m.known = n.append(m.left), nothing
 	return m
 }
@@ -202,31 +202,31 @@ func (h *history[T, A]) earliest() int64 {
 // forget drops the events before t.
 func (h *history[T, A]) forget(t int64) {
 	if !h.empty() && h.earliest() < t {
-		h.root = h.root.forget(t, &h.nodes)
+		h.root = h.root.forget(t)
 	}
 }
 
-// forget subtracts the number of nodes that it drops from *nodes.
-func (n *node[T, A]) forget(t int64, nodes *int) *node[T, A] {
+func (n *node[T, A]) forget(t int64) *node[T, A] {
 	for n != nil && n.At < t {
-		*nodes -= n.left.size() + 1
 		n = n.right
 	}
 	if n != nil {
-		n.left, n.known = n.left.forget(t, nodes), nothing
+		others := n.nodes - n.left.size()
+		n.left, n.known = n.left.forget(t), nothing
+		n.nodes = others + n.left.size()
 	}
 	return n
 }
 
 func (h *history[T, A]) empty() bool { return h.root == nil }
 
-func (h history[T, A]) size() int { return h.nodes }
+func (h history[T, A]) size() int { return int(h.root.size()) }
 
-func (n *node[T, A]) size() int {
+func (n *node[T, A]) size() uint32 {
 	if n == nil {
 		return 0
 	}
-	return n.left.size() + 1 + n.right.size()
+	return n.nodes
 }
 
 // expire forgets the events that are more than keep before the next horizon, and asks for a turn when there will be more.

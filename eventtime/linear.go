@@ -19,6 +19,11 @@ func Map[A, B any](s *Stream[A], f func(A) B) *Stream[B] {
 
 // mapWith is [Map], but with a nil detacher it copies no slices.
 func mapWith[A, B any](s *Stream[A], f func(A) B, detacher *record.Detacher) *Stream[B] {
+	if detacher == nil {
+		return derive(s, "Map", func(out []change[B], c *change[A]) []change[B] {
+			return append(out, change[B]{Event[B]{c.At, f(c.Record)}, c.diff})
+		})
+	}
 	return derive(s, "Map", func(out []change[B], c *change[A]) []change[B] {
 		out = append(out, change[B]{Event[B]{c.At, f(c.Record)}, c.diff})
 		record.DetachLast(detacher, out)

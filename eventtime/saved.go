@@ -30,8 +30,7 @@ func (n *node[T, A]) appendSaved(dst []savedEvent[T]) []savedEvent[T] {
 func (history[T, A]) restored(r *wire.Reader) (h history[T, A]) {
 	if r.Below(2) == 1 {
 		for _, e := range keep.Read[savedEvent[T]](r) {
-			h.root = h.root.append(&node[T, A]{Event: e.Event, count: e.count, priority: e.priority})
-			h.nodes++
+			h.root = h.root.append(&node[T, A]{Event: e.Event, nodes: 1, count: e.count, priority: e.priority})
 		}
 	}
 	return h

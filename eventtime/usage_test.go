@@ -1,6 +1,7 @@
 package eventtime
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/differential"
@@ -60,5 +61,24 @@ func TestUsageVisitsNoKey(t *testing.T) {
 	})
 	if want := 4 + 100 - 10 - 1; err != nil || records != want {
 		t.Errorf("%d records are reported, want %d: %v", records, want, err)
+	}
+}
+
+func TestAHistoryKnowsItsSize(t *testing.T) {
+	rng, o := rand.New(rand.NewPCG(1, 0)), newOrder[int]()
+	var h events[int]
+	for i := range int64(2000) {
+		h.update(o, &change[int]{Event[int]{i/10 + rng.Int64N(30), rng.IntN(2)}, 2*rng.Int64N(2) - 1})
+		if i%50 == 0 {
+			h.forget(i / 10)
+		}
+		if i%300 == 0 {
+			h = h.restored(wire.NewReader(h.appendTo(nil)))
+		}
+		want := 0
+		h.root.visitBefore(End, func(*Event[int], int64) { want++ })
+		if h.size() != want {
+			t.Fatalf("after %d changes the size is %d, want %d", i+1, h.size(), want)
+		}
 	}
 }
