@@ -20,8 +20,9 @@ import (
 
 const (
 	// grace is how long an update waits for earlier ones in a partition that has caught up.
-	grace        = 500 * time.Millisecond
-	pollInterval = 5 * time.Millisecond
+	grace = 500 * time.Millisecond
+	// The pause between polls that find nothing grows with the silence, from the shortest to the longest.
+	shortestPause, longestPause = 5 * time.Millisecond, 100 * time.Millisecond
 	// censusInterval is the time between looks for new partitions.
 	censusInterval = 2 * time.Second
 )
@@ -50,7 +51,7 @@ type lane struct {
 type merger struct {
 	source kafka.Origin[topicUpdate]
 	lanes  []*lane
-	// counted is when partitions were last looked for, and quiet when all were last found empty.
+	// counted is when partitions were last looked for, and quiet when all were last taken to be empty.
 	counted, quiet time.Time
 }
 
@@ -84,7 +85,7 @@ func (l *loader) loadTopic(ctx context.Context) error {
 			return nil
 		case next == nil:
 			l.flush()
-			time.Sleep(pollInterval)
+			m.pause(caughtUp)
 		default:
 			if err := l.takeFrom(next); err != nil {
 				return err
@@ -177,9 +178,6 @@ func (m *merger) next(live bool) (first *lane, caughtUp bool, _ error) {
 		}
 		caughtUp = caughtUp && len(l.head) == 0 && !l.pending
 	}
-	if caughtUp {
-		m.quiet = time.Now()
-	}
 	for _, l := range m.lanes {
 		if first == nil || len(l.head) > 0 || l.latest >= first.head[0].Time {
 			continue
@@ -189,6 +187,18 @@ func (m *merger) next(live bool) (first *lane, caughtUp bool, _ error) {
 		}
 	}
 	return first, caughtUp, nil
+}
+
+// pause follows a poll that gave no update. The grace of an update that comes meanwhile starts at its end.
+func (m *merger) pause(caughtUp bool) {
+	silence := 8 * longestPause
+	for _, l := range m.lanes {
+		silence = min(silence, time.Since(l.taken))
+	}
+	time.Sleep(max(silence/8, shortestPause))
+	if caughtUp {
+		m.quiet = time.Now()
+	}
 }
 
 func (l *lane) fill() error {
