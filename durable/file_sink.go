@@ -1,13 +1,19 @@
 package durable
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
 // FileSink returns a sink that appends a row to a file for each change. After a crash, what the file already has is checked
@@ -24,18 +30,27 @@ type fileSink[T any] struct {
 	files   disk.FS
 	format  Format
 	path    string
-	encoder encoder[T]
-	file    *disk.Appender
+	version rowformat.Version
+	encoder rowformat.Encoder
+	// former is the encoder of the first version, while a file that has no receipt may turn out to be in that.
+	former rowformat.Encoder
+	file   *disk.Appender
 	// stale is set while the file has what a run that is not durable will replace.
 	stale bool
 	rows  []byte // scratch
 }
 
 func (s *fileSink[T]) Open(_ context.Context, from Resume) (_ Holding, err error) {
-	if s.encoder, err = newEncoder[T](s.format); err != nil {
+	var receipt []byte
+	receipt, s.version = splitReceipt(from.Receipt)
+	if s.encoder, err = s.format.encoder(reflect.TypeFor[T](), s.version); err != nil {
 		return Holding{}, fmt.Errorf("%s: %w", s.path, err)
 	}
-	if s.file, err = disk.OpenAppender(s.files, s.path, from.Receipt, false); err != nil {
+	s.former = nil
+	if !from.Fresh && receipt == nil {
+		s.former, _ = s.format.encoder(reflect.TypeFor[T](), rowformat.Version1) // Both versions take the same types.
+	}
+	if s.file, err = disk.OpenAppender(s.files, s.path, receipt, false); err != nil {
 		return Holding{}, err
 	}
 	s.stale = from.Fresh && !from.Durable
@@ -46,12 +61,47 @@ func (s *fileSink[T]) Open(_ context.Context, from Resume) (_ Holding, err error
 		disk.Discard(s.file)
 		return Holding{}, err
 	}
-	return Holding{Next: from.Epoch, Reached: s.format.epochAfter(s.file.Unconfirmed()), Final: true}, nil
+	return Holding{Next: from.Epoch, Reached: epochAfter(s.encoder, s.file.Unconfirmed()), Final: true}, nil
+}
+
+// splitReceipt returns the appender's receipt, and the version in which the file is written. That follows the receipt, unless
+// it was stored before there was a second version.
+func splitReceipt(receipt []byte) ([]byte, rowformat.Version) {
+	switch len(receipt) {
+	case 0:
+		return nil, rowformat.Version2
+	case disk.ReceiptSize + 1:
+		return receipt[:disk.ReceiptSize], rowformat.Version(receipt[disk.ReceiptSize])
+	}
+	return receipt, rowformat.Version1
+}
+
+// epochAfter returns the first epoch after the changes that some rows begin with, or 0 if there are none. A power failure may
+// have left zeros among them.
+func epochAfter(encoder rowformat.Encoder, rows io.Reader) (next uint64) {
+	scanner := bufio.NewScanner(rows)
+	scanner.Buffer(nil, math.MaxInt32)
+	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
+		n, digits := encoder.Epoch(data)
+		switch {
+		case n == 0:
+			return 0, nil, nil
+		case bytes.IndexByte(data[:n], 0) >= 0:
+			return 0, nil, bufio.ErrFinalToken
+		}
+		return n, digits, nil
+	})
+	for scanner.Scan() {
+		if epoch, err := strconv.ParseUint(scanner.Text(), 10, 64); err == nil {
+			next = epoch + 1
+		}
+	}
+	return next
 }
 
 // resume checks that the file is this job's, and gives it a header if none has been committed.
 func (s *fileSink[T]) resume(from Resume) error {
-	header := s.encoder.heading()
+	header, _ := s.encode(nil, func(e rowformat.Encoder, _ []byte) ([]byte, error) { return e.Header(), nil })
 	start, err := io.ReadAll(io.LimitReader(s.file.Contents(), int64(len(header))+1))
 	switch {
 	case err != nil:
@@ -60,6 +110,8 @@ func (s *fileSink[T]) resume(from Resume) error {
 		return fmt.Errorf("%s is not empty, and the state folder is new: remove the file, or use the folder of the job that wrote it", s.path)
 	case s.file.Len() == 0:
 		_, err = s.file.Write(header)
+	case !bytes.HasPrefix(start, header) || len(header) == 0 && start[0] != '{':
+		return fmt.Errorf("%s was begun in another format, or with other columns", s.path)
 	}
 	return err
 }
@@ -68,7 +120,11 @@ func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T]
 	const writeSize = 64 << 10
 	s.rows = s.rows[:0]
 	for i := range changes {
-		if s.rows, err = s.encoder.appendRow(s.rows, &changes[i]); err != nil {
+		u := &changes[i]
+		s.rows, err = s.encode(s.rows, func(e rowformat.Encoder, dst []byte) ([]byte, error) {
+			return e.AppendRow(dst, u.Time.Epoch(), u.Diff, &u.Record)
+		})
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.path, err)
 		}
 		if len(s.rows) < writeSize {
@@ -81,7 +137,29 @@ func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T]
 	if err := s.flush(); err != nil {
 		return nil, err
 	}
-	return s.file.Sync()
+	receipt, err = s.file.Sync()
+	return append(slices.Clip(receipt), byte(s.version)), err
+}
+
+// encode appends a row to those that are about to be written. If the file's version is in doubt, the first row in which the
+// versions differ decides it.
+func (s *fileSink[T]) encode(rows []byte, appendRow func(rowformat.Encoder, []byte) ([]byte, error)) ([]byte, error) {
+	start := len(rows)
+	rows, err := appendRow(s.encoder, rows)
+	if s.former == nil || err != nil {
+		return rows, err
+	}
+	old, err := appendRow(s.former, nil)
+	if err != nil || bytes.Equal(old, rows[start:]) {
+		return rows, err
+	}
+	found := make([]byte, len(old))
+	n, _ := s.file.Unconfirmed().ReadAt(found, int64(start)) // The write that follows reads these bytes too, and reports any fault.
+	if bytes.Equal(found[:n], old) {
+		s.version, s.encoder, rows = rowformat.Version1, s.former, append(rows[:start], old...)
+	}
+	s.former = nil
+	return rows, nil
 }
 
 func (s *fileSink[T]) flush() error {
@@ -89,7 +167,7 @@ func (s *fileSink[T]) flush() error {
 		if err := s.file.Trim(); err != nil {
 			return err
 		}
-		s.stale, s.rows = false, append(s.encoder.heading(), s.rows...)
+		s.stale, s.rows = false, append(s.encoder.Header(), s.rows...)
 	}
 	_, err := s.file.Write(s.rows)
 	s.rows = s.rows[:0]

@@ -1,125 +1,92 @@
 package durable
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"math"
-	"unicode/utf8"
+	"reflect"
+	"sync/atomic"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/rowfile"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
-// Files returns an origin with a partition for each file, which ends with it. The text is UTF-8, and blank lines are skipped. Each
-// process must reach the files, and a run that resumes checks all that earlier ones read.
+// Files returns an origin with a partition for each file, which ends with it. A path may also be a pattern of [filepath.Match],
+// or a folder, which stands for all the files under it. Each process must reach the files.
+//
+// A run that resumes checks all that earlier ones read. It fails with [eventtime.ErrChanged] if that differs, if a file that had
+// ended has more rows, or if a pattern or folder has other files. For input that grows, use [GrowingFiles].
 func Files[T any](format Format, paths ...string) eventtime.Origin[T] {
-	return fileOrigin[T]{format, paths, false}
+	return &fixedOrigin[T]{format: format, paths: paths}
 }
 
-// GrowingFiles is like [Files] for files that are being appended to. They never end, and a row counts only once its line has. One that
-// shrinks or is replaced fails the run.
+// GrowingFiles returns an origin that follows files as they are appended to, and never ends. A row counts only once its line has.
+// When a file is rotated, during a run or between two, the rest of it is read and then its successors. One that is rewritten fails
+// the run with [eventtime.ErrChanged].
+//
+// Each path is one partition. A pattern or folder takes in files as they appear, in order of name. They share a watermark, so
+// files whose times overlap by more than the source's Disorder each need a path of their own.
 func GrowingFiles[T any](format Format, paths ...string) eventtime.Origin[T] {
-	return fileOrigin[T]{format, paths, true}
+	return growingOrigin[T]{format, paths}
 }
 
-type fileOrigin[T any] struct {
-	format  Format
-	paths   []string
-	growing bool
+type fixedOrigin[T any] struct {
+	format Format
+	paths  []string
+	// listing is what Partitions last found. Workers may share an origin.
+	listing atomic.Pointer[rowfile.Listing]
 }
 
-func (o fileOrigin[T]) Partitions(context.Context) (int, bool, error) {
-	return len(o.paths), false, nil
+func (o *fixedOrigin[T]) Partitions(context.Context) (int, bool, error) {
+	listing, err := rowfile.List(o.paths)
+	if err == nil {
+		o.listing.Store(&listing)
+	}
+	return len(listing.Files), false, err
 }
 
-func (o fileOrigin[T]) Open(_ context.Context, i int, position []byte) (eventtime.Partition[T], error) {
-	decoder, err := newDecoder[T](o.format)
+func (o *fixedOrigin[T]) Open(ctx context.Context, i int, position []byte) (eventtime.Partition[T], error) {
+	if o.listing.Load() == nil {
+		if _, _, err := o.Partitions(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return typed[T](rowfile.Fixed(*o.listing.Load(), i, decoders[T](o.format), position))
+}
+
+type growingOrigin[T any] struct {
+	format Format
+	paths  []string
+}
+
+func (o growingOrigin[T]) Partitions(context.Context) (int, bool, error) {
+	_, err := o.format.decoder(reflect.TypeFor[T]()) // A type that cannot be read should not wait for the first file.
+	return len(o.paths), false, err
+}
+
+func (o growingOrigin[T]) Open(_ context.Context, i int, position []byte) (eventtime.Partition[T], error) {
+	return typed[T](rowfile.Growing(o.paths[i], decoders[T](o.format), position))
+}
+
+func decoders[T any](f Format) rowfile.Format {
+	return func() (rowformat.Decoder, error) { return f.decoder(reflect.TypeFor[T]()) }
+}
+
+type filePartition[T any] struct{ rowfile.Partition }
+
+func typed[T any](p rowfile.Partition, err error) (eventtime.Partition[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := openRows(o.paths[i], o.growing, decoder.split)
-	if err != nil {
-		return nil, err
-	}
-	p := &filePartition[T]{rows, decoder}
-	if position != nil {
-		err = p.skipTo(placeOf(position))
-	}
-	if err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return p, nil
+	return filePartition[T]{p}, nil
 }
 
-type filePartition[T any] struct {
-	*rowReader
-	decoder decoder[T]
+func (p filePartition[T]) Read(dst []T) (int, error) { return p.Partition.Read(batch[T](dst)) }
+
+func (p filePartition[T]) Reread(_ context.Context, dst []T, until []byte) (int, error) {
+	return p.Partition.Reread(batch[T](dst), until)
 }
 
-func (p *filePartition[T]) skipTo(end place) error {
-	if err := p.check(end); err != nil {
-		return err
-	}
-	for p.decoder.needsHeader() && p.offset < end.offset {
-		if _, err := p.readRow(nil, end.offset); err != nil {
-			return err
-		}
-	}
-	p.moveTo(end)
-	return nil
-}
+type batch[T any] []T
 
-func (p *filePartition[T]) Read(dst []T) (int, error) {
-	n, err := p.readTo(dst, math.MaxInt64)
-	if errors.Is(err, io.EOF) && p.growing {
-		err = p.checkUnchanged()
-	}
-	return n, err
-}
-
-func (p *filePartition[T]) Reread(_ context.Context, dst []T, until []byte) (int, error) {
-	end := placeOf(until)
-	if err := p.check(end); err != nil { // Before any row is decoded, so that a change is not taken for a bad record.
-		return 0, err
-	}
-	return p.readTo(dst, end.offset)
-}
-
-func (p *filePartition[T]) readTo(dst []T, limit int64) (n int, _ error) {
-	for n < len(dst) {
-		decoded, err := p.readRow(&dst[n], limit)
-		if err != nil {
-			return n, err
-		}
-		if decoded {
-			n++
-		}
-	}
-	return n, nil
-}
-
-// readRow reports false for a header or a blank line.
-func (p *filePartition[T]) readRow(into *T, limit int64) (decoded bool, _ error) {
-	line := p.lines + 1
-	row, err := p.next(limit)
-	switch {
-	case err != nil || p.decoder.isBlank(row):
-		return false, err
-	case p.decoder.needsHeader():
-		if err := p.decoder.header(row); err != nil {
-			return false, fmt.Errorf("%s:%d: %w", p.path, line, err)
-		}
-		return false, nil
-	case !utf8.Valid(row):
-		err = errors.New("the text is not UTF-8")
-	default:
-		*into = *new(T)
-		err = p.decoder.decode(row, into)
-	}
-	if err != nil {
-		return false, &eventtime.BadRecord{Place: fmt.Sprintf("%s:%d", p.path, line), Reason: err.Error(), Data: string(bytes.TrimRight(row, "\r\n"))}
-	}
-	return true, nil
-}
+func (b batch[T]) Len() int     { return len(b) }
+func (b batch[T]) At(i int) any { return &b[i] }

@@ -51,9 +51,16 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		{durable.CSV, "Minute;Item\n 1 ;a,b\n;\n2;\"c\nd\"\n", "{1 a,b}|{2 c\nd}"},
 		{durable.CSV, "Minute\tItem\n1\t tea\n", "{1  tea}"},
 		{durable.CSV, "\nSales in May\n", `in:2: the header has no column "Minute", only ["Sales in May"]`},
-		{durable.JSONLines, "\ufeff{\"minute\":1,\"item\":\"tea\",\"x\":0}\r\n \n{\"Minute\":2}", "{1 tea}|{2 }"},
-		{durable.JSONLines, "{}\nnull\n", "in:2: null is not a record"},
-		{durable.JSONLines, "{\"Minute\":1", "in:1: unexpected end"},
+		{durable.JSONLines, "\ufeff{\"minute\":1,\"item\":\"tea\",\"x\":0}\r\n \n{\"Minute\":2,\"Item\":\"\"}", "{1 tea}|{2 }"},
+		{durable.JSONLines, "\nnull\n", "in:2: null is not a record"},
+		{durable.JSONLines, `{"Minuet":1,"Item":"tea"}`, `in:1: field "Minute": it is missing`},
+		{durable.JSONLines, "{\"Minute\":1", "in:1: not one whole JSON value"},
+		{durable.CSV, "Minute,Item\r1,tea\r2,\"a\rb\"\r", "{1 tea}|{2 a\rb}"},
+		{durable.CSV, "Sales in May\n\nsep=|\nMinute|Item\n1.0|tea|\n\ufeffMinute|Item\n2|pie", "{1 tea}|{2 pie}"},
+		{durable.CSV, "Minute,Item,\"a\nnote\"\n1,tea,\n", "{1 tea}"},
+		{durable.CSV, "1,tea\n2,pie\n", `in:1: the header has no column "Minute"`},
+		{durable.CSV, "Minute,Item,Minute\n", `in:1: the header has the column "Minute" twice`},
+		{durable.CSV, "Minute,Item\n1," + strings.Repeat("a", 16<<20), "in:2: the row is longer than 16 MiB"},
 	} {
 		t.Chdir(t.TempDir())
 		writeFile(t, "in", c.text)
@@ -62,7 +69,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		if strings.HasPrefix(c.want, "in:") {
 			requireError(t, err, nil, c.want)
 		} else if got := strings.Join(recordsOf(sink.lines), "|"); got != c.want || err != nil {
-			t.Errorf("%q gives %q, %v; want %q", c.text, got, err, c.want)
+			t.Errorf("%.80q gives %q, %v; want %q", c.text, got, err, c.want)
 		}
 	}
 }
@@ -167,15 +174,61 @@ func TestARunEndsAlthoughASourceIsAheadOfItsTables(t *testing.T) {
 	}
 }
 
-func TestAGrowingFileThatIsRotatedFailsTheRun(t *testing.T) {
+func TestAGrowingFileIsFollowedThroughRotations(t *testing.T) {
+	for _, every := range []time.Duration{1, durable.OnRequest} {
+		t.Chdir(t.TempDir())
+		sink := new(ledger[sale])
+		for day := 1; day <= 3; day++ {
+			writeFile(t, "in", fmt.Sprintf("Minute,Item\n%d,tea\n", day))
+			requireError(t, runToEnd(t.Context(), timely.Config{Workers: day, Store: durable.Options{Every: every}.In("state")}, func(s *timely.Scope) {
+				durable.Write(readSales(s, durable.GrowingFiles[sale](durable.CSV, "in"), nil), quota{sink, 2*day - 1})
+			}), errKilled)
+			writeFile(t, fmt.Sprint("in-2024010", day), readFile(t, "in")+fmt.Sprintf("%d,toast\n", day))
+		}
+		requireSame(t, recordsOf(sink.lines), []string{"{1 tea}", "{1 toast}", "{2 tea}", "{2 toast}", "{3 tea}"})
+	}
+}
+
+func TestPatternsAndFoldersStandForFilesThatMustStayTheSame(t *testing.T) {
+	for _, path := range []string{"in", "in/*.csv"} {
+		for _, every := range []time.Duration{1, durable.OnRequest} {
+			t.Chdir(t.TempDir())
+			must(t, os.Mkdir("in", 0o700))
+			sink := new(ledger[sale])
+			run := func() error {
+				return runToEnd(t.Context(), timely.Config{Workers: 2, Store: durable.Options{Every: every}.In("state")}, func(s *timely.Scope) {
+					durable.Write(readSales(s, durable.Files[sale](durable.CSV, path), nil), sink)
+				})
+			}
+			requireError(t, run(), nil, "matches no file")
+			writeFile(t, "in/b.csv", "Minute,Item\n8,tea\n9,tea\n")
+			writeFile(t, "in/c.csv", "Item,Minute\ncake,1\n")
+			writeFile(t, "in/.hidden.csv", "rubbish")
+			must(t, errors.Join(run(), run()))
+			for _, name := range []string{"in/a.csv", "in/d.csv"} {
+				writeFile(t, name, readFile(t, "in/b.csv"))
+				requireError(t, run(), eventtime.ErrChanged, "GrowingFiles")
+				must(t, os.Remove(name))
+			}
+			writeFile(t, "in/c.csv", "Item,Minute\ncake,1\npie,2\n")
+			requireError(t, run(), eventtime.ErrChanged, "GrowingFiles")
+			requireSame(t, recordsOf(sink.lines), []string{"{1 cake}", "{8 tea}", "{9 tea}"})
+		}
+	}
+}
+
+func TestAStrayQuoteSpoilsOnlyItsLine(t *testing.T) {
 	t.Chdir(t.TempDir())
-	writeFile(t, "in", `{"Minute":1}`+"\n")
-	err := runToEnd(t.Context(), timely.Config{Workers: 1}, func(s *timely.Scope) {
-		readSales(s, durable.GrowingFiles[sale](durable.JSONLines, "in"), nil).Inspect(func(differential.Update[sale]) {
-			must(t, errors.Join(os.Rename("in", "in.1"), os.WriteFile("in", nil, 0o600)))
-		})
-	})
-	requireError(t, err, eventtime.ErrChanged, "moved or replaced")
+	writeFile(t, "in", "Minute,Item\r1,\"tea\r2,cake\r3,\"pie\"\r4,\"jam\r5,toast")
+	var sales ledger[sale]
+	var letters ledger[eventtime.BadRecord]
+	must(t, runToEnd(t.Context(), timely.Config{Workers: 1}, func(s *timely.Scope) {
+		from := durable.Files[sale](durable.CSV, "in")
+		durable.Write(readSales(s, from, func(c *differential.Collection[eventtime.BadRecord]) { durable.Write(c, &letters) }), &sales)
+	}))
+	requireSame(t, recordsOf(sales.lines), []string{"{2 cake}", "{3 pie}", "{5 toast}"})
+	const reason = `extraneous or missing " in quoted-field`
+	requireSame(t, recordsOf(letters.lines), []string{`{in:2 ` + reason + ` 1,"tea}`, `{in:5 ` + reason + ` 4,"jam}`})
 }
 
 func TestTheRowsOfASink(t *testing.T) {

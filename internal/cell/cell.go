@@ -7,8 +7,10 @@ import (
 )
 
 // Append keeps a spreadsheet from taking text for a formula, or splitting it at the semicolons that some locales use.
+// It puts an apostrophe before a formula, and before what could be taken for one so marked, so distinct texts stay distinct.
 func Append(row []byte, text string) []byte {
-	if first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, " ")); strings.ContainsRune("=+-@＝＋－＠\t\r", first) {
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(strings.TrimLeft(text, "'"), " "))
+	if strings.ContainsRune("=+-@＝＋－＠\t\r", first) {
 		text = "'" + text
 	}
 	if strings.ContainsAny(text, ",;\"\r\n") {

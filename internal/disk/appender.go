@@ -28,13 +28,15 @@ type Appender struct {
 	old      []byte // scratch
 }
 
-// A receipt is a length, and a hash of at most tailSize bytes before it.
-const receiptSize, tailSize = 16, 4096
+// ReceiptSize is the size of a receipt, which is a length and a hash of at most tailSize bytes before it.
+const ReceiptSize = 16
+
+const tailSize = 4096
 
 // OpenAppender goes on from a receipt of [Appender.Sync], or from the start if that is empty. With fresh it first empties the file.
 func OpenAppender(files FS, path string, receipt []byte, fresh bool) (*Appender, error) {
 	flag := os.O_RDWR
-	if len(receipt) != receiptSize {
+	if len(receipt) != ReceiptSize {
 		flag |= os.O_CREATE
 	}
 	file, err := files.Open(path, flag)
@@ -62,7 +64,7 @@ func (a *Appender) resume(receipt []byte, fresh bool) (err error) {
 	if fresh {
 		return a.Trim()
 	}
-	if len(receipt) != receiptSize {
+	if len(receipt) != ReceiptSize {
 		return nil
 	}
 	a.at, a.synced = int64(binary.LittleEndian.Uint64(receipt)), receipt
@@ -109,7 +111,7 @@ func (a *Appender) Len() int64 { return a.at }
 func (a *Appender) Contents() io.Reader { return io.NewSectionReader(a.file, 0, a.size) }
 
 // Unconfirmed returns what an earlier run left beyond [Appender.Len].
-func (a *Appender) Unconfirmed() io.Reader { return io.NewSectionReader(a.file, a.at, a.size-a.at) }
+func (a *Appender) Unconfirmed() *io.SectionReader { return io.NewSectionReader(a.file, a.at, a.size-a.at) }
 
 func (a *Appender) Write(p []byte) (int, error) {
 	if err := a.check(a.file); err != nil {

@@ -1,0 +1,228 @@
+package rowfile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
+)
+
+const (
+	longestRow    = 16 << 20
+	noLimit       = math.MaxInt64
+	byteOrderMark = "\ufeff"
+)
+
+// A reader reads one file's records, and knows its place between any two.
+type reader struct {
+	path    string
+	file    *os.File
+	info    fs.FileInfo
+	decoder rowformat.Decoder
+	// growing says that more may be written, so that a row counts only once its line has ended.
+	growing    bool
+	compressed bool
+
+	consumed digest
+	lines    int64
+	head     prefix
+	// unread is what has been taken from text and not consumed. It lies in storage.
+	text            io.Reader
+	unread, storage []byte
+	// ahead checks a replay's text before it is decoded, so that a change is not taken for a bad record.
+	ahead *checker
+	// interrupted makes the next read find nothing, which ends the epoch. It follows a row whose split was tentative: a replay
+	// splits the text of one epoch at a time, so it then cannot see more than this run did.
+	interrupted bool
+}
+
+func openReader(path string, format Format, growing bool) (_ *reader, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Opening a pipe would block.
+		return nil, fmt.Errorf("%s is not a regular file, so it could not be read again", path)
+	}
+	r := &reader{path: path}
+	if r.decoder, err = format(); err != nil {
+		return nil, err
+	}
+	if r.file, err = disk.OpenShared(path); err != nil {
+		return nil, err
+	}
+	r.info, err = r.file.Stat()
+	if err == nil {
+		r.text, err = textOf(r.file)
+	}
+	if err != nil {
+		r.close()
+		return nil, r.explain(err)
+	}
+	_, r.compressed = r.text.(*gzip.Reader)
+	r.growing = growing && !r.compressed
+	return r, nil
+}
+
+func (r *reader) close() { disk.Discard(r.file) }
+
+// explain names the file in an error of its text.
+func (r *reader) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: the compressed data is cut short: %w", r.path, err)
+	}
+	return fmt.Errorf("%s: %w", r.path, err)
+}
+
+func (r *reader) bookmark() bookmark {
+	return bookmark{head: r.head, read: r.consumed.prefix(), lines: r.lines}
+}
+
+// checkAhead returns ErrChanged unless the file has what a bookmark says was read.
+func (r *reader) checkAhead(b bookmark) (err error) {
+	if r.ahead == nil {
+		r.ahead, err = newChecker(r.file)
+	}
+	if err == nil {
+		err = r.ahead.check(b.read)
+	}
+	if errors.Is(err, eventtime.ErrChanged) {
+		err = fmt.Errorf("%w, within its first %d lines", err, b.lines)
+	}
+	return r.explain(err)
+}
+
+// skipTo moves a new reader to a bookmark. It costs one pass over the text before it.
+func (r *reader) skipTo(b bookmark) error {
+	if b.head.length > 0 { // The head dismisses the wrong file at little cost, and even if no record of it has been read.
+		if err := r.checkAhead(bookmark{read: b.head, lines: b.lines}); err != nil {
+			return err
+		}
+		r.head, r.ahead = b.head, nil
+	}
+	if err := r.checkAhead(b); err != nil {
+		return err
+	}
+	if _, err := r.peek(b.read.length); err != nil && !errors.Is(err, io.EOF) { // The decoder needs the header.
+		return err
+	}
+	r.consumed, r.text, r.lines = r.ahead.digest, r.ahead.text, b.lines
+	r.unread, r.ahead = nil, nil
+	return nil
+}
+
+// read decodes records, as if the file ended at limit. It returns io.EOF if there are no more at present.
+func (r *reader) read(dst Batch, limit int64) (n int, _ error) {
+	if r.interrupted {
+		r.interrupted = false
+		return 0, io.EOF
+	}
+	for ; n < dst.Len(); n++ {
+		next, err := r.peek(limit)
+		if err != nil {
+			return n, err
+		}
+		line := r.lines + 1
+		r.consume(next.length)
+		r.interrupted = next.tentative
+		if err := r.decoder.Decode(next.text, dst.At(n)); err != nil {
+			data := string(bytes.TrimRight(next.text, "\r\n"))
+			return n, &eventtime.BadRecord{Place: fmt.Sprintf("%s:%d", r.path, line), Reason: err.Error(), Data: data}
+		}
+	}
+	return n, nil
+}
+
+// A row is the start of what is unread. Its text lacks any byte order mark, which its length includes.
+type row struct {
+	text      []byte
+	length    int
+	tentative bool
+}
+
+// peek consumes headers and blank rows, and lends the row of the next record. It returns io.EOF if there is none.
+func (r *reader) peek(limit int64) (row, error) {
+	for {
+		next, err := r.nextRow(limit)
+		if err != nil {
+			return row{}, err
+		}
+		skip, err := r.decoder.Skip(next.text)
+		if err != nil {
+			return row{}, fmt.Errorf("%s:%d: %w", r.path, r.lines+1, err)
+		}
+		if skip {
+			r.consume(next.length)
+			continue
+		}
+		if r.head.length == 0 {
+			through := r.consumed
+			_, _ = through.Write(r.unread[:next.length]) // A hash never fails.
+			r.head = through.prefix()
+		}
+		return next, nil
+	}
+}
+
+func (r *reader) nextRow(limit int64) (row, error) {
+	for exhausted := false; ; {
+		room := min(limit-r.consumed.offset, longestRow)
+		visible := r.unread[:min(int64(len(r.unread)), room)]
+		supply := rowformat.Flowing
+		if int64(len(visible)) == room || exhausted && !r.growing {
+			supply = rowformat.Ended
+		} else if exhausted {
+			supply = rowformat.Paused
+		}
+		text := bytes.TrimPrefix(visible, []byte(byteOrderMark))
+		n, tentative := r.decoder.Split(text, supply)
+		switch length := n + len(visible) - len(text); {
+		case length == longestRow:
+			return row{}, fmt.Errorf("%s:%d: the row is longer than %d MiB", r.path, r.lines+1, longestRow>>20)
+		case n > 0:
+			return row{text[:n], length, tentative}, nil
+		case supply != rowformat.Flowing:
+			return row{}, io.EOF
+		}
+		added, err := r.fill()
+		if err != nil {
+			return row{}, r.explain(err)
+		}
+		exhausted = added == 0
+	}
+}
+
+// consume moves past some bytes, which stay valid until the next fill.
+func (r *reader) consume(n int) {
+	last := r.consumed.last
+	for _, c := range r.unread[:n] {
+		if c == '\r' || c == '\n' && last != '\r' {
+			r.lines++
+		}
+		last = c
+	}
+	_, _ = r.consumed.Write(r.unread[:n]) // A hash never fails.
+	r.unread = r.unread[n:]
+}
+
+// fill at least doubles what is unread, if the text allows, so that a long row is split only a few times.
+func (r *reader) fill() (added int, err error) {
+	kept := len(r.unread)
+	r.storage = slices.Grow(append(r.storage[:0], r.unread...), max(readSize, kept))
+	for n := 0; err == nil && kept+added < cap(r.storage); added += n {
+		n, err = r.text.Read(r.storage[kept+added : cap(r.storage)])
+	}
+	r.unread = r.storage[:kept+added]
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return added, err
+}

@@ -1,0 +1,130 @@
+package rowfile
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"io"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gyre-dataflow/gyre/eventtime"
+)
+
+const readSize = 32 << 10
+
+// textOf returns a file's text from its start. Unless the file is compressed, a read after io.EOF gives what has been appended.
+func textOf(file io.ReaderAt) (io.Reader, error) {
+	var magic [2]byte
+	if _, err := file.ReadAt(magic[:], 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	raw := &tailReader{file: file}
+	switch string(magic[:]) {
+	case "\x1f\x8b":
+		return gzip.NewReader(raw)
+	case "\xff\xfe", "\xfe\xff":
+		r := &utf16Reader{raw: raw}
+		r.decoder = transform.NewWriter(&r.text, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+		return r, nil
+	}
+	return raw, nil
+}
+
+// A tailReader fails with ErrChanged once the last bytes that it read are no longer there, so that it never joins the start of
+// one text to the rest of another.
+type tailReader struct {
+	file          io.ReaderAt
+	offset        int64
+	tail, scratch []byte
+}
+
+func (r *tailReader) Read(p []byte) (int, error) {
+	const tailSize = 1 << 10
+	n, err := r.file.ReadAt(p, r.offset)
+	// The tail is checked after the read, or a rewrite between the two would pass.
+	r.scratch = append(r.scratch[:0], r.tail...)
+	found, tailErr := r.file.ReadAt(r.scratch, r.offset-int64(len(r.tail)))
+	if tailErr != nil && !errors.Is(tailErr, io.EOF) {
+		return 0, tailErr
+	}
+	if !bytes.Equal(r.scratch[:found], r.tail) {
+		return 0, eventtime.ErrChanged
+	}
+	r.offset += int64(n)
+	r.scratch = append(r.scratch, p[max(0, n-tailSize):n]...)
+	r.tail = append(r.tail[:0], r.scratch[max(0, len(r.scratch)-tailSize):]...)
+	return n, err
+}
+
+// A utf16Reader is a [transform.Reader] that can go on after io.EOF.
+type utf16Reader struct {
+	raw     io.Reader
+	decoder io.Writer
+	text    bytes.Buffer
+}
+
+func (r *utf16Reader) Read(p []byte) (int, error) {
+	if r.text.Len() == 0 {
+		if _, err := io.CopyN(r.decoder, r.raw, readSize); err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
+		}
+	}
+	return r.text.Read(p)
+}
+
+// A digest hashes a text from its start.
+type digest struct {
+	hash   xxh3.Hasher
+	offset int64
+	last   byte
+}
+
+func (d *digest) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		d.offset, d.last = d.offset+int64(len(p)), p[len(p)-1]
+	}
+	return d.hash.Write(p)
+}
+
+func (d *digest) prefix() prefix { return prefix{d.offset, d.hash.Sum64()} }
+
+// A checker compares a file with ever longer prefixes.
+type checker struct {
+	digest
+	text io.Reader
+}
+
+func newChecker(file io.ReaderAt) (*checker, error) {
+	text, err := textOf(file)
+	return &checker{text: text}, err
+}
+
+// advance reads up to an offset, and returns ErrChanged if the text is shorter.
+func (c *checker) advance(offset int64) error {
+	_, err := io.CopyN(&c.digest, c.text, offset-c.offset)
+	if errors.Is(err, io.EOF) {
+		return eventtime.ErrChanged
+	}
+	return err
+}
+
+// check returns ErrChanged unless the text begins with a prefix.
+func (c *checker) check(p prefix) error {
+	if err := c.advance(p.length); err != nil || c.prefix() != p {
+		return cmp.Or(err, eventtime.ErrChanged)
+	}
+	return nil
+}
+
+// measure returns the prefix that is a file's whole text.
+func measure(file io.ReaderAt) (prefix, error) {
+	c, err := newChecker(file)
+	if err == nil {
+		_, err = io.Copy(&c.digest, c.text)
+	}
+	return c.prefix(), err
+}

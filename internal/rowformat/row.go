@@ -1,0 +1,54 @@
+package rowformat
+
+import "errors"
+
+// A Decoder makes records of the rows of one file. It must be shown them in order, as far as the first record.
+type Decoder interface {
+	// Split returns the length of the first row, or 0 if that is not complete. A row takes one byte of its line end, so the LF of
+	// a CRLF is a blank row. Tentative says that a longer wait might have given another answer; otherwise the answer is the same
+	// however the text is cut after the row.
+	Split(data []byte, supply Supply) (n int, tentative bool)
+	// Skip takes in a row that is not a record, such as a header, and reports whether it was one. An error spoils the whole file.
+	Skip(row []byte) (bool, error)
+	// Decode sets what into points to, from a row that Skip has declined. An error spoils only that row.
+	Decode(row []byte, into any) error
+	// Finish fails if a file must not end after the rows so far.
+	Finish() error
+}
+
+// Supply says what follows the text at hand.
+type Supply uint8
+
+// The text goes on, or is all that has been written so far, or ends.
+const (
+	Flowing Supply = iota
+	Paused
+	Ended
+)
+
+// An Encoder makes rows of changes.
+type Encoder interface {
+	// Header returns what a file begins with.
+	Header() []byte
+	// AppendRow takes a pointer to the record. It fails only if a method of the record does.
+	AppendRow(dst []byte, epoch uint64, diff int64, record any) ([]byte, error)
+	// Epoch returns the length of the first of some rows, or 0 if it is not complete, and the digits of its epoch.
+	Epoch(rows []byte) (n int, epoch []byte)
+}
+
+var errNotUTF8 = errors.New("the text is not UTF-8")
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
+
+// lineEnd returns the length of the first line, or 0 if it is not complete.
+func lineEnd(data []byte, supply Supply) int {
+	for i, c := range data {
+		if isLineEnd(c) {
+			return i + 1
+		}
+	}
+	if supply == Ended {
+		return len(data)
+	}
+	return 0
+}
