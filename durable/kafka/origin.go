@@ -2,8 +2,6 @@ package kafka
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 
@@ -20,8 +18,8 @@ type Origin[T any] struct {
 	// Client has the options of the client, which must name the brokers.
 	Client []kgo.Opt
 	Topic  string
-	// Decode, if not nil, makes a T of a record. Otherwise its value is JSON. An error makes it a bad
-	// record, unless it is a tombstone, whose value is nil: that is then skipped.
+	// Decode, if not nil, makes a T of a record. Otherwise its value is read as a row of JSON Lines is. An error
+	// makes it a bad record, unless it is a tombstone, whose value is nil: that is then skipped.
 	Decode func(*kgo.Record) (T, error)
 	// Bounded ends each partition at the high watermark that it has when it is opened, and a
 	// durable job that has reached that end reads no further. Otherwise the topic is followed for ever.
@@ -44,9 +42,13 @@ func (o Origin[T]) Partitions(ctx context.Context) (n int, growing bool, err err
 
 // Open implements [eventtime.Origin]. The partition is [eventtime.Replayable].
 func (o Origin[T]) Open(ctx context.Context, i int, encoded []byte) (eventtime.Partition[T], error) {
-	p := &partition[T]{topicPartition: topicPartition{o.Topic, int32(i)}, ctx: ctx, options: o.Client, decode: o.Decode, end: math.MaxInt64}
-	if p.decode == nil {
-		p.decode = decodeJSON[T]
+	p := &partition[T]{topicPartition: topicPartition{o.Topic, int32(i)}, ctx: ctx, options: o.Client, decode: o.Decode, decodeShort: o.Decode, end: math.MaxInt64}
+	if o.Decode == nil {
+		decode, err := jsonDecoder[T]()
+		if err != nil {
+			return nil, p.blame(err)
+		}
+		p.decode, p.decodeShort = decode, decodeLaxJSON[T]
 	}
 	if err := o.locate(ctx, p, encoded); err != nil {
 		return nil, p.blame(err)
@@ -84,12 +86,4 @@ func (o Origin[T]) locate(ctx context.Context, p *partition[T], encoded []byte) 
 		p.end, err = p.listOffset(ctx, client, highWatermark)
 	}
 	return err
-}
-
-func decodeJSON[T any](r *kgo.Record) (value T, err error) {
-	if len(r.Value) == 0 || string(r.Value) == "null" {
-		return value, errors.New("the record has no value")
-	}
-	err = json.Unmarshal(r.Value, &value)
-	return value, err
 }

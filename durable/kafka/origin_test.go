@@ -226,7 +226,7 @@ func TestABadRecordStopsTheJobOrIsADeadLetter(t *testing.T) {
 	c.Produce(topic, 1, "1", "soon", "", "2")
 	j := newJob(t, c, topic)
 	j.sink = &basket[int64]{full: killedBy(-1)}
-	requireError(t, j.run(t.Context(), 2), nil, "topic "+topic+", partition 1, offset 1: invalid character 's'")
+	requireError(t, j.run(t.Context(), 2), nil, "topic "+topic+", partition 1, offset 1: not one whole JSON value")
 
 	letters := &basket[eventtime.BadRecord]{full: func(all []eventtime.BadRecord) error { return killedBy(2)([]int64{int64(len(all))}) }}
 	j = newJob(t, c, topic)

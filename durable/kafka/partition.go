@@ -19,7 +19,8 @@ type partition[T any] struct {
 	topicPartition
 	ctx     context.Context
 	options []kgo.Opt
-	decode  func(*kgo.Record) (T, error)
+	// decodeShort replays the records before a short position, so that they give what they gave when it was stored.
+	decode, decodeShort func(*kgo.Record) (T, error)
 	// end is the offset at which it ends for this run.
 	end int64
 
@@ -166,8 +167,12 @@ func (p *partition[T]) receive(a arrival) error {
 }
 
 // give decodes the records at hand that are before an offset, and stops after a bad one. It also
-// passes the markers that follow the last, so that the position is as far on as it can be.
-func (p *partition[T]) give(dst []T, before int64, tombstonesAreBad bool) (n int, _ error) {
+// passes the markers that follow the last, so that the position is as far on as it can be. Short says that the offset is a short position's.
+func (p *partition[T]) give(dst []T, before int64, short bool) (n int, _ error) {
+	decode := p.decode
+	if short {
+		decode = p.decodeShort
+	}
 	for len(p.latest.records) > 0 {
 		r := p.latest.records[0]
 		marker, tombstone := r.Attrs.IsControl(), r.Value == nil
@@ -182,8 +187,8 @@ func (p *partition[T]) give(dst []T, before int64, tombstonesAreBad bool) (n int
 		if p.compacted {
 			p.copies = appendRecord(p.copies, r)
 		}
-		value, err := p.decode(r)
-		if err != nil && tombstone && !tombstonesAreBad {
+		value, err := decode(r)
+		if err != nil && tombstone && !short {
 			continue
 		}
 		p.dataEnd = p.next

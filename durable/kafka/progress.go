@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
 // progress is a sink's two keys in partition 0 of a compacted topic.
@@ -16,14 +17,15 @@ type progress struct {
 	topic string
 	// ownerKey is the transactional ID. Its value names the run that last opened a sink with that ID.
 	ownerKey string
-	// epochKey is the transactional ID and the job. Its value is the first epoch that the sink lacks, in decimal.
+	// epochKey is the transactional ID and the job. Its value is the first epoch that the sink lacks, a space, and the version of its JSON, both in decimal.
 	epochKey string
 }
 
 // standing is the last committed value of each key. One that has none gives the zero value.
 type standing struct {
-	owner string
-	next  uint64
+	owner   string
+	next    uint64
+	version rowformat.Version
 }
 
 // ensure creates the topic, or checks that retention cannot remove records from the one that exists.
@@ -45,8 +47,17 @@ func (p progress) ownerRecord(run string) kgo.Record {
 	return kgo.Record{Topic: p.topic, Key: []byte(p.ownerKey), Value: []byte(run)}
 }
 
-func (p progress) epochRecord(next uint64) kgo.Record {
-	return kgo.Record{Topic: p.topic, Key: []byte(p.epochKey), Value: strconv.AppendUint(nil, next, 10)}
+func (p progress) epochRecord(next uint64, version rowformat.Version) kgo.Record {
+	return kgo.Record{Topic: p.topic, Key: []byte(p.epochKey), Value: fmt.Appendf(nil, "%d %d", next, version)}
+}
+
+// parseEpoch takes an epoch with no version to be of the first.
+func parseEpoch(value string) (next uint64, version rowformat.Version, err error) {
+	if !strings.Contains(value, " ") {
+		value += " 1"
+	}
+	_, err = fmt.Sscanf(value, "%d %d", &next, &version)
+	return next, version, err
 }
 
 // read must follow the fencing of earlier producers, which puts the marker of each of their transactions in the log.
@@ -62,7 +73,7 @@ func (p progress) read(ctx context.Context, options []kgo.Opt, client *kgo.Clien
 	})
 	s := standing{owner: values.committed[p.ownerKey]}
 	if next := values.committed[p.epochKey]; err == nil && next != "" {
-		s.next, err = strconv.ParseUint(next, 10, 64)
+		s.next, s.version, err = parseEpoch(next)
 	}
 	if err != nil {
 		return s, fmt.Errorf("reading %s: %w", p.topic, err)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
 // Sink is a [durable.Sink] that writes a record for each change, in transactions. Each also notes its epoch in a compacted topic, which
@@ -32,20 +32,26 @@ type Sink[T any] struct {
 	// ProgressTopic is "gyre-progress" by default. Its cleanup.policy must be compact.
 	ProgressTopic string
 
-	writer *writer
+	writer       *writer
+	encodeChange func(differential.Update[T]) (key, value []byte, err error)
 }
 
 // Open implements [durable.Sink].
 func (s *Sink[T]) Open(ctx context.Context, from durable.Resume) (has durable.Holding, err error) {
 	id := cmp.Or(s.TransactionalID, "gyre-"+s.Topic)
 	w := &writer{
-		options: s.Client, topic: s.Topic, run: rand.Text(),
+		options: s.Client, topic: s.Topic, run: rand.Text(), version: rowformat.Version2,
 		progress: progress{topic: cmp.Or(s.ProgressTopic, "gyre-progress"), ownerKey: id, epochKey: id + " " + from.Job},
 		producer: producer{heard: newActivity(), options: slices.Concat(s.Client, []kgo.Opt{
 			kgo.TransactionalID(id), kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(s.partitioner)),
 		})},
 	}
-	if err := w.open(ctx, from); err != nil {
+	err = w.open(ctx, from)
+	s.encodeChange = s.Encode
+	if err == nil && s.Encode == nil {
+		s.encodeChange, err = jsonEncoder[T](w.version)
+	}
+	if err != nil {
 		w.producer.close()
 		return has, fmt.Errorf("topic %s: %w", s.Topic, err)
 	}
@@ -76,30 +82,15 @@ func (s *Sink[T]) Commit(ctx context.Context, changes []differential.Update[T], 
 }
 
 func (s *Sink[T]) encode(changes []differential.Update[T]) ([]kgo.Record, error) {
-	encode := s.Encode
-	if encode == nil {
-		encode = func(u differential.Update[T]) (_, value []byte, err error) {
-			value, err = encodeJSON(u)
-			return nil, value, err
-		}
-	}
 	records := make([]kgo.Record, 0, len(changes)+1) // The writer adds one.
 	for _, change := range changes {
-		key, value, err := encode(change)
+		key, value, err := s.encodeChange(change)
 		if err != nil {
 			return nil, err
 		}
 		records = append(records, kgo.Record{Topic: s.Topic, Key: bytes.Clone(key), Value: bytes.Clone(value)}) // Encode may reuse its buffers.
 	}
 	return records, nil
-}
-
-func encodeJSON[T any](u differential.Update[T]) ([]byte, error) {
-	return json.Marshal(struct {
-		Epoch  uint64 `json:"epoch"`
-		Diff   int64  `json:"diff"`
-		Record *T     `json:"record"`
-	}{u.Time.Epoch(), u.Diff, &u.Record})
 }
 
 // Close implements [durable.Sink].

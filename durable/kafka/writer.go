@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
 // A writer is one run's use of a sink's topic. It commits each epoch exactly once, whatever becomes of its transactions.
@@ -33,6 +35,8 @@ type writer struct {
 	run string
 	// next is the first epoch that the topic lacks.
 	next uint64
+	// version is that of the job's JSON. A job goes on as it began, so that a removal reads like the insertion that it undoes.
+	version rowformat.Version
 	// fenced is set for good once another run is found to be the owner.
 	fenced bool
 }
@@ -60,7 +64,7 @@ func (w *writer) open(ctx context.Context, from durable.Resume) error {
 		if err == nil && found.next < uint64(had.next) {
 			err = w.progressLost(uint64(had.next), found.next)
 		}
-		w.next = found.next
+		w.next, w.version = found.next, cmp.Or(found.version, w.version)
 		return found.owner == w.run, err
 	})
 }
@@ -93,7 +97,7 @@ func (w *writer) commit(ctx context.Context, records []kgo.Record, next uint64) 
 	if w.fenced {
 		return ErrFenced
 	}
-	err := w.persist(ctx, append(records, w.progress.epochRecord(next)), func() (committed bool, _ error) {
+	err := w.persist(ctx, append(records, w.progress.epochRecord(next, w.version)), func() (committed bool, _ error) {
 		return w.review(ctx, next)
 	})
 	if err == nil {
