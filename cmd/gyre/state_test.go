@@ -27,13 +27,17 @@ func textOf(path string) string {
 	return string(text)
 }
 
-// everyFile returns the time and text of each file below the working directory.
+// everyFile returns the time and text of each file below the working directory. Of a log it has only the text, since
+// every start writes the log's end again in case its sync had failed.
 func everyFile(t *testing.T) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	must(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
 		if info, _ := os.Stat(path); err == nil && !entry.IsDir() {
 			files[path] = fmt.Sprint(info.ModTime(), textOf(path))
+		}
+		if strings.HasPrefix(filepath.Base(path), "log-") {
+			files[path] = textOf(path)
 		}
 		return err
 	}))

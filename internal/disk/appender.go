@@ -128,7 +128,7 @@ func (a *Appender) Write(p []byte) (int, error) {
 	}
 	// What matches is written too. The earlier run may have ended because its sync failed, and then those bytes can be read
 	// but no later sync would make them last.
-	if _, err := a.file.WriteAt(p[:same], a.at); err != nil {
+	if err := a.file.Rewrite(p[:same], a.at); err != nil {
 		return 0, err
 	}
 	a.at += int64(same)

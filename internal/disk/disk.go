@@ -35,6 +35,9 @@ type File interface {
 	io.ReaderAt
 	io.WriterAt
 	io.Closer
+	// Rewrite writes bytes that the file already has, so that the next Sync makes them last even if an earlier one failed. The
+	// file does not count as modified.
+	Rewrite(p []byte, at int64) error
 	Size() (int64, error)
 	Truncate(size int64) error
 	Sync() error
@@ -51,6 +54,21 @@ type system struct{}
 type systemFile struct{ *os.File }
 
 func (f systemFile) Size() (int64, error) { return f.Seek(0, io.SeekEnd) }
+
+func (f systemFile) Rewrite(p []byte, at int64) error {
+	if len(p) == 0 {
+		return nil
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if _, err := f.WriteAt(p, at); err != nil {
+		return err
+	}
+	_ = os.Chtimes(f.Name(), time.Time{}, info.ModTime()) // Only the file's owner may, and no result depends on it.
+	return nil
+}
 
 func (system) Open(path string, flag int) (File, error) {
 	f, err := openFile(path, flag)

@@ -203,6 +203,11 @@ func (f *file) WriteAt(p []byte, at int64) (int, error) {
 	return copy(f.now[at:], p), err
 }
 
+func (f *file) Rewrite(p []byte, at int64) error {
+	_, err := f.WriteAt(p, at)
+	return err
+}
+
 func (f *file) Size() (int64, error) {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
