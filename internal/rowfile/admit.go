@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // This file is how a growing partition tells a new file from a rotated one, a copy, and a rewrite.
@@ -38,7 +39,7 @@ func (p *growing) admit() error {
 	}
 	slices.SortFunc(candidates, compareCandidates)
 	for _, c := range candidates {
-		if err := p.consider(c); err != nil {
+		if err := p.consider(c); err != nil || p.moved {
 			return err
 		}
 	}
@@ -98,18 +99,20 @@ func (p *growing) missedGenerations(listed []string) (missed []candidate, _ erro
 }
 
 // stamp is what rotation adds to a name: a number or a date, or the ending of gzip, or both.
-var stamp = lazyRegexp(`^([._-]\d[\d._T-]*)?(\.gz)?$`)
+var stamp = lazyregexp.New(`^([._-]\d[\d._T-]*)?(\.gz)?$`)
 
 func isStamped(path, live string) bool {
 	rest, found := strings.CutPrefix(path, live)
-	return found && rest != "" && stamp().MatchString(rest)
+	return found && rest != "" && stamp.MatchString(rest)
 }
+
+var digits = lazyregexp.New(`\d+`)
 
 // isNamedLike reports whether two paths differ from a live one in the same way, but for their numbers.
 func isNamedLike(path, rotated, live string) bool {
 	stem := strings.TrimSuffix(live, filepath.Ext(live))
 	scheme := func(path string) string {
-		return digits().ReplaceAllString(strings.TrimSuffix(path[len(stem):], ".gz"), "0")
+		return digits.ReplaceAllString(strings.TrimSuffix(path[len(stem):], ".gz"), "0")
 	}
 	return rotated != live && strings.HasPrefix(path, stem) && strings.HasPrefix(rotated, stem) && scheme(path) == scheme(rotated)
 }
@@ -141,20 +144,28 @@ func compareCandidates(a, b candidate) int {
 }
 
 // counter is a stamp that grows with age, unlike a date.
-var counter = lazyRegexp(`\.\d{1,3}(\.gz)?$`)
+var counter = lazyregexp.New(`\.\d{1,3}(\.gz)?$`)
 
 // compareAges puts the older of two rotated files first. Their names decide only where a coarse clock does not.
 func compareAges(a, b candidate) int {
 	byName := strings.Compare(sortKey(a.path), sortKey(b.path))
-	if counter().MatchString(a.path) {
+	if counter.MatchString(a.path) {
 		byName = -byName
 	}
 	return cmp.Or(a.info.ModTime().Compare(b.info.ModTime()), byName)
 }
 
-// consider follows a candidate, unless it has no record yet or is a known file in another guise.
+// consider follows a candidate, unless it has no record yet or is a known file in another guise. If the file has moved
+// since it was listed, the order of the candidates is in doubt, so consider sets moved and leaves the rest to the next sweep.
 func (p *growing) consider(c candidate) error {
 	r, err := openNew(c.path, p.format)
+	if now, statErr := os.Stat(c.path); statErr != nil || !os.SameFile(now, c.info) {
+		if err == nil {
+			r.close()
+		}
+		p.moved = true
+		return nil
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		if time.Since(c.info.ModTime()) < linger {
 			return nil // It is still being compressed or copied.

@@ -85,7 +85,11 @@ func (p *fixed) bookmarkIn(data []byte) (bookmark, error) {
 }
 
 func (p *fixed) Position() []byte {
-	return position{listing: p.listing, files: []bookmark{p.bookmark()}}.encode()
+	at := position{listing: p.listing}
+	if p.consumed.offset > 0 {
+		at.files = []bookmark{p.bookmark()}
+	}
+	return at.encode()
 }
 
 func (p *fixed) Read(dst Batch) (int, error) {

@@ -6,10 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // An input is a path as the program gave it: a file, a folder or a pattern.
@@ -112,15 +110,18 @@ func (in input) pathOf(name string) string {
 	return filepath.Join(in.folder, filepath.FromSlash(name))
 }
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-var digits = lazyRegexp(`\d+`)
-
 // sortKey orders names as people number them, with part-9 before part-10.
 func sortKey(path string) string {
-	return digits().ReplaceAllStringFunc(path, func(number string) string { return fmt.Sprintf("%020s", number) }) + "\x00" + path
+	var key []byte
+	for rest := path; rest != ""; {
+		number := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+		if number == 0 {
+			key, rest = append(key, rest[0]), rest[1:]
+		} else {
+			key, rest = fmt.Appendf(key, "%020s", rest[:number]), rest[number:]
+		}
+	}
+	return string(key) + "\x00" + path
 }
 
 func sortByName(paths []string) {

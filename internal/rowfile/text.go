@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding/unicode"
@@ -16,11 +17,15 @@ import (
 
 const readSize = 32 << 10
 
-// textOf returns a file's text from its start. Unless the file is compressed, a read after io.EOF gives what has been appended.
+// textOf returns a file's text from its start. If the file has begun and is not compressed, a read after io.EOF gives what has been appended.
 func textOf(file io.ReaderAt) (io.Reader, error) {
 	var magic [2]byte
-	if _, err := file.ReadAt(magic[:], 0); err != nil && !errors.Is(err, io.EOF) {
+	n, err := file.ReadAt(magic[:], 0)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	}
+	if n == 0 || n == 1 && strings.IndexByte("\x1f\xff\xfe", magic[0]) >= 0 {
+		return bytes.NewReader(magic[:n]), nil // What comes later could not be decoded, since the encoding is not yet known.
 	}
 	raw := &tailReader{file: file}
 	switch string(magic[:]) {

@@ -31,8 +31,17 @@ func (p *growing) track(f *follower) error {
 	case f.gone.IsZero():
 		return p.pursue(f)
 	case f.isAbandoned() && f.drained && (f.superseded || !p.single):
-		p.drop(f)
+		return p.abandon(f)
 	}
+	return nil
+}
+
+// abandon drops a follower whose file is gone, unless the search had only missed it between two renamings.
+func (p *growing) abandon(f *follower) error {
+	if err := p.pursue(f); err != nil || f.gone.IsZero() {
+		return err
+	}
+	p.drop(f)
 	return nil
 }
 
@@ -57,7 +66,7 @@ func (p *growing) pursue(f *follower) error {
 	}
 	for _, path := range siblings {
 		if info, err := os.Lstat(path); err == nil && os.SameFile(info, f.info) {
-			f.path = path
+			f.path, f.gone = path, time.Time{}
 			return nil
 		}
 	}
