@@ -78,15 +78,15 @@ func TestAFileOfTheFirstReleaseGoesOnAsItBegan(t *testing.T) {
 		}
 		writeFile(t, "out", c.text)
 		commit(1, unhex(t, c.receipt))
-		requireFile(t, "out", c.text+c.next)
+		requireOut(t, c.text+c.next)
 
 		writeFile(t, "out", c.text) // This job was stopped before its first checkpoint.
 		commit(1, commit(0, nil))
-		requireFile(t, "out", c.text+c.next)
+		requireOut(t, c.text+c.next)
 
 		must(t, os.Remove("out"))
 		receipt := commit(1, commit(0, nil))
-		requireFile(t, "out", c.today)
+		requireOut(t, c.today)
 		_, err := durable.FileSink[maybe](durable.CSV-c.format, "out").Open(t.Context(), durable.Resume{Durable: true, Epoch: 2, Receipt: receipt})
 		requireError(t, err, nil, "another format")
 	}

@@ -23,10 +23,10 @@ func upTo(vertex int64) func(*network, *differential.Flow) error {
 	return func(n *network, flow *differential.Flow) error { return n.extend(flow, vertex, func(int64) {}) }
 }
 
-func requireFile(t *testing.T, path, want string) {
+func requireOut(t *testing.T, want string) {
 	t.Helper()
-	if got := readFile(t, path); got != want {
-		t.Fatalf("%s has %q, want %q", path, got, want)
+	if got := readFile(t, "out"); got != want {
+		t.Fatalf("the file has %q, want %q", got, want)
 	}
 }
 
@@ -35,11 +35,11 @@ func TestANewFolderLeavesTheResultsOfAnotherAlone(t *testing.T) {
 	must(t, writePath(t, durable.In("state"), upTo(3)))
 	for range 2 {
 		requireError(t, writePath(t, durable.In("staet"), upTo(1)), nil, "out is not empty")
-		requireFile(t, "out", pathRows(3))
+		requireOut(t, pathRows(3))
 	}
 	must(t, os.Remove("out"))
 	must(t, writePath(t, durable.In("staet"), upTo(1)))
-	requireFile(t, "out", pathRows(1))
+	requireOut(t, pathRows(1))
 }
 
 func TestARunThatIsNotDurableReplacesResultsOnlyWithItsOwn(t *testing.T) {
@@ -48,11 +48,11 @@ func TestARunThatIsNotDurableReplacesResultsOnlyWithItsOwn(t *testing.T) {
 	requireError(t, writePath(t, nil, func(_ *network, flow *differential.Flow) error {
 		return errors.Join(flow.Begin().Commit(t.Context()), errKilled)
 	}), errKilled)
-	requireFile(t, "out", pathRows(3))
+	requireOut(t, pathRows(3))
 	must(t, writePath(t, nil, upTo(1)))
-	requireFile(t, "out", pathRows(1))
+	requireOut(t, pathRows(1))
 	must(t, writePath(t, nil, upTo(0)))
-	requireFile(t, "out", "epoch,diff,record\n")
+	requireOut(t, "epoch,diff,record\n")
 }
 
 func TestAnOutputThatIsChangedDuringARunFailsIt(t *testing.T) {

@@ -111,7 +111,9 @@ func (a *Appender) Len() int64 { return a.at }
 func (a *Appender) Contents() io.Reader { return io.NewSectionReader(a.file, 0, a.size) }
 
 // Unconfirmed returns what an earlier run left beyond [Appender.Len].
-func (a *Appender) Unconfirmed() *io.SectionReader { return io.NewSectionReader(a.file, a.at, a.size-a.at) }
+func (a *Appender) Unconfirmed() *io.SectionReader {
+	return io.NewSectionReader(a.file, a.at, a.size-a.at)
+}
 
 func (a *Appender) Write(p []byte) (int, error) {
 	if err := a.check(a.file); err != nil {

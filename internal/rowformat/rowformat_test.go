@@ -36,8 +36,9 @@ var noon = time.Date(2024, 1, 31, 12, 0, 0, 0, time.UTC)
 // decode returns the first record of a text, of the same type as an example.
 func decode(format newDecoder, text string, example any) (any, error) {
 	d, err := format(reflect.TypeOf(example))
-	for data, skip := []byte(text), true; err == nil && len(data) > 0; {
+	for data := []byte(text); err == nil && len(data) > 0; {
 		n, _ := d.Split(data, rowformat.Ended)
+		var skip bool
 		if skip, err = d.Skip(data[:n]); err == nil && !skip {
 			into := reflect.New(reflect.TypeOf(example))
 			err = d.Decode(data[:n], into.Interface())
