@@ -106,7 +106,7 @@ func (s *fileSink[T]) resume(from Resume) error {
 	switch {
 	case err != nil:
 		return err
-	case from.Fresh && !bytes.HasPrefix(header, start): // A run that failed before it started may have left the header.
+	case from.Fresh && !isRemnant(start, header):
 		return fmt.Errorf("%s is not empty, and the state folder is new: remove the file, or use the folder of the job that wrote it", s.path)
 	case s.file.Len() == 0:
 		_, err = s.file.Write(header)
@@ -114,6 +114,17 @@ func (s *fileSink[T]) resume(from Resume) error {
 		return fmt.Errorf("%s was begun in another format, or with other columns", s.path)
 	}
 	return err
+}
+
+// isRemnant reports whether some text could be left by a run that wrote the header and failed before it started. A power failure
+// may have cut the header short, or left zeros in it.
+func isRemnant(text, header []byte) bool {
+	for i, c := range text {
+		if i >= len(header) || c != header[i] && c != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T], _ uint64) (receipt []byte, err error) {
