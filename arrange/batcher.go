@@ -94,10 +94,10 @@ func (b *Batcher) Waiting() progress.Antichain[progress.Time] { return slices.Cl
 // Size returns how many updates the batcher holds, and about how many bytes they take.
 func (b *Batcher) Size() (updates, bytes int) {
 	for _, s := range b.fresh {
-		updates, bytes = updates+s.page.rows, bytes+s.page.size()
+		updates, bytes = updates+s.page.rows, bytes+s.page.Bytes()
 	}
 	for _, g := range b.waiting.groups {
-		updates, bytes = updates+g.page.rows, bytes+g.page.size()
+		updates, bytes = updates+g.page.rows, bytes+g.page.Bytes()
 	}
 	return updates, bytes
 }

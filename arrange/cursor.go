@@ -23,6 +23,14 @@ func (c *Cursor) Reset(batches ...*RawBatch) {
 	}
 }
 
+// Seek moves the cursor on to the first key that is not before the given one.
+func (c *Cursor) Seek(key *column.Row) {
+	for i := len(c.positions) - 1; i >= 0; i-- {
+		c.positions[i].seek(key)
+		c.arrive(i)
+	}
+}
+
 // Next adds further keys to keys, each once, until it has limit of them or none is left.
 // It reports whether it added any.
 func (c *Cursor) Next(keys *column.Records, limit int) bool {
@@ -56,9 +64,13 @@ func (c *Cursor) leastTwo() (first, second int) {
 }
 
 func (c *Cursor) advance(i int) {
-	p := &c.positions[i]
-	p.advance()
-	if !p.done() {
+	c.positions[i].advance()
+	c.arrive(i)
+}
+
+// arrive reads the key to which a position has moved, or removes the position if it is at its end.
+func (c *Cursor) arrive(i int) {
+	if p := &c.positions[i]; !p.done() {
 		p.read(&c.heads[i])
 		return
 	}
@@ -93,14 +105,18 @@ func (p *position) turnTo(index int) {
 	p.page, p.index, p.key = p.batch.pages[index], index, 0
 }
 
-// pass moves to the first key after the given one.
-func (p *position) pass(key *column.Row) {
+// seek moves to the first key that is not before the given one, and reports whether it is that one.
+func (p *position) seek(key *column.Row) (found bool) {
 	if index, _ := p.batch.fences.Search(p.index, len(p.batch.pages)-1, key); index > p.index {
 		p.turnTo(index)
 	}
-	var found bool
 	p.key, found = p.page.keys.Search(p.key, p.page.nkey, key)
-	if found {
+	return found
+}
+
+// pass moves to the first key after the given one.
+func (p *position) pass(key *column.Row) {
+	if p.seek(key) {
 		p.advance()
 	}
 }

@@ -24,7 +24,8 @@ func (p *Page) AppendBinary(dst []byte) ([]byte, error) {
 // UnmarshalBinary makes a new page a copy of the one that AppendBinary wrote, fit to be unpacked or added
 // to a [Batcher]. It allocates in proportion to data.
 func (p *Page) UnmarshalBinary(data []byte) error {
-	const mostRows, mostWords = math.MaxInt32 / 8, 64
+	const mostRows = math.MaxInt32 / 8
+	mostWords := len(data) // A column takes at least a byte.
 	room := column.Room(len(data))
 	r := wire.NewReader(room[:copy(room, data)])
 	p.rows, p.packedBytes = r.Below(mostRows), len(data)

@@ -99,8 +99,8 @@ func (p *Page) UnpackHit(u *Updates, hit Hit) {
 	slice{p, k, k + 1}.unpack(u)
 }
 
-// size returns about how many bytes the page takes.
-func (p *Page) size() int {
+// Bytes returns about how many bytes the page takes.
+func (p *Page) Bytes() int {
 	const header, columnHeader = 288, 56
 	return header + columnHeader*len(p.words) + p.packedBytes + 8*len(p.directory.groups) + 2*len(p.directory.byHash)
 }

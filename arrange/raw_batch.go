@@ -86,6 +86,14 @@ func (b *RawBatch) Latest() (join progress.Time) {
 // Len returns the number of updates.
 func (b *RawBatch) Len() int { return b.rows }
 
+// Bytes returns about how much memory the batch takes.
+func (b *RawBatch) Bytes() (bytes int) {
+	for _, p := range b.pages {
+		bytes += p.Bytes()
+	}
+	return bytes
+}
+
 // Keys returns the number of distinct keys.
 func (b *RawBatch) Keys() int { return b.keys }
 

@@ -1,13 +1,14 @@
 package arrange
 
-import "slices"
+import (
+	"slices"
 
-// Share says which keys to keep, by their hashes. Nil keeps all.
-type Share func(hash uint64) bool
+	"github.com/gyre-dataflow/gyre/internal/partition"
+)
 
-// Restore adds the updates in a share of a decoded page, which was part of a batch with the builder's schema. Its keys must follow all
+// restore adds the updates of a decoded page whose keys are in some bins, or all if those are nil. The page is one which was part of a batch with the builder's schema. Its keys must follow all
 // that were added. The builder takes the page over.
-func (b *Builder) Restore(p *Page, share Share) {
+func (b *Builder) restore(p *Page, share *partition.Set) {
 	if share != nil {
 		b.sharer.add(&b.Updates, b.schema, p, share)
 		b.EndKey()
@@ -35,8 +36,8 @@ func (b *Batcher) Pages() (pages []*Page) {
 	return pages
 }
 
-// Restore adds a share of the updates that [Batcher.Pages] gave, and brings [Batcher.Waiting] up to date.
-func (b *Batcher) Restore(pages []*Page, share Share) {
+// Restore adds the updates of some pages whose keys are in some bins, or all if those are nil. It brings [Batcher.Waiting] up to date.
+func (b *Batcher) Restore(pages []*Page, share *partition.Set) {
 	var s sharer
 	var kept Updates
 	for _, p := range pages {
@@ -60,12 +61,12 @@ type sharer struct {
 	kept   []int
 }
 
-func (s *sharer) add(dst *Updates, schema Schema, p *Page, share Share) {
+func (s *sharer) add(dst *Updates, schema Schema, p *Page, share *partition.Set) {
 	s.all.Reset(schema)
 	p.Unpack(&s.all)
 	s.hashes, s.kept = s.all.Keys.AppendHashes(s.hashes[:0]), s.kept[:0]
 	for i, hash := range s.hashes {
-		if share(hash) {
+		if share.Has(hash) {
 			s.kept = append(s.kept, i)
 		}
 	}

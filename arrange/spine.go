@@ -60,9 +60,7 @@ func (t *Spine) Len() (rows int) {
 // Bytes returns about how much memory the updates take.
 func (t *Spine) Bytes() (bytes int) {
 	for _, b := range t.batches {
-		for _, p := range b.pages {
-			bytes += p.size()
-		}
+		bytes += b.Bytes()
 	}
 	return bytes
 }

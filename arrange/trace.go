@@ -2,8 +2,10 @@ package arrange
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -32,6 +34,19 @@ func NewTrace[K, V any](coordinates int) (*Trace[K, V], error) {
 	t := &Trace[K, V]{codec: codec, batcher: NewBatcher(codec.schema), stored: NewSpine(codec.schema)}
 	t.stored.Hold(func() (progress.Time, bool) { return t.since, true })
 	return t, nil
+}
+
+// Keep makes the trace a part of an operator's state, so that a durable run saves it, with any updates that are not yet sealed. The operator is a
+// *timely.Operator that is being built, and its input must be routed by timely.ByKey of the trace's keys. Each batch is written only once, and the
+// trace is loaded after the dataflow has been built, with the keys that its worker then has.
+func (t *Trace[K, V]) Keep(op state.Owner) {
+	types := []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[V]()}
+	keeper := NewKeeper(op, t.stored)
+	op.Node().KeepHistory(&state.State{Kind: state.Trace, Layout: TraceLayout(t.codec.schema), Types: types, Save: keeper.Save, Load: keeper.Load})
+	KeepPending(op, "unsealed", nil, nil, func() []*Page {
+		t.pack()
+		return t.batcher.Pages()
+	}, t.batcher.Restore)
 }
 
 // Add holds an update until a [Trace.Seal] completes its time. Whatever the key and value refer to must not change before the next one.

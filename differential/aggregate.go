@@ -4,6 +4,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 )
 
 // Group is a user's own kind of sum: an abelian group. Add must be associative and commutative,
@@ -35,15 +36,15 @@ func intoBuckets[K, V any](c *Collection[Pair[K, V]]) *Collection[Pair[Pair[K, u
 	}
 	var encoded column.Records
 	var hashes []uint64
-	var out buffer[Pair[Pair[K, uint16], V]]
-	return typed[Pair[Pair[K, uint16], V]](c.untyped().derive("Aggregate", func(in *chunk, send func(chunk)) {
-		pairs := recordsOf[Pair[K, V]](in)
+	var out rel.Slice[Pair[Pair[K, uint16], V]]
+	return typed[Pair[Pair[K, uint16], V]](untyped(c).Derive("Aggregate", rel.TypeOf[Pair[Pair[K, uint16], V]](), func(in *rel.Chunk, send func(rel.Chunk)) {
+		pairs := rel.SliceOf[Pair[K, V]](in.Data)
 		codec.Encode(&encoded, pairs)
 		hashes = encoded.AppendHashes(hashes[:0])
-		for i := range out.resize(len(pairs)) {
+		for i := range out.Resize(len(pairs)) {
 			out[i].Key, out[i].Val = Pair[K, uint16]{pairs[i].Key, uint16(hashes[i] >> (64 - bucketBits))}, pairs[i].Val
 		}
-		send(chunk{&out, in.times, in.diffs})
+		send(in.With(&out))
 	}))
 }
 

@@ -268,7 +268,7 @@ func TestDeletedDataIsFreedWhenIdle(t *testing.T) {
 }
 
 func selfDeltaJoin(c *collection[cell]) *collection[cell] {
-	return differential.DeltaJoin(differential.DeltaOf(c, 1), c, 0, keyOf, func(p cell, _ int) cell { return p }).Collection()
+	return differential.DeltaJoin(differential.DeltaOf(c, 1), c, 0, keyOf, func(p cell, _ int) cell { return p }).OneSided()
 }
 
 func TestADeltaJoinIsLinearInAKeysHistory(t *testing.T) {
@@ -314,7 +314,7 @@ func TestAChainOfDeltaJoinsDoesNotQueueItsIntermediateResult(t *testing.T) {
 	measure(t, func(c *collection[cell]) *timely.Probe {
 		start := differential.DeltaOf(c.Filter(func(p cell) bool { return p.Key == 0 }), 2)
 		paths := differential.DeltaJoin(start, c, 0, keyOf, func(p cell, val int) cell { return kv(p.Val, val) })
-		return differential.DeltaJoin(paths, c, 1, func(cell) int { return 1 }, func(cell, int) int { return 0 }).Collection().Probe()
+		return differential.DeltaJoin(paths, c, 1, func(cell) int { return 1 }, func(cell, int) int { return 0 }).OneSided().Probe()
 	}, func(m *meter) {
 		for i := range wide {
 			m.input.Insert(kv(0, i))

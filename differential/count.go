@@ -5,52 +5,32 @@ import (
 
 	"golang.org/x/exp/constraints"
 
-	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
-
-// These reductions keep what matters in the differences, which the indexes add up by themselves.
 
 // Distinct keeps one copy of each record whose count is positive. It indexes its input, and an update
 // costs a look-up there; in a loop or with time domains, also in its output. Further calls share the
 // first's result.
 func (c *Collection[T]) Distinct() *Collection[T] {
-	return typed[T](c.untyped().distinctBy(typeOf[T]()))
+	return typed[T](untyped(c).Distinct())
 }
 
-func (c *untyped) distinctBy(of recordType) *untyped {
-	switch {
-	case c.distinct != nil:
-	case c.outer != nil:
-		c.distinct = c.outer.distinctBy(of).enter(c.scope)
-	default:
-		input := c.index(bySelf, "Distinct", of)
-		output := recount(timely.NewOperator(c.scope, "Distinct"), input, keepOne, func(g *kernel.Group) {
-			g.Out = append(g.Out, kernel.Weighted{Count: atMostOne(g.In[0].Count)})
-		})
-		c.distinct = output.collection(bySelf, of)
-		c.distinct.distinct = c.distinct
-	}
-	return c.distinct
-}
-
-func atMostOne(count int64) int64 { return min(max(count, 0), 1) }
-
-func keepOne(_ *column.Records, before, after []int64) {
-	for i := range before {
-		before[i], after[i] = atMostOne(before[i]), atMostOne(after[i])
-	}
-}
+// Positive keeps the records whose count is positive, with their counts. So a removal that is delivered twice, or comes before its addition, does no harm.
+//
+// It costs nothing if the collection is known to have no negative count, as the result of [Collection.Distinct] is. Otherwise a join or a keyed reduction
+// of the result needs one more look-up for each removal, where times are just epochs. Any other use costs what Distinct does.
+func (c *Collection[T]) Positive() *Collection[T] { return typed[T](untyped(c).Positive()) }
 
 // Threshold replaces each record's count, unless it is zero, by f of it. It costs what
 // [Collection.Distinct] does, and up to two calls of f.
 func (c *Collection[T]) Threshold(f func(record T, count int64) int64) *Collection[T] {
-	return typed[T](c.untyped().threshold(typeOf[T](), func(keys records, counts []int64) {
-		for i, key := range *keys.(*buffer[T]) {
+	return typed[T](untyped(c).Threshold(func(keys rel.Records, counts []int64) {
+		for i, key := range rel.SliceOf[T](keys) {
 			if counts[i] != 0 {
 				counts[i] = f(key, counts[i])
 			}
@@ -58,34 +38,10 @@ func (c *Collection[T]) Threshold(f func(record T, count int64) int64) *Collecti
 	}))
 }
 
-// threshold has weigh replace the count of each key.
-func (c *untyped) threshold(of recordType, weigh func(keys records, counts []int64)) *untyped {
-	input := c.index(bySelf, "Threshold", of)
-	codec, _ := newSplitCodec(of, bySelf) // The index has checked the type.
-	var one column.Records
-	count := make([]int64, 1)
-	return recount(timely.NewOperator(c.scope, "Threshold"), input, func(encoded *column.Records, before, after []int64) {
-		keys := codec.decode(encoded, encoded)
-		weigh(keys, before)
-		weigh(keys, after)
-	}, func(g *kernel.Group) {
-		one.Reset(codec.key.Shape())
-		one.Repeat(g.Key, 1)
-		count[0] = g.In[0].Count
-		weigh(codec.decode(&one, &one), count)
-		g.Out = append(g.Out, kernel.Weighted{Count: count[0]})
-	}).collection(bySelf, of)
-}
-
 // Count pairs each record with its count, unless that is zero. It costs what
 // [Collection.Distinct] does, however large the count. To count by key, count the [Keys].
 func Count[T any](c *Collection[T]) *Collection[Pair[T, int64]] {
-	input := indexBySelf(c, "Count")
-	return pairsOf[T, int64](recount(timely.NewOperator(c.scope, "Count"), input, nil, emitCount))
-}
-
-func emitCount(g *kernel.Group) {
-	g.Out = append(g.Out, kernel.Weighted{ID: record.Int64(g.In[0].Count), Count: 1})
+	return pairsOf[T, int64](untyped(c).Count())
 }
 
 // Sum pairs each key that has values with their sum. It stores a few numbers for each key, and
@@ -100,8 +56,8 @@ func Sum[K any, N constraints.Integer](c *Collection[Pair[K, N]]) *Collection[Pa
 		emit(Pair[K, bool]{p.Key, false}, 1)
 		emit(Pair[K, bool]{p.Key, true}, int64(p.Val))
 	})
-	input := indexByKey(moments, "Sum")
-	return pairsOf[K, int64](reduce(timely.NewOperator(c.scope, "Sum"), input, oneWord, withLogic(input, emitSum)))
+	input := untyped(moments).Index(rel.ByKey, "Sum")
+	return typed[Pair[K, int64]](untyped(pairsOf[K, int64](rel.Reduce(timely.NewOperator(c.Scope(), "Sum"), input, rel.OneWord, emitSum))).Unsigned())
 }
 
 func emitSum(g *kernel.Group) {

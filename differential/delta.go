@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 )
 
 // Delta is the changes of one input of a many-way join, on their way through the other inputs.
@@ -24,8 +25,6 @@ import (
 //
 // The method is that of Ammar, McSherry, Salihoglu and Joglekar, VLDB 2018.
 type Delta[T any] struct {
-	// Each update keeps the time of the change that it came from. Unless times are just epochs, its chunk
-	// has a second set of time columns, for the join of the times of all that it has met.
 	updates *Collection[T]
 	origin  int
 	visited []int // the inputs so far, origin included
@@ -33,20 +32,13 @@ type Delta[T any] struct {
 
 // DeltaOf starts from the changes of c, which is the given input of the join. It stores nothing.
 func DeltaOf[T any](c *Collection[T], input int) *Delta[T] {
-	if c.scope.Coordinates() > 1 {
-		var times []column.Vector
-		c = typed[T](c.untyped().derive("DeltaOf", func(in *chunk, send func(chunk)) {
-			times = append(append(times[:0], in.times...), in.times...)
-			send(chunk{in.records, times, in.diffs})
-		}))
-	}
-	return &Delta[T]{c, input, []int{input}}
+	return &Delta[T]{typed[T](untyped(c).StartDelta()), input, []int{input}}
 }
 
 // DeltaJoin is like [Join] of the changes, by the key that each gives, with another input. It uses
 // that input's index by key. A change costs a look-up, and a call of f for each match.
 func DeltaJoin[T, K, V, R any](d *Delta[T], other *Collection[Pair[K, V]], input int, key func(T) K, f func(T, V) R) *Delta[R] {
-	joined := lookUp(d.updates, key, indexByKey(other, "DeltaJoin"), d.rule(input), "DeltaJoin", f)
+	joined := lookUp(d.updates, key, untyped(other).Index(rel.ByKey, "DeltaJoin"), d.rule(input), "DeltaJoin", f)
 	return &Delta[R]{joined, d.origin, d.visit(input)}
 }
 
@@ -68,16 +60,20 @@ func (d *Delta[T]) visit(inputs ...int) []int {
 	return visited
 }
 
-// Collection returns this input's part of the join, once its changes have met all other inputs.
+// Collection returns this input's part of the join, once its changes have met all other inputs. The run fails
+// unless the changes of each of those inputs have likewise met the rest.
 func (d *Delta[T]) Collection() *Collection[T] {
-	coordinates := d.updates.scope.Coordinates()
-	if coordinates == 1 {
-		return d.updates
-	}
-	return typed[T](d.updates.untyped().derive("Delta", func(in *chunk, send func(chunk)) {
-		send(chunk{in.records, in.times[coordinates:], in.diffs})
-	}))
+	notePath(d.updates.Scope(), d.origin, d.visited)
+	return typed[T](untyped(d.updates).FinishDelta())
 }
+
+// OneSided is like [Delta.Collection], for a join that has only this part. Each change is matched with the other inputs as they are
+// at its time, and is not revised when they change.
+func (d *Delta[T]) OneSided() *Collection[T] {
+	return typed[T](untyped(d.updates).FinishDelta().Derive("OneSided", untyped(d.updates).Type(), passOn).As(state.Temporal))
+}
+
+func passOn(in *rel.Chunk, send func(rel.Chunk)) { send(*in) }
 
 // Extender is an input that constrains the next value of a partial result T.
 type Extender[T, V any] struct {
@@ -101,7 +97,7 @@ func NewExtender[T, K, V any](c *Collection[Pair[K, V]], input int, key func(T) 
 	return Extender[T, V]{
 		input: input,
 		count: func(choices *Collection[choice[T]], self int, rule kernel.Rule) *Collection[choice[T]] {
-			return lookUp(choices, func(best choice[T]) K { return key(best.Record) }, indexByKey(c, "Extend"), rule|kernel.Size, "Extend",
+			return lookUp(choices, func(best choice[T]) K { return key(best.Record) }, untyped(c).Index(rel.ByKey, "Extend"), rule|kernel.Size, "Extend",
 				func(best choice[T], values int64) choice[T] {
 					if values < int64(best.Values) {
 						best.Extender, best.Values = int32(self), int32(values)
@@ -110,10 +106,10 @@ func NewExtender[T, K, V any](c *Collection[Pair[K, V]], input int, key func(T) 
 				})
 		},
 		propose: func(prefixes *Collection[T], rule kernel.Rule) *Collection[Pair[T, V]] {
-			return lookUp(prefixes, key, indexByKey(c, "Extend"), rule, "Extend", func(t T, v V) Pair[T, V] { return Pair[T, V]{t, v} })
+			return lookUp(prefixes, key, untyped(c).Index(rel.ByKey, "Extend"), rule, "Extend", func(t T, v V) Pair[T, V] { return Pair[T, V]{t, v} })
 		},
 		validate: func(proposals *Collection[Pair[T, V]], rule kernel.Rule) *Collection[Pair[T, V]] {
-			return check(proposals, func(p Pair[T, V]) Pair[K, V] { return Pair[K, V]{key(p.Key), p.Val} }, indexBySelf(c, "Extend"), rule, "Extend")
+			return check(proposals, func(p Pair[T, V]) Pair[K, V] { return Pair[K, V]{key(p.Key), p.Val} }, untyped(c).Index(rel.BySelf, "Extend"), rule, "Extend")
 		},
 	}
 }

@@ -21,17 +21,16 @@
 //		return nil
 //	})
 //
-// A program that wants to choose times, or to feed every worker itself, uses an [Input]
+// While it runs, a [Query] adds and drops further views of the same tables. A program that wants to choose times, or to feed every worker itself, uses an [Input]
 // under [timely.Run] instead.
 //
 // # Records
 //
-// A record is any boolean, number or string, or an array, slice or struct of them.
-// It needs no methods. Records are ordered field by field; 0 equals -0, NaN equals
-// NaN and sorts first, and an empty slice equals nil. Strings and slices that an
-// operator hands out stay valid for ever, and must not be changed. Nor may a
-// slice be changed once it is part of a record that was inserted, returned or emitted. A type that has a
-// pointer, map or interface is refused by the first operator that has to store it.
+// A record is any boolean, number, string or [time.Time], or an array, slice or struct of them. It needs no methods. Records are
+// ordered field by field; 0 equals -0, NaN equals NaN and sorts first, and an empty slice equals nil. A time is its instant, and comes
+// out of an index in UTC. Strings and slices that an operator hands out stay valid for ever, and must not be changed. The slices of a record that is
+// inserted, returned or emitted are copied, so the caller may reuse them. A type that has a pointer, map or interface is refused by the
+// first operator that has to store it.
 //
 // # Indexes
 //

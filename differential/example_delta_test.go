@@ -16,7 +16,7 @@ func ExampleDeltaOf() {
 		billed := differential.DeltaJoin(differential.DeltaOf(orders, 1), prices, 0,
 			func(item string) string { return item },
 			func(item string, cost int) price { return price{item, cost} })
-		demo.PrintChanges(billed.Collection())
+		demo.PrintChanges(billed.OneSided())
 	})
 	// Output:
 	// (1) +1 {rope 5}
@@ -101,4 +101,19 @@ func ExampleExtend() {
 	// (0) +1 [1 2 3]
 	// (1) +1 [2 3 4]
 	// (2) -1 [1 2 3]
+}
+
+// An order keeps the price that it met, and one that met none is lost.
+func ExampleDelta_OneSided() {
+	demo.Run(func(s *timely.Scope) {
+		type price = differential.Pair[string, int]
+		orders := demo.InputOf(s, demo.Epochs[string]{{"tar": +1, "rope": +1}})
+		prices := demo.InputOf(s, demo.Epochs[price]{{{"rope", 5}: +1}, {{"rope", 5}: -1, {"tar", 2}: +1}})
+		billed := differential.DeltaJoin(differential.DeltaOf(orders, 1), prices, 0,
+			func(item string) string { return item },
+			func(item string, cost int) price { return price{item, cost} })
+		demo.PrintChanges(billed.OneSided())
+	})
+	// Output:
+	// (0) +1 {rope 5}
 }

@@ -141,3 +141,13 @@ func ExampleAggregate() {
 	// (1) +1 {tug {1.5 4}}
 	// (1) -1 {tug {3 4}}
 }
+
+func ExampleCollection_Positive() {
+	demo.Run(func(s *timely.Scope) {
+		fish := demo.InputOf(s, demo.Epochs[string]{{"cod": +2, "eel": -1}, {"eel": +1}, {"eel": +1}})
+		demo.PrintChanges(fish.Positive())
+	})
+	// Output:
+	// (0) +2 cod
+	// (2) +1 eel
+}

@@ -193,7 +193,7 @@ func ExampleContents() {
 	demo.Flow(build, func(ctx context.Context, flow *differential.Flow) error {
 		tx := flow.Begin()
 		fish.Update(tx, "cod", +2)
-		fish.Remove(tx, "eel")
+		fish.Update(tx, "eel", -1)
 		if err := tx.Commit(ctx); err != nil {
 			return err
 		}

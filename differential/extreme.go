@@ -3,9 +3,9 @@ package differential
 import (
 	"fmt"
 
-	"github.com/gyre-dataflow/gyre/arrange"
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -32,13 +32,11 @@ func BottomK[K, V any](c *Collection[Pair[K, V]], k int) *Collection[Pair[K, V]]
 }
 
 func extremes[K, V any](c *Collection[Pair[K, V]], name string, x kernel.Extreme) *Collection[Pair[K, V]] {
-	input := indexByKey(c, name)
-	op := timely.NewOperator(c.scope, name)
+	input := untyped(c).Index(rel.ByKey, name)
+	op := timely.NewOperator(c.Scope(), name)
 	if x.Count < 1 {
 		op.Fail(fmt.Errorf("cannot keep %d values", x.Count))
 	}
-	keep.Setting(op, fmt.Sprint(x.Count, " of each key"))
-	return pairsOf[K, V](reduce(op, input, input.trace.Schema().Val, func(output arrange.Schema) kernel.Reducer {
-		return kernel.NewExtremeReducer(input.input(), output, x)
-	}))
+	state.AddSetting(op, fmt.Sprint(x.Count, " of each key"))
+	return pairsOf[K, V](rel.Extremes(op, input, x))
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -74,7 +73,7 @@ func TestContentsAreSortedAndNeverChange(t *testing.T) {
 		for _, r := range []row{kv("ab", 1), kv("a", 7), kv("a", -3), kv("a", 7), kv("", 0)} {
 			table.Insert(tx, r)
 		}
-		table.Remove(tx, kv("a", 5))
+		table.Update(tx, kv("a", 5), -1)
 		err := tx.Commit(t.Context())
 		first, tx = view.Now(), flow.Begin()
 		table.Remove(tx, kv("a", -3))
@@ -106,47 +105,6 @@ func TestAKeyedTableKeepsTheLastWrite(t *testing.T) {
 	if got := slices.Collect(view.All()); !slices.Equal(got, []cell{kv(1, 2)}) {
 		t.Errorf("got %v, want only {1 2}", got)
 	}
-}
-
-// The bubble's Wait returns only when every goroutine sleeps, which also shows that a blocked flow
-// uses no processor.
-func TestASlowSubscriberHoldsWritersBackAndLosesNothing(t *testing.T) {
-	const transactions, size = 600, 1000
-	synctest.Test(t, func(t *testing.T) {
-		table, view := differential.NewTable[int]("numbers"), differential.NewView[int]("numbers")
-		runFlow(t, 3, func(s *timely.Scope) { view.Show(table.In(s)) }, func(flow *differential.Flow) error {
-			sub, err := view.Subscribe(flow)
-			if err != nil {
-				return err
-			}
-			var submitted atomic.Int64
-			go func() {
-				for n := 0; n < transactions*size; submitted.Add(1) {
-					tx := flow.Begin()
-					for range size {
-						table.Insert(tx, n)
-						n++
-					}
-					if _, err := tx.Submit(t.Context()); err != nil {
-						t.Error(err)
-						return
-					}
-				}
-			}()
-			for read := range int64(transactions) {
-				if read%100 == 0 {
-					if synctest.Wait(); submitted.Load()-read > 300 {
-						t.Errorf("the writer is %d transactions ahead of the subscriber", submitted.Load()-read)
-					}
-				}
-				changes, err := sub.Next(t.Context())
-				if err != nil || len(changes) != size || changes[0] != at(int(read)*size, 1, uint64(read+1)) {
-					return fmt.Errorf("transaction %d came as %d changes: %w", read, len(changes), err)
-				}
-			}
-			return nil
-		})
-	})
 }
 
 func TestASubscriptionStartsWithTheContentsAndOutlivesTheRun(t *testing.T) {

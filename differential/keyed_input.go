@@ -1,10 +1,8 @@
 package differential
 
 import (
-	"errors"
-
-	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -26,11 +24,12 @@ type command[K, V any] struct {
 
 // NewKeyedInput adds an empty input to a scope whose times are just epochs.
 func NewKeyedInput[K, V any](s *timely.Scope) *KeyedInput[K, V] {
-	return newKeyedInput(NewInput[command[K, V]](s))
+	return newKeyedInput(NewInput[command[K, V]](s), nil)
 }
 
-func newKeyedInput[K, V any](commands *Input[command[K, V]]) *KeyedInput[K, V] {
-	return &KeyedInput[K, V]{commands: commands, collection: applyCommands(commands.Collection())}
+// newKeyedInput is given the name of the table that it is for, or nil.
+func newKeyedInput[K, V any](commands *Input[command[K, V]], table *string) *KeyedInput[K, V] {
+	return &KeyedInput[K, V]{commands: commands, collection: applyCommands(commands.Collection(), table)}
 }
 
 // Collection returns the input's contents.
@@ -59,30 +58,8 @@ func (in *KeyedInput[K, V]) AdvanceTo(t timely.Time) {
 func (in *KeyedInput[K, V]) Close() { in.commands.Close() }
 
 // applyCommands sorts commands by indexing them in a nested scope, with their order for an iteration.
-func applyCommands[K, V any](commands *Collection[command[K, V]]) *Collection[Pair[K, V]] {
-	s := commands.scope
-	ordered := commands.EnterAt(s.Nest("Upsert"), func(c command[K, V]) uint64 { return c.order })
-	sorted := indexByKey(Map(ordered, func(c command[K, V]) Pair[K, V] { return c.pair }), "Upsert")
-	batches := sorted.batches.Leave()
-
-	op := timely.NewOperator(s, "Upsert")
-	schema := sorted.trace.Schema()
-	if schema.Coordinates--; schema.Coordinates != 1 {
-		op.Fail(errors.New("upserts need times that are just epochs"))
-	}
-	upserter, writer := kernel.NewUpserter(schema), newTraceWriter(op, schema)
-	output, in := writer.arrangement(), batchInlet{inlet: timely.NewInlet(op, batches)}
-	reader := output.readBy(op, func() (timely.Time, bool) { return meetOf(in.inlet.Frontier()) })
-	in.inlet.Watch()
-	op.OnRun(func() {
-		var batch *arrange.RawBatch
-		if fresh := in.drain(&writer.owed); len(fresh) > 0 {
-			batch = upserter.Apply(fresh, reader.Batches())
-			clear(fresh)
-		}
-		if writer.write(batch, sorted.upper(), nil); batch != nil {
-			reader.Acknowledge()
-		}
-	})
-	return pairsOf[K, V](output)
+func applyCommands[K, V any](commands *Collection[command[K, V]], table *string) *Collection[Pair[K, V]] {
+	ordered := commands.EnterAt(commands.Scope().Nest("Upsert"), func(c command[K, V]) uint64 { return c.order })
+	pairs := untyped(Map(ordered, func(c command[K, V]) Pair[K, V] { return c.pair }))
+	return typed[Pair[K, V]](rel.Upsert(pairs.Index(rel.ByKey, "Upsert"), pairs.Type(), table))
 }

@@ -1,22 +1,20 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 )
 
 // The operators of this file treat each update alone, and store nothing.
 
 // Map replaces each record by f of it. It costs one call for each update.
 func Map[A, B any](c *Collection[A], f func(A) B) *Collection[B] {
-	out := new(buffer[B])
-	return typed[B](c.untyped().derive("Map", func(in *chunk, send func(chunk)) {
-		records := recordsOf[A](in)
-		mapped := out.resize(len(records))[:len(records)]
-		for i, record := range records {
-			mapped[i] = f(record)
-		}
-		send(chunk{out, in.times, in.diffs})
+	out, slices := new(rel.Slice[B]), rel.Detacher(rel.TypeOf[B]())
+	return typed[B](untyped(c).Derive("Map", rel.TypeOf[B](), func(in *rel.Chunk, send func(rel.Chunk)) {
+		record.MapInto(out.Resize(in.Len()), rel.SliceOf[A](in.Data), f, slices)
+		send(in.With(out))
 	}))
 }
 
@@ -42,25 +40,26 @@ func explode[A, B any](c *Collection[A], name string, f func(A, func(B, int64)))
 			x.emit(record)
 		}
 	}
-	return x.expand(c, name, func(record A) { f(record, emit) })
+	return typed[B](untyped(x.expand(c, name, func(record A) { f(record, emit) })).Signed())
 }
 
 // expander collects what a function emits for each record of a chunk.
 type expander[A, B any] struct {
-	in      *chunk
-	send    func(chunk)
-	records buffer[B]
-	out     chunk
+	in      *rel.Chunk
+	send    func(rel.Chunk)
+	records rel.Slice[B]
+	slices  *record.Detacher
+	out     rel.Chunk
 	source  int     // the position of the record being expanded
 	sources []int   // the same for each record of out
 	copies  []int64 // for each record of out, or empty for one of each
 }
 
 func (x *expander[A, B]) expand(c *Collection[A], name string, f func(A)) *Collection[B] {
-	x.out.records = &x.records
-	return typed[B](c.untyped().derive(name, func(in *chunk, send func(chunk)) {
+	x.out.Data, x.slices = &x.records, rel.Detacher(rel.TypeOf[B]())
+	return typed[B](untyped(c).Derive(name, rel.TypeOf[B](), func(in *rel.Chunk, send func(rel.Chunk)) {
 		x.in, x.send = in, send
-		for i, record := range recordsOf[A](in) {
+		for i, record := range rel.SliceOf[A](in.Data) {
 			x.source = i
 			f(record)
 		}
@@ -68,18 +67,20 @@ func (x *expander[A, B]) expand(c *Collection[A], name string, f func(A)) *Colle
 	}))
 }
 
-func (x *expander[A, B]) emit(record B) {
-	x.records, x.sources = append(x.records, record), append(x.sources, x.source)
-	if len(x.sources) == chunkRows {
+func (x *expander[A, B]) emit(r B) {
+	x.records, x.sources = append(x.records, r), append(x.sources, x.source)
+	record.DetachLast(x.slices, x.records)
+	if len(x.sources) == rel.ChunkRows {
 		x.flush()
 	}
 }
 
 func (x *expander[A, B]) flush() {
-	if x.out.gatherColumns(x.in, x.sources); len(x.copies) > 0 {
-		x.out.diffs.Reset()
+	x.out.GatherColumns(x.in, x.sources)
+	if len(x.copies) > 0 {
+		x.out.Diffs.Reset()
 		for i, source := range x.sources {
-			x.out.diffs.Append(uint64(diff.Mul(x.in.diff(source), x.copies[i])))
+			x.out.Diffs.Append(uint64(diff.Mul(x.in.Diff(source), x.copies[i])))
 		}
 	}
 	x.send(x.out)
@@ -88,8 +89,8 @@ func (x *expander[A, B]) flush() {
 
 // Filter keeps the records for which keep is true. It costs one call for each update.
 func (c *Collection[T]) Filter(keep func(T) bool) *Collection[T] {
-	return typed[T](c.untyped().keep("Filter", new(buffer[T]), func(in *chunk, kept []int) []int {
-		for i, record := range recordsOf[T](in) {
+	return typed[T](untyped(c).Select("Filter", func(in *rel.Chunk, kept []int) []int {
+		for i, record := range rel.SliceOf[T](in.Data) {
 			if keep(record) {
 				kept = append(kept, i)
 			}
@@ -98,57 +99,30 @@ func (c *Collection[T]) Filter(keep func(T) bool) *Collection[T] {
 	}))
 }
 
-// keep builds an operator that passes on the updates whose positions choose appends.
-func (c *untyped) keep(name string, scratch records, choose func(in *chunk, kept []int) []int) *untyped {
-	var kept []int
-	out := chunk{records: scratch}
-	return c.derive(name, func(in *chunk, send func(chunk)) {
-		if kept = choose(in, kept[:0]); len(kept) == in.len() {
-			send(*in)
-			return
-		}
-		out.records.gather(in.records, kept)
-		out.gatherColumns(in, kept)
-		send(out)
-	})
-}
-
 // Negate changes the sign of every count, so that [Collection.Concat] subtracts. It
 // copies no records.
-func (c *Collection[T]) Negate() *Collection[T] { return typed[T](c.untyped().negate()) }
-
-func (c *untyped) negate() *untyped {
-	var negated column.Vector
-	return c.derive("Negate", func(in *chunk, send func(chunk)) {
-		negated.Transform(&in.diffs, func(d uint64) uint64 { return uint64(diff.Neg(int64(d))) })
-		send(chunk{in.records, in.times, negated})
-	})
-}
+func (c *Collection[T]) Negate() *Collection[T] { return typed[T](untyped(c).Negate()) }
 
 // Concat adds collections of one scope together. It copies nothing.
 func (c *Collection[T]) Concat(others ...*Collection[T]) *Collection[T] {
-	sum := c.untyped()
+	sum := untyped(c)
 	for _, other := range others {
-		sum = sum.concat(other.untyped())
+		sum = sum.Concat(untyped(other))
 	}
 	return typed[T](sum)
-}
-
-func (c *untyped) concat(other *untyped) *untyped {
-	return &untyped{scope: c.scope, stream: c.updates().Concat(other.updates()), unsummed: c.unsummed | other.unsummed}
 }
 
 // Inspect shows each update to f, on the worker that has it, and passes it on. The
 // updates come in no fixed order, and may cancel unless c is consolidated.
 func (c *Collection[T]) Inspect(f func(Update[T])) *Collection[T] {
-	return typed[T](c.untyped().derive("Inspect", func(in *chunk, send func(chunk)) {
-		time, varies := in.time(0), !in.hasOneTime()
-		for i, record := range recordsOf[T](in) {
+	return typed[T](untyped(c).Derive("Inspect", untyped(c).Type(), func(in *rel.Chunk, send func(rel.Chunk)) {
+		time, varies := in.Time(0), !in.HasOneTime()
+		for i, record := range rel.SliceOf[T](in.Data) {
 			if varies {
-				time = in.time(i)
+				time = in.Time(i)
 			}
-			f(Update[T]{record, time, in.diff(i)})
+			f(Update[T]{record, time, in.Diff(i)})
 		}
 		send(*in)
-	}))
+	}).As(state.Plumbing))
 }

@@ -26,9 +26,9 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 		{"Distinct: differential_test.order.Lines[i].Price has type *float64", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.Map(c, func(cell) order { return order{} }).Distinct()
 		}},
-		{"a collection was converted to one of another type", func(in *differential.Input[cell], c *collection[cell]) {
+		{"Filter: panic: interface conversion", func(in *differential.Input[cell], c *collection[cell]) {
 			in.Insert(cell{})
-			(*collection[string])(c).Distinct()
+			(*collection[string])(c).Filter(func(string) bool { return true })
 		}},
 		{"Reduce: map[int]int has type map[int]int", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.Reduce(c, func(int, []counted, func(map[int]int, int64)) {})
@@ -106,6 +106,17 @@ func TestMisuseIsAnErrorAtTheUsersLine(t *testing.T) {
 		}},
 		{"the changes of input 0 meet input 0 twice", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.DeltaJoin(differential.DeltaOf(c, 0), c, 0, keyOf, func(cell, int) int { return 0 })
+		}},
+		{"a delta join leaves an input out: the changes of input 0 meet the inputs [0 1], but those of input 1 do not", func(_ *differential.Input[cell], c *collection[cell]) {
+			differential.DeltaJoin(differential.DeltaOf(c, 0), c, 1, keyOf, func(cell, int) int { return 0 }).Collection()
+		}},
+		{"the changes of input 0 meet the inputs [0 1 2], but those of input 1 do not", func(_ *differential.Input[cell], c *collection[cell]) {
+			through := func(d *differential.Delta[cell], input int) *differential.Delta[cell] {
+				return differential.DeltaJoin(d, c, input, keyOf, func(r cell, _ int) cell { return r })
+			}
+			through(through(differential.DeltaOf(c, 0), 1), 2).Collection()
+			through(differential.DeltaOf(c, 1), 0).Collection()
+			through(through(differential.DeltaOf(c, 2), 0), 1).Collection()
 		}},
 		{"an extender must come from NewExtender", func(_ *differential.Input[cell], c *collection[cell]) {
 			differential.Extend(differential.DeltaOf(c, 0), differential.Extender[cell, int]{})

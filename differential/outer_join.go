@@ -1,5 +1,7 @@
 package differential
 
+import "github.com/gyre-dataflow/gyre/internal/rel"
+
 // Maybe is a value that may be missing. Unlike a pointer, it can be part of a record.
 type Maybe[V any] struct {
 	OK  bool
@@ -9,7 +11,7 @@ type Maybe[V any] struct {
 // Semijoin keeps the pairs whose key has a positive count in keys, however large. It costs a
 // [Collection.Distinct] of the keys and a [Join].
 func Semijoin[K, V any](c *Collection[Pair[K, V]], keys *Collection[K]) *Collection[Pair[K, V]] {
-	return join(indexByKey(c, "Semijoin"), indexBySelf(keys.Distinct(), "Semijoin"), "Semijoin",
+	return join(untyped(c).Index(rel.ByKey, "Semijoin"), untyped(keys.Distinct()).Index(rel.BySelf, "Semijoin"), "Semijoin",
 		func(key K, val V, _ struct{}) Pair[K, V] { return Pair[K, V]{key, val} })
 }
 

@@ -1,11 +1,13 @@
 package differential
 
 import (
-	"github.com/gyre-dataflow/gyre/arrange"
+	"reflect"
+
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -22,18 +24,13 @@ type Counted[V any] struct {
 // Reduce indexes its input and its output. A change to a key costs a call of f on all
 // the key's values, at each time at which they differ.
 func Reduce[K, V, R any](c *Collection[Pair[K, V]], f func(key K, values []Counted[V], emit func(R, int64))) *Collection[Pair[K, R]] {
-	input := indexByKey(c, "Reduce")
-	op := timely.NewOperator(c.scope, "Reduce")
+	input := untyped(c).Index(rel.ByKey, "Reduce")
+	op := timely.NewOperator(c.Scope(), "Reduce")
 	r := newTypedLogic(op, f)
-	keep.Setting(op, keep.Layout[R](op))
-	return pairsOf[K, R](reduce(op, input, r.results.Shape(), withLogic(input, r.apply)))
-}
-
-// withLogic returns a way to make a general reducer of input.
-func withLogic(input *arrangement, logic kernel.Logic) func(arrange.Schema) kernel.Reducer {
-	return func(output arrange.Schema) kernel.Reducer {
-		return kernel.NewReducer(input.input(), output, logic)
-	}
+	r.spoils = c.Scope().Worker().Spoils()
+	state.AddSetting(op, state.Layout[R](op))
+	state.NameTypes(op, reflect.TypeFor[R]())
+	return pairsOf[K, R](rel.Reduce(op, input, r.results.Shape(), r.apply))
 }
 
 // keyDecoder decodes one key at a time.
@@ -57,6 +54,7 @@ type typedLogic[K, V, R any] struct {
 	keys    keyDecoder[K]
 	values  *record.Codec[Counted[V]]
 	results *record.Codec[R]
+	spoils  bool
 
 	encoded column.Records
 	in      []Counted[V]
@@ -70,8 +68,10 @@ func newTypedLogic[K, V, R any](op *timely.Operator, f func(K, []Counted[V], fun
 		op.Fail(err)
 	}
 	l := &typedLogic[K, V, R]{f: f, keys: keyDecoder[K]{codec: codecOf[K](op, record.Key)}, values: values, results: codecOf[R](op, record.Value)}
+	slices := rel.Detacher(rel.TypeOf[R]())
 	l.emit = func(result R, count int64) {
 		l.out, l.counts = append(l.out, result), append(l.counts, count)
+		record.DetachLast(slices, l.out)
 	}
 	return l
 }
@@ -86,70 +86,10 @@ func (l *typedLogic[K, V, R]) apply(g *kernel.Group) {
 	l.out, l.counts = l.out[:0], l.counts[:0]
 	l.f(l.keys.decode(g.Key), l.in, l.emit)
 	l.results.Encode(&l.encoded, l.out)
+	if l.spoils {
+		clear(l.in)
+	}
 	for i, count := range l.counts {
 		g.Emit(&l.encoded, i, count)
 	}
-}
-
-// reduce makes op a reduction of input to values of the given shape.
-func reduce(op *timely.Operator, input *arrangement, result column.Shape, newReducer func(output arrange.Schema) kernel.Reducer) *arrangement {
-	schema := arrange.Schema{Key: input.trace.Schema().Key, Val: result, Coordinates: input.batches.Scope().Coordinates()}
-	r := &reduceOperator{
-		in: batchInlet{inlet: timely.NewInlet(op, input.batches)}, upper: input.upper,
-		reducer: newReducer(schema), writer: newTraceWriter(op, schema),
-	}
-	since := func() (timely.Time, bool) { return meetOf(r.in.inlet.Frontier(), r.writer.owed) }
-	output := r.writer.arrangement()
-	r.input, r.output = input.readBy(op, since), output.readBy(op, since)
-	r.in.inlet.Watch()
-	keepWaiting(op, "postponed keys", r.reducer.Backlog, func(pages []*arrange.Page, share arrange.Share) {
-		r.reducer.Restore(pages, share)
-		r.writer.owe(r.reducer.Postponed())
-	})
-	op.OnUsage(func(u *timely.Usage) { u.Work += r.reducer.Work() })
-	op.OnRun(r.run)
-	return output
-}
-
-type reduceOperator struct {
-	in            batchInlet
-	upper         func() timely.Frontier
-	input, output *arrange.Reader
-	reducer       kernel.Reducer
-	writer        *traceWriter
-}
-
-func (r *reduceOperator) run() {
-	fresh := r.in.drain(&r.writer.owed)
-	for range fresh {
-		r.input.Acknowledge()
-	}
-	// Every batch sent has now been read, so the upper frontier of the input holds here too.
-	// That is a round of progress sooner than the inlet's would say so.
-	upper := r.upper()
-	batch := r.reducer.Reduce(fresh, r.input.Batches(), r.output.Batches(), upper)
-	r.input.Wasted(r.reducer.Wasted())
-	clear(fresh)
-	r.writer.write(batch, upper, r.reducer.Postponed())
-	if batch != nil {
-		r.output.Acknowledge()
-	}
-}
-
-// batchInlet is the inlet of an operator that takes all waiting batches at once.
-type batchInlet struct {
-	inlet *timely.Inlet[*arrange.RawBatch]
-	fresh []*arrange.RawBatch
-}
-
-// drain adds the batches' times to owed. The caller should clear the slice when it is done.
-func (in *batchInlet) drain(owed *timely.Frontier) []*arrange.RawBatch {
-	in.fresh = in.fresh[:0]
-	for stamp, batches := range in.inlet.Messages() {
-		for _, t := range stamp {
-			owed.Insert(t)
-		}
-		in.fresh = append(in.fresh, batches...)
-	}
-	return in.fresh
 }

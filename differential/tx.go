@@ -1,95 +1,47 @@
 package differential
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
+
+	"github.com/gyre-dataflow/gyre/internal/coordinator"
 )
 
 // Tx is some writes to tables that take effect together, in an epoch of their own. It belongs to one
 // goroutine at a time. To abandon one, just do not commit it.
-type Tx struct {
-	flow   *Flow
-	writes []tableWrites
-	size   int
-	err    error // the first mistake, which Submit reports
-	done   bool
-}
+type Tx struct{ tx coordinator.Tx }
 
-// tableWrites is a transaction's writes to one table.
-type tableWrites interface{ apply(epoch uint64) }
-
-var errTxDone = errors.New("differential: the transaction is already submitted")
+// If a transaction has been submitted and cannot be awaited, the error wraps the cause, and one of these.
+var (
+	// ErrNotKept says that the run has failed before the transaction was complete, as it does if the transaction itself overflows a sum, fails
+	// an assertion or makes a function panic. A durable job starts again without it, and without all that were submitted after it.
+	ErrNotKept = coordinator.ErrNotKept
+	// ErrUnknownOutcome says that it may yet take effect, or may have been logged. Give it an ID to send it again safely.
+	ErrUnknownOutcome = coordinator.ErrUnknownOutcome
+)
 
 // Begin starts a transaction. Any number may be open at once, and they take effect in the order in
 // which they are submitted.
-func (f *Flow) Begin() *Tx { return &Tx{flow: f} }
+func (f *Flow) Begin() *Tx { return &Tx{f.coordinator.Begin()} }
+
+// SetID gives the transaction an ID of up to 256 bytes, so that it applies once however often it is sent, even across crashes. If one of the last 65,536
+// transactions with IDs had the same, this one writes nothing and stands for that: it has that epoch, and is [Tx.Repeated].
+func (tx *Tx) SetID(id string) { tx.tx.ID = id }
 
 // Commit submits the transaction, and returns once every view reflects it. In a durable run it then survives a
-// crash. If ctx ends while it waits, the transaction still takes effect.
-func (tx *Tx) Commit(ctx context.Context) error {
-	epoch, err := tx.Submit(ctx)
-	if err != nil {
-		return err
-	}
-	return tx.flow.Await(ctx, epoch)
-}
+// crash. If ctx ends while it waits, the transaction still takes effect. An error after the submission wraps [ErrNotKept] or [ErrUnknownOutcome].
+func (tx *Tx) Commit(ctx context.Context) error { return tx.tx.Commit(ctx) }
 
 // Submit commits the transaction without waiting for the views, and returns its epoch, for
-// [Flow.Await]. It blocks only while the dataflow or a subscriber is far behind. If it fails, the
-// transaction has no effect.
+// [Flow.Await]. It blocks only while the dataflow is far behind. If it fails, the transaction has no effect.
 func (tx *Tx) Submit(ctx context.Context) (epoch uint64, err error) {
-	if tx.done {
-		return 0, errTxDone
-	}
-	f := tx.flow
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	err = cmp.Or(tx.err, context.Cause(ctx), context.Cause(f.ctx))
-	if err == nil {
-		err = f.waitUntil(ctx, func() bool { return f.queued < queueLimit || f.closed })
-	}
-	if err == nil && f.closed {
-		err = ErrEnded
-	}
-	if err != nil {
+	if err := tx.tx.Submit(ctx); err != nil {
 		return 0, err
 	}
-	tx.done = true
-	f.queue, f.queued = append(f.queue, tx), f.queued+1+tx.size
-	f.lastEpoch++
-	f.wake()
-	return f.lastEpoch, nil
+	return tx.Epoch(), nil
 }
 
-// pending is writes of some type, and the input that takes them.
-type pending[T, W any] struct {
-	handle *handle
-	feed   *tableFeed[T, W]
-	writes []W
-}
+// Epoch returns the epoch of a transaction that has been committed or submitted, and otherwise 0.
+func (tx *Tx) Epoch() uint64 { return tx.tx.Number }
 
-func (p *pending[T, W]) apply(epoch uint64) {
-	p.feed.apply(epoch, p.writes)
-	p.writes = nil
-}
-
-// addWrite adds w to a transaction, for a table with records of type T.
-func addWrite[T, W any](tx *Tx, h *handle, w W) {
-	if tx.done {
-		panic(errTxDone)
-	}
-	tx.size++
-	for _, writes := range tx.writes {
-		if p, ok := writes.(*pending[T, W]); ok && p.handle == h {
-			p.writes = append(p.writes, w)
-			return
-		}
-	}
-	if state := tx.flow.table(h, 0); state != nil {
-		tx.writes = append(tx.writes, &pending[T, W]{h, state.feed.(*tableFeed[T, W]), []W{w}})
-	} else if tx.err == nil {
-		tx.err = fmt.Errorf("differential: %v is not part of the dataflow", h)
-	}
-}
+// Repeated reports whether the transaction was found, on submission, to have the ID of an earlier one.
+func (tx *Tx) Repeated() bool { return tx.tx.Repeated }

@@ -3,9 +3,11 @@ package differential
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -23,17 +25,18 @@ type Update[T any] struct {
 // Updates returns the stream of a collection's updates, for use with timely
 // operators. Each travels at a time at or before its own.
 func Updates[T any](c *Collection[T]) *timely.Stream[Update[T]] {
-	var updates buffer[Update[T]]
-	rows := timely.Fuse(c.untyped().updates(), "Updates", func(_ timely.Stamp, chunks []chunk, emit func([]Update[T])) {
+	var updates rel.Slice[Update[T]]
+	rows := timely.Fuse(untyped(c).Updates(), "Updates", func(_ timely.Stamp, chunks []rel.Chunk, emit func([]Update[T])) {
 		for _, in := range chunks {
-			updates.resize(in.len())
-			for i, record := range recordsOf[T](&in) {
-				updates[i] = Update[T]{record, in.time(i), in.diff(i)}
+			updates.Resize(in.Len())
+			for i, record := range rel.SliceOf[T](in.Data) {
+				updates[i] = Update[T]{record, in.Time(i), in.Diff(i)}
 			}
 			emit(updates)
 		}
 	})
-	if c.scope.Coordinates() == 1 {
+	timely.NodeOf(rows).Role = state.Temporal
+	if c.Scope().Coordinates() == 1 {
 		return rows // Epochs are totally ordered, so each message bears just one.
 	}
 	return oneTimeEach(rows)
@@ -64,53 +67,43 @@ func oneTimeEach[T any](s *timely.Stream[Update[T]]) *timely.Stream[Update[T]] {
 // FromUpdates returns the collection that a stream of updates describes. Each update's time must be
 // at or after the time at which it travels. It costs a copy of each, and stores nothing.
 func FromUpdates[T any](s *timely.Stream[Update[T]]) *Collection[T] {
-	var records buffer[T]
-	out := []chunk{{records: &records}}
-	return typed[T](collectionFrom(timely.Fuse(s, "FromUpdates", func(stamp timely.Stamp, updates []Update[T], emit func([]chunk)) {
+	var records rel.Slice[T]
+	out := []rel.Chunk{{Data: &records}}
+	return typed[T](rel.NewFromUser(timely.Fuse(s, "FromUpdates", func(stamp timely.Stamp, updates []Update[T], emit func([]rel.Chunk)) {
 		c := &out[0]
-		c.times, records = column.Resize(c.times, s.Scope().Coordinates()), records[:0]
-		c.diffs.Reset()
+		c.Times, records = column.Resize(c.Times, s.Scope().Coordinates()), records[:0]
+		c.Diffs.Reset()
 		for i := range updates {
 			records = append(records, updates[i].Record)
-			c.add(stamp, updates[i].Time, updates[i].Diff)
+			addTime(c, stamp, updates[i].Time, updates[i].Diff)
 		}
 		emit(out)
-	})))
+	}), rel.TypeOf[T]()).As(state.Temporal))
 }
 
-// add appends the time and difference of an update that travels with a stamp.
-func (c *chunk) add(stamp timely.Stamp, t timely.Time, delta int64) {
-	if !timely.Frontier(stamp).LessEqual(t) || t.Coordinates() > len(c.times) {
-		fault.Raise(fmt.Errorf("an update at %v cannot travel at %v in a scope of %d coordinates", t, []timely.Time(stamp), len(c.times)))
+// addTime appends the time and difference of an update that travels with a stamp.
+func addTime(c *rel.Chunk, stamp timely.Stamp, t timely.Time, delta int64) {
+	if !timely.Frontier(stamp).LessEqual(t) || t.Coordinates() > len(c.Times) {
+		fault.Raise(fmt.Errorf("an update at %v cannot travel at %v in a scope of %d coordinates", t, []timely.Time(stamp), len(c.Times)))
 	}
-	for coordinate := range c.times {
-		c.times[coordinate].Append(t[coordinate])
+	for coordinate := range c.Times {
+		c.Times[coordinate].Append(t[coordinate])
 	}
-	c.diffs.Append(uint64(delta))
+	c.Diffs.Append(uint64(delta))
 }
 
 // FromStream returns the collection that gains a copy of each record of a stream, at the record's
-// time. With [timely.FromSeq] it makes a constant. It copies and stores nothing.
+// time. It copies and stores nothing.
 func FromStream[T any](s *timely.Stream[T]) *Collection[T] {
-	var records buffer[T]
-	out := []chunk{{records: &records}}
-	return typed[T](collectionFrom(timely.Fuse(s, "FromStream", func(stamp timely.Stamp, data []T, emit func([]chunk)) {
+	var records rel.Slice[T]
+	out := []rel.Chunk{{Data: &records}}
+	return typed[T](rel.NewFromUser(timely.Fuse(s, "FromStream", func(stamp timely.Stamp, data []T, emit func([]rel.Chunk)) {
 		c, t := &out[0], stamp.Time()
-		c.times, c.diffs, records = c.times[:0], column.Repeated(1, len(data)), data
+		c.Times, c.Diffs, records = c.Times[:0], column.Repeated(1, len(data)), data
 		for _, coordinate := range t[:s.Scope().Coordinates()] {
-			c.times = append(c.times, column.Repeated(coordinate, len(data)))
+			c.Times = append(c.Times, column.Repeated(coordinate, len(data)))
 		}
 		emit(out)
 		records = nil
-	})))
-}
-
-// collectionFrom assumes the worst of a stream that a user built: that it comes round every
-// enclosing loop without cancelling.
-func collectionFrom(s *timely.Stream[chunk]) *untyped {
-	c := collectionOf(s)
-	for loop := c.scope; loop.Parent() != nil; loop = loop.Parent() {
-		c.unsummed |= loopBit(loop)
-	}
-	return c
+	}), rel.TypeOf[T]()).Unsigned())
 }

@@ -12,3 +12,9 @@ func (o Options) On(files disk.FS) Options {
 func FileOn[T any](files disk.FS, format Format, path string) Sink[T] {
 	return &fileSink[T]{files: files, format: format, path: path}
 }
+
+// RunBy returns the options as another executable would have them.
+func (o Options) RunBy(executable string) Options {
+	o.executable = executable
+	return o
+}

@@ -65,7 +65,7 @@ func TestDamageIsGotRoundOrReportedButLosesNothing(t *testing.T) {
 			continue
 		}
 		harms := map[string]string{"flipped at the start": flipped(text, 0), "flipped in the middle": flipped(text, len(text)/2), "missing": ""}
-		if name != "log-00000003" { // To cut the end of the log is to go back to an older copy.
+		if name != "log-1-00000003" { // To cut the end of the log is to go back to an older copy.
 			harms["cut"], harms["flipped at the end"] = text[:len(text)/2], flipped(text, len(text)-1)
 		}
 		for harm, damaged := range harms {
@@ -98,7 +98,7 @@ func TestDamageIsGotRoundOrReportedButLosesNothing(t *testing.T) {
 
 func TestATornLogWriteIsDropped(t *testing.T) {
 	files := contentsOf(t, pathFolder(t))
-	files["log-00000003"] += "\x40\x00\x00\x00\x00\x00\x00\x00half of a frame"
+	files["log-1-00000003"] += "\x40\x00\x00\x00\x00\x00\x00\x00half of a frame"
 	dir := folderWith(t, files)
 	must(t, newNetwork().extendIn(t.Context(), durable.In(dir), 11))
 	if last, warnings, err := reopen(t.Context(), dir); last != 11 || warnings != nil || err != nil {
@@ -108,9 +108,12 @@ func TestATornLogWriteIsDropped(t *testing.T) {
 
 func TestInspectDescribesTheFolder(t *testing.T) {
 	s, err := durable.Inspect(pathFolder(t))
-	hasJoin := slices.ContainsFunc(s.Operators, func(s durable.Size) bool { return s.Operator == "Join" && s.Bytes > 0 })
-	if err != nil || s.Format != 1 || s.Checkpoint != 3 || s.Workers != 2 || s.Saved != 8 || s.Logged != 10 || s.LogBytes == 0 || !hasJoin || s.Damage != nil {
+	hasEdges := slices.ContainsFunc(s.Operators, func(s durable.Size) bool { return s.Operator == `table "edges"` && s.Bytes > 0 })
+	if err != nil || s.Format != 2 || s.Checkpoint != 3 || s.Workers != 2 || s.Saved != 8 || s.Logged != 10 || s.LogBytes == 0 || !hasEdges || s.Damage != nil {
 		t.Errorf("got %+v, %v", s, err)
+	}
+	if want := []durable.TableState{{Name: "edges", Type: "{Src int64; Dst int64}"}, {Name: "roots", Type: "{Key string; Val int64}"}}; !slices.Equal(s.Tables, want) {
+		t.Errorf("the tables are %+v, want %+v", s.Tables, want)
 	}
 	_, err = durable.Inspect(t.TempDir())
 	requireError(t, err, nil, "has no state")
@@ -129,33 +132,14 @@ func TestASecondJobIsRefusedAndTheFirstGoesOn(t *testing.T) {
 	}
 }
 
-func TestADifferentJobIsRefused(t *testing.T) {
-	dir := pathFolder(t)
-	before := contentsOf(t, dir)
-	idle := func(*differential.Flow) error { return nil }
-	for difference, build := range map[string]func(*timely.Scope){
-		"no further operator where this one has": func(s *timely.Scope) {
-			n := newNetwork()
-			n.build(s)
-			differential.Count(n.edges.In(s))
-		},
-		"string": func(s *timely.Scope) { differential.NewTable[string]("edges").In(s).Distinct() },
-	} {
-		requireError(t, differential.Run(t.Context(), timely.Config{Store: durable.In(dir)}, build, idle), durable.ErrDifferentJob, difference, "fault_test.go")
-	}
-	err := newNetwork().extendIn(t.Context(), durable.Options{Settings: map[string]string{"limit": "3"}}.In(dir), 0)
-	requireError(t, err, durable.ErrDifferentJob, `limit was "", and is now "3"`)
-	requireUnchanged(t, dir, before)
-}
-
 func TestANewerFormatIsRefused(t *testing.T) {
 	sound := contentsOf(t, pathFolder(t))
-	for _, name := range []string{"job", "checkpoint-00000003"} {
+	for _, name := range []string{"job", "checkpoint-1-00000003"} {
 		files := maps.Clone(sound)
-		files[name] = strings.Replace(files[name], "format 1\n", "format 2\n", 1)
+		files[name] = strings.Replace(files[name], "format 2\n", "format 3\n", 1)
 		dir := folderWith(t, files)
 		_, _, err := reopen(t.Context(), dir)
-		requireError(t, err, durable.ErrNewerFormat, name, "format 2")
+		requireError(t, err, durable.ErrNewerFormat, name, "format 3")
 		requireUnchanged(t, dir, files)
 	}
 }
@@ -209,30 +193,11 @@ func TestAnOldCopyOfTheFolderIsRefusedByASinkThatIsAhead(t *testing.T) {
 	}
 }
 
-func TestADataflowThatIsRewiredIsRefused(t *testing.T) {
-	type pairs = *differential.Collection[keyed]
-	join := func(a, b pairs) pairs {
-		return differential.Join(a, b, func(k, a, b int64) keyed { return keyed{Key: k, Val: a - b} })
-	}
-	for _, versions := range [][2]func(a, b pairs) pairs{
-		{join, func(a, b pairs) pairs { return join(b, a) }},
-		{func(a, b pairs) pairs { return a.Concat(b) }, func(a, b pairs) pairs { return a.Concat(b).Concat(a) }},
-	} {
-		a, b, store := differential.NewTable[keyed]("a"), differential.NewTable[keyed]("b"), durable.In(t.TempDir())
-		run := func(wire func(a, b pairs) pairs) error {
-			build := func(s *timely.Scope) { wire(differential.Arrange(a.In(s)), differential.Arrange(b.In(s))).Distinct() }
-			return differential.Run(t.Context(), timely.Config{Store: store}, build, func(*differential.Flow) error { return nil })
-		}
-		must(t, run(versions[0]))
-		requireError(t, run(versions[1]), durable.ErrDifferentJob)
-	}
-}
-
 func TestWhatCannotBeSavedIsAnError(t *testing.T) {
 	for words, program := range map[string]func(*timely.Worker) error{
-		"only one dataflow": func(w *timely.Worker) error {
+		"only the first dataflow": func(w *timely.Worker) error {
 			w.Dataflow(func(*timely.Scope) {})
-			w.Dataflow(func(*timely.Scope) {})
+			w.Dataflow(func(s *timely.Scope) { differential.NewInput[int](s) })
 			return nil
 		},
 		"state cannot be saved": func(w *timely.Worker) error {

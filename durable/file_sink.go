@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -184,5 +185,7 @@ func (s *fileSink[T]) flush() error {
 	s.rows = s.rows[:0]
 	return err
 }
+
+func (s *fileSink[T]) Destination() string { return filepath.Clean(s.path) }
 
 func (s *fileSink[T]) Close() error { return s.file.Close() }

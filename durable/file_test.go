@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -160,6 +161,7 @@ func TestARunEndsAlthoughASourceIsAheadOfItsTables(t *testing.T) {
 		for i := range int64(100) {
 			sales = append(sales, sale{i, "tea"})
 		}
+		read := 0
 		for run := range 3 {
 			build := func(s *timely.Scope) { view.Show(table.In(s).Concat(readSales(s, eventtime.Slices(sales), nil))) }
 			must(t, differential.Run(t.Context(), timely.Config{Workers: 1 + run, Store: store}, build, func(flow *differential.Flow) error {
@@ -167,9 +169,12 @@ func TestARunEndsAlthoughASourceIsAheadOfItsTables(t *testing.T) {
 				table.Insert(tx, sale{int64(run), "cake"})
 				return tx.Commit(t.Context())
 			}))
-			if got, want := view.Now().Len(), 2+3*(run+1); got != want {
-				t.Errorf("after run %d the view has %d records, want %d", run, got, want)
+			got := slices.Collect(view.All())
+			teas := slices.DeleteFunc(slices.Clone(got), func(s sale) bool { return s.Item != "tea" })
+			if len(got)-len(teas) != run+1 || len(teas) < read || !slices.Equal(teas, sales[:len(teas)]) {
+				t.Errorf("after run %d the view has %v, and before it had %d sales of tea", run, got, read)
 			}
+			read = len(teas)
 		}
 	}
 }

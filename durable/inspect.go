@@ -4,18 +4,19 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
 	"github.com/gyre-dataflow/gyre/internal/disk"
-	"github.com/gyre-dataflow/gyre/internal/store"
 )
 
 // State describes what the next run would start from.
 type State struct {
 	// Format is the version of the files.
 	Format int
-	// Settings are the [Options.Settings].
+	// Version and Settings are those of the [Options].
+	Version  string
 	Settings map[string]string
 	// Checkpoint is its number, or 0 if there is none. It was taken by some workers at some time.
 	Checkpoint uint64
@@ -26,8 +27,19 @@ type State struct {
 	// Operators is the checkpoint's size by kind of operator, largest first.
 	Operators []Size
 	LogBytes  int64
+	// Tables are in order of name. A folder of format 1 has none.
+	Tables []TableState
 	// Damage is what is wrong with files that a run can do without.
 	Damage []error
+}
+
+// TableState describes a stored table.
+type TableState struct {
+	Name string
+	// Type spells its records' fields, much as Go would.
+	Type string
+	// Unused says that the last program did not have it. Partial says that it has only what was written since the folder's migration from format 1.
+	Unused, Partial bool
 }
 
 // Size is how many bytes the operators with a name have on disk.
@@ -39,23 +51,20 @@ type Size struct {
 // Inspect describes a folder, and verifies every checksum in it. It fails if no run could start from there. It changes nothing, and may be
 // called while a job runs.
 func Inspect(dir string) (State, error) {
-	r, err := store.Inspect(disk.Real, dir)
+	r, err := checkpoint.Inspect(store.Folder{Files: disk.Real, Dir: dir})
 	if err != nil {
 		return State{}, err
 	}
-	s := State{Format: store.Format, Settings: r.Settings, Checkpoint: r.Checkpoint, Workers: r.Workers, Taken: r.Taken, Saved: r.Saved, Logged: r.Logged, Damage: r.Damage}
-	for _, segment := range r.Segments {
-		s.LogBytes += int64(segment.Size)
+	s := State{
+		Format: r.Format, Version: r.Version, Settings: r.Settings, Checkpoint: r.Checkpoint, Workers: r.Workers, Taken: r.Taken,
+		Saved: r.Saved, Logged: r.Logged, LogBytes: r.LogBytes, Damage: r.Damage,
 	}
-	bytes := map[string]int64{}
-	for _, e := range r.Extents {
-		if e.State >= 0 && e.State < len(r.Outline) {
-			name, _, _ := strings.Cut(r.Outline[e.State], ": ")
-			bytes[name] += e.Size
-		}
+	for _, t := range r.Tables {
+		s.Tables = append(s.Tables, TableState{t.Name, t.Schema.String(), t.Dormant, t.Partial})
 	}
-	for _, name := range slices.Sorted(maps.Keys(bytes)) {
-		s.Operators = append(s.Operators, Size{name, bytes[name]})
+	slices.SortFunc(s.Tables, func(a, b TableState) int { return cmp.Compare(a.Name, b.Name) })
+	for _, name := range slices.Sorted(maps.Keys(r.Bytes)) {
+		s.Operators = append(s.Operators, Size{name, r.Bytes[name]})
 	}
 	slices.SortStableFunc(s.Operators, func(a, b Size) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return s, nil

@@ -133,7 +133,7 @@ var jobs = map[string]func(material) *lines{
 		ahead := p.Delay(laterBy[keyed](7))
 		joined := differential.Join(ahead, p, func(k, a, b int64) keyed { return keyed{Key: k, Val: a + b} })
 		deltas := differential.DeltaJoin(differential.DeltaOf(ahead, 1), p, 0, func(k keyed) int64 { return k.Val }, func(k keyed, v int64) int64 { return k.Key + v })
-		return spelt(differential.Max(joined)).Concat(spelt(ahead), spelt(differential.Count(ahead)), spelt(deltas.Collection()))
+		return spelt(differential.Max(joined)).Concat(spelt(ahead), spelt(differential.Count(ahead)), spelt(deltas.OneSided()))
 	},
 	"timely": func(m material) *lines {
 		sums := timely.StateMachine(timely.Delay(m.records(), laterBy[message](3)), sourceOf, func(sum *int64, m message, emit func(keyed)) bool {

@@ -3,15 +3,13 @@ package durable
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/binary"
-	"errors"
-	"math"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -54,143 +52,47 @@ type Holding struct {
 // Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed. Every worker
 // calls it, and only the first one's sink is used. In a run that is not durable the sink starts afresh.
 //
-// It costs a [differential.Collection.Consolidate], and a sort on the first worker. The epochs that complete during one commit share the next, and
-// a slow sink holds the sources back.
+// If a later run computes something else, because its code has changed, the sink is given the difference as one commit. What it has is never
+// rewritten. That commit takes an epoch of the sink's own, so its epochs are from then on one further ahead of the dataflow's.
+//
+// It costs a [differential.Collection.Consolidate], and a sort on the first worker. A durable run also logs the changes, and keeps a copy of a collection
+// that derives from tables. The epochs that complete during one commit share the next, and a slow sink holds the sources back.
 func Write[T any](c *differential.Collection[T], sink Sink[T]) *timely.Probe {
-	scope := c.Scope()
-	updates := differential.Updates(c.Consolidate())
-	op := timely.NewOperator(scope, "Write")
-	if scope.Coordinates() > 1 {
-		op.Fail(errors.New("a sink needs times that are just epochs: leave the scope first"))
+	var raw rawSink
+	var name string
+	if sink != nil {
+		raw = typedSink[T]{sink}
 	}
-	out := timely.NewOutlet[struct{}](op)
-	w := &writer[T]{
-		operator: op, sink: sink, held: out.NewCapabilitySet(),
-		changes: timely.NewExchangeInlet(op, updates, func(differential.Update[T]) uint64 { return 0 }),
-		logged:  timely.NewInlet(op, scope.Dataflow().Logged()),
+	if d, ok := sink.(Destination); ok && c.Scope().Worker().Index() == 0 {
+		name = d.Destination()
 	}
-	w.attach(scope.Worker().Index() == 0)
-	return out.Stream().Probe()
+	return write((*rel.Collection)(c), raw, name)
 }
 
-type writer[T any] struct {
-	operator *timely.Operator
-	sink     Sink[T]
-	changes  *timely.Inlet[differential.Update[T]]
-	logged   *timely.Inlet[struct{}]
-	held     *timely.CapabilitySet
-	errand   *timely.Errand // nil until the sink is open
-
-	pending []differential.Update[T]
-	// next is the first epoch that the sink does not have, and is not being given.
-	next    uint64
-	receipt []byte
-	// final is set while the sink is owed the commit that [Holding.Final] asks for.
-	final bool
+// Destination is what a [Sink] may also be, so that a changed program can tell it from its other sinks. Those that are not are known by [timely.Named], or
+// else by their order.
+type Destination interface {
+	// Destination says where the changes go, as a path or a topic does.
+	Destination() string
 }
 
-// attach gives the operator its state and logic. A durable run opens the sink before it counts as begun.
-func (w *writer[T]) attach(first bool) {
-	op, shelf := w.operator, keep.Of(w.operator)
-	keep.List(op, nil, func() []differential.Update[T] { return w.pending }, func(u differential.Update[T]) { w.pending = append(w.pending, u) })
-	keep.Value(op, &w.receipt)
-	if !first {
-		shelf.Add(op, keep.State{})
-		op.OnRun(func() {})
-		return
-	}
-	if w.sink == nil {
-		op.Fail(errors.New("the sink is nil"))
-	}
-	shelf.Add(op, keep.State{Load: func([]keep.Stored) error {
-		has := w.open(Resume{Job: shelf.Job, Durable: true, Fresh: shelf.Fresh, Epoch: shelf.Saved, Receipt: w.receipt})
-		shelf.Committed = max(shelf.Committed, has.Next, has.Reached)
-		return nil
-	}})
-	w.held.Replace(timely.Frontier{{}})
-	w.changes.Watch()
-	w.logged.Watch()
-	op.OnUsage(func(u *timely.Usage) { u.Records += len(w.pending) })
-	op.OnRun(w.run)
-}
+type typedSink[T any] struct{ Sink[T] }
 
-func (w *writer[T]) open(from Resume) Holding {
-	has, err := w.sink.Open(w.operator.Context(), from)
-	if err != nil {
-		w.operator.Fail(err)
-	}
-	w.operator.OnRelease(func() { _ = w.sink.Close() }) // As Sink says.
-	w.next, w.final, w.errand = has.Next, has.Final, w.operator.NewErrand()
-	return has
-}
-
-func (w *writer[T]) run() {
-	if w.errand == nil {
-		w.open(Resume{Job: rand.Text(), Fresh: true})
-	}
-	for _, changes := range w.changes.Messages() {
-		w.pending = append(w.pending, changes...)
-	}
-	busy := w.errand.Busy()
-	if w.operator.SetBlocked(busy); busy {
-		return
-	}
-	end, open := w.frontier()
-	switch due := w.takeBefore(end, open); {
-	case len(due) > 0:
-		w.commit(due, end, open)
-	case open:
-		w.held.Replace(timely.Frontier{{end}})
-	case w.final:
-		w.final = false
-		w.start(nil)
-	default:
-		w.held.Replace(nil)
-	}
-}
-
-// frontier returns the first epoch that is not both complete and logged, or false if all are.
-func (w *writer[T]) frontier() (end uint64, open bool) {
-	end = math.MaxUint64
-	for _, t := range slices.Concat(w.changes.Frontier(), w.logged.Frontier()) {
-		end, open = min(end, t.Epoch()), true
-	}
-	return end, open
-}
-
-// takeBefore removes the changes of the epochs that are ready, and returns those that the sink lacks.
-func (w *writer[T]) takeBefore(end uint64, open bool) (due []differential.Update[T]) {
-	w.pending = slices.DeleteFunc(w.pending, func(u differential.Update[T]) bool {
-		ready := u.Time.Epoch() < end || !open
-		if ready && u.Time.Epoch() >= w.next {
-			due = append(due, u)
+func (s typedSink[T]) commit(ctx context.Context, due []delivery, next uint64) ([]byte, error) {
+	codec, _ := rel.TypeOf[T]().Codec(rel.BySelf) // The changes have been consolidated.
+	key, val := codec.Shapes()
+	var changes []differential.Update[T]
+	var u arrange.Updates
+	for _, d := range due {
+		for _, page := range d.pages {
+			u.Reset(arrange.Schema{Key: key, Val: val, Coordinates: 1})
+			page.Unpack(&u)
+			for i, r := range rel.SliceOf[T](codec.Decode(&u.Keys, &u.Vals)) {
+				changes = append(changes, differential.Update[T]{Record: r, Time: timely.Time{d.epoch + d.shift}, Diff: int64(u.Diffs.At(i))})
+			}
 		}
-		return ready
-	})
-	return due
-}
-
-func (w *writer[T]) commit(due []differential.Update[T], end uint64, open bool) {
-	first, last := end, uint64(0)
-	for i := range due {
-		first, last = min(first, due[i].Time.Epoch()), max(last, due[i].Time.Epoch())
 	}
-	if !open {
-		end = last + 1
-	}
-	w.next = end
-	w.held.Replace(timely.Frontier{{first}})
-	w.start(due)
-}
-
-// start commits changes in the background.
-func (w *writer[T]) start(due []differential.Update[T]) {
-	next := w.next
-	w.operator.SetBlocked(true)
-	w.errand.Start(func(ctx context.Context) (err error) {
-		w.receipt, err = w.sink.Commit(ctx, inOrder(due), next)
-		return err
-	})
+	return s.Commit(ctx, inOrder(changes), next)
 }
 
 // inOrder sorts changes by epoch and record.

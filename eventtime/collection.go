@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -106,11 +106,11 @@ type tick struct {
 
 func (f *feeder[T]) keep() {
 	f.journal = timely.NewJournal[tick](f.operator)
-	keep.Setting(f.operator, f.settings())
-	keep.Value(f.operator, &f.generators)
-	keep.Value(f.operator, &f.last)
-	keep.Value(f.operator, &f.closed)
-	keep.Dated(f.operator, func(differential.Counted[T]) uint64 { return 0 }, f.save, f.load)
+	state.AddSetting(f.operator, f.settings())
+	state.Value(f.operator, &f.generators)
+	state.Value(f.operator, &f.last)
+	state.Value(f.operator, &f.closed)
+	state.Dated(f.operator, func(differential.Counted[T]) uint64 { return 0 }, f.save, f.load)
 }
 
 // never is the epoch under which a checkpoint has the premature events, among the updates that have yet to be fed.

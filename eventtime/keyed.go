@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -70,7 +70,7 @@ type keyed[K, V any, S keyState[S], R any] struct {
 
 	codec *record.Codec[K]
 	keys  map[string]*entry[K, S] // by their encodings
-	chain *keep.Chain[*entry[K, S]]
+	chain *state.Chain[*entry[K, S]]
 	// Invariant: stored is the sum of the sizes of the keys' states.
 	stored int
 	// The agendas may list an entry at times that it no longer wants.
@@ -113,7 +113,7 @@ func byKey[K, V any, S keyState[S], R any](
 		k.in.holdFor(timers.out.NewCapabilitySet())
 	}
 	layout := fmt.Sprint(record.Layout(reflect.TypeFor[differential.Pair[K, V]]()), " to ", record.Layout(reflect.TypeFor[R]()), ", lateness ", s.lateness, " ", settings)
-	k.chain = keep.NewChain(op, layout, k.keys, k.save, k.load)
+	k.chain = state.NewChain(op, layout, []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[V](), reflect.TypeFor[R]()}, k.keys, k.save, k.load)
 	op.OnUsage(k.measure)
 	op.OnRun(k.run)
 	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream(), &v.refuser.claimed}
@@ -124,12 +124,12 @@ func (k *keyed[K, V, S, R]) measure(u *timely.Usage) {
 }
 
 func (*keyed[K, V, S, R]) save(dst []byte, e *entry[K, S]) []byte {
-	return e.state.appendTo(keep.Append(dst, [2]alarm{e.wake, e.ring}))
+	return e.state.appendTo(state.Append(dst, [2]alarm{e.wake, e.ring}))
 }
 
 func (k *keyed[K, V, S, R]) load(code string, r *wire.Reader) {
 	e := &entry[K, S]{code: code, key: k.codec.DecodeOrdered(code)}
-	alarms := keep.ReadOne[[2]alarm](r)
+	alarms := state.ReadOne[[2]alarm](r)
 	k.keys[code], e.state = e, e.state.restored(r)
 	k.stored += e.state.size()
 	setTimer(&k.wakes, e, &e.wake, alarms[0])

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -66,9 +66,9 @@ type mergeState struct {
 }
 
 func newMerge(op *timely.Operator, domain string, inputs int) *watermarkMerge {
-	state := mergeState{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
-	m := &watermarkMerge{mergeState: state, domain: domain, causes: map[int]string{}}
-	keep.Value(op, &m.mergeState)
+	start := mergeState{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
+	m := &watermarkMerge{mergeState: start, domain: domain, causes: map[int]string{}}
+	state.Value(op, &m.mergeState)
 	return m
 }
 
@@ -183,7 +183,7 @@ func newMerger(name, domain string, reports *timely.Stream[tracedReport], inputs
 	m := &merger{in: timely.NewInlet(op, reports), out: timely.NewOutlet[tracedMark](op), merge: newMerge(op, domain, inputs)}
 	watch(&m.sequencer, m.in)
 	m.holdFor(m.out.NewCapabilitySet())
-	keep.SharedDated(op, m.save, m.load)
+	state.SharedDated(op, m.save, m.load)
 	op.OnRun(m.run)
 	return m
 }

@@ -1,6 +1,9 @@
 package eventtime
 
-import "github.com/gyre-dataflow/gyre/timely"
+import (
+	"github.com/gyre-dataflow/gyre/internal/coordinator"
+	"github.com/gyre-dataflow/gyre/timely"
+)
 
 // pacer is the operator that turns the reports of a reader's partitions, from all workers, into the marks of its sources.
 //
@@ -28,6 +31,7 @@ func newPacer(s *timely.Scope, reader *timely.Operator) *pacer {
 	p := &pacer{operator: timely.NewOperator(s, "Reader")}
 	p.operator.OnRun(func() {
 		p.run()
+		coordinator.Demand(s.Dataflow(), p.heard)
 		reader.Activate()
 	})
 	return p

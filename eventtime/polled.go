@@ -54,7 +54,9 @@ type partition[T any] struct {
 	beatAt      time.Time // the time of the last heartbeat
 	empty, idle bool
 	ended       bool
-	reported    report
+	// located is its position after the last poll of a durable run.
+	located  []byte
+	reported report
 }
 
 // advance raises the watermark for a reason other than a record.
@@ -186,8 +188,8 @@ func (s *polled[T]) poll(r *round) {
 			p.advance(lead, cause)
 		}
 		r.took = r.took || note.Count > 0
-		last := &p.reported
-		if note.Count > 0 || r.tick || p.ended || p.watermark != last.watermark || p.idle != last.idle || s.known != last.inputs {
+		last, moved := &p.reported, s.locate(p, &note)
+		if note.Count > 0 || moved || r.tick || p.ended || p.watermark != last.watermark || p.idle != last.idle || s.known != last.inputs {
 			r.sent = true
 			s.report(p, report{p.index, s.known, mark{p.watermark, r.now.UnixNano()}, p.idle})
 			s.note(p, note)

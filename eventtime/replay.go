@@ -1,6 +1,7 @@
 package eventtime
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -37,14 +38,14 @@ type savedPartition struct {
 func (s *polled[T]) keep() {
 	op := s.reader.operator
 	s.journal = timely.NewJournal[reading](op)
-	keep.List(op, func(p savedPartition) uint64 { return uint64(p.Index) }, func() []savedPartition {
+	state.List(op, func(p savedPartition) uint64 { return uint64(p.Index) }, func() []savedPartition {
 		all := slices.Collect(maps.Values(s.saved))
 		for _, p := range s.mine {
 			all = append(all, savedPartition{Index: p.index, Gauge: p.watermarkGenerator, Position: p.position()})
 		}
 		return all
 	}, func(p savedPartition) { s.saved[p.Index] = p })
-	keep.Setting(op, s.settings())
+	state.AddSetting(op, s.settings())
 }
 
 func (p *partition[T]) position() []byte {
@@ -62,14 +63,26 @@ func (s *polled[T]) include(note *reading, p *partition[T], records []T, letters
 	}
 	note.Letters = append(note.Letters, letters...)
 	if len(records) > 0 {
-		note.Records = keep.Append(note.Records, records...)
+		note.Records = state.Append(note.Records, records...)
 	}
+}
+
+// locate gives a reading its position, and reports whether that has moved since the last poll. It can do so
+// with no record, as over a topic's aborted ones, and a later run must not need what was passed.
+func (s *polled[T]) locate(p *partition[T], note *reading) (moved bool) {
+	if s.journal == nil {
+		return false
+	}
+	note.Position = p.position()
+	moved = p.located != nil && !bytes.Equal(note.Position, p.located)
+	p.located = note.Position
+	return moved
 }
 
 // note logs a reading that has just been reported.
 func (s *polled[T]) note(p *partition[T], note reading) {
 	if s.journal != nil {
-		note.Report, note.Ended, note.Position = p.reported, p.ended, p.position()
+		note.Report, note.Ended = p.reported, p.ended
 		s.journal.Note(s.intake.epoch.Epoch(), note)
 	}
 }
@@ -113,7 +126,7 @@ func (s *polled[T]) repeat(p *partition[T], note *reading) error {
 	if !ok {
 		r := wire.NewReader(note.Records)
 		for s.take(p, nil, note.Letters); r.Len() > 0; {
-			s.take(p, keep.Read[T](r), nil)
+			s.take(p, state.Read[T](r), nil)
 		}
 		return r.Finish()
 	}

@@ -1,10 +1,6 @@
 package eventtime
 
 import (
-	"runtime"
-	"sync"
-	"weak"
-
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -21,21 +17,7 @@ type roster struct {
 	timed int
 }
 
-// rosters maps a weak pointer to a dataflow to a weak pointer to its roster. The sources keep the roster alive.
-var rosters sync.Map
-
-func rosterOf(s *timely.Scope) *roster {
-	key := weak.Make(s.Dataflow())
-	if known, found := rosters.Load(key); found {
-		if r := known.(weak.Pointer[roster]).Value(); r != nil {
-			return r
-		}
-	}
-	r := new(roster)
-	rosters.Store(key, weak.Make(r))
-	runtime.AddCleanup(s.Dataflow(), rosters.Delete, any(key))
-	return r
-}
+func rosterOf(s *timely.Scope) *roster { return timely.Attachment[roster](s.Dataflow()) }
 
 // addCollection lets the readers follow the watermark and the epochs of a collection's events.
 func (r *roster) addCollection(m *merger) {

@@ -1,7 +1,7 @@
 package eventtime
 
 import (
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
@@ -17,7 +17,7 @@ func (h history[T, A]) appendTo(dst []byte) []byte {
 	if h.empty() {
 		return append(dst, 0) // Events that are never stored need not be of a type that can be.
 	}
-	return keep.Append(append(dst, 1), h.root.appendSaved(nil)...)
+	return state.Append(append(dst, 1), h.root.appendSaved(nil)...)
 }
 
 func (n *node[T, A]) appendSaved(dst []savedEvent[T]) []savedEvent[T] {
@@ -29,7 +29,7 @@ func (n *node[T, A]) appendSaved(dst []savedEvent[T]) []savedEvent[T] {
 
 func (history[T, A]) restored(r *wire.Reader) (h history[T, A]) {
 	if r.Below(2) == 1 {
-		for _, e := range keep.Read[savedEvent[T]](r) {
+		for _, e := range state.Read[savedEvent[T]](r) {
 			h.root = h.root.append(&node[T, A]{Event: e.Event, nodes: 1, count: e.count, priority: e.priority})
 		}
 	}
@@ -51,11 +51,11 @@ func (s patternState[A, B]) restored(r *wire.Reader) patternState[A, B] {
 }
 
 func (s lastState[V, A]) appendTo(dst []byte) []byte {
-	return keep.Append(s.history.appendTo(dst), s.shown)
+	return state.Append(s.history.appendTo(dst), s.shown)
 }
 
 func (s lastState[V, A]) restored(r *wire.Reader) lastState[V, A] {
-	return lastState[V, A]{s.history.restored(r), keep.ReadOne[partial[A]](r)}
+	return lastState[V, A]{s.history.restored(r), state.ReadOne[partial[A]](r)}
 }
 
 type savedWindow[A any] struct {
@@ -72,16 +72,16 @@ func (s windowState[V, A]) appendTo(dst []byte) []byte {
 	for i, w := range s.open {
 		windows[i] = savedWindow[A]{w.Window, w.total, w.fresh, w.unshown, int64(w.panes), w.timer, w.spoken, w.shown}
 	}
-	return s.events.appendTo(keep.Append(keep.Append(dst, windows...), [2]alarm{s.timer, s.closed}))
+	return s.events.appendTo(state.Append(state.Append(dst, windows...), [2]alarm{s.timer, s.closed}))
 }
 
 func (windowState[V, A]) restored(r *wire.Reader) (s windowState[V, A]) {
-	for _, w := range keep.Read[savedWindow[A]](r) {
+	for _, w := range state.Read[savedWindow[A]](r) {
 		s.open = append(s.open, &openWindow[A]{
 			Window: w.Window, total: w.total, fresh: w.fresh, unshown: w.unshown, panes: int(w.panes), timer: w.timer, spoken: w.spoken, shown: w.shown,
 		})
 	}
-	alarms := keep.ReadOne[[2]alarm](r)
+	alarms := state.ReadOne[[2]alarm](r)
 	s.timer, s.closed, s.events = alarms[0], alarms[1], s.events.restored(r)
 	return s
 }

@@ -3,7 +3,7 @@ package eventtime
 import (
 	"iter"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/sorted"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -137,9 +137,9 @@ func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) 
 	watch(&f.sequencer, f.changes)
 	watch(&f.sequencer, f.marks)
 	op := changes.Operator()
-	keep.Value(op, &f.now)
-	keep.Dated(op, route, f.all, f.add)
-	keep.SharedDated(op, func(yield func(uint64, []mark) bool) {
+	state.Value(op, &f.now)
+	state.Dated(op, route, f.all, f.add)
+	state.SharedDated(op, func(yield func(uint64, []mark) bool) {
 		f.heard.All(func(epoch uint64, m *tracedMark) bool { return yield(epoch, []mark{m.mark}) })
 	}, func(epoch uint64, marks ...mark) { f.hear(epoch, tracedMark{mark: marks[0]}) })
 	return f

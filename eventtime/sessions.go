@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -153,7 +153,7 @@ type forgotten[K any] struct {
 func newForgotten[K any](op *timely.Operator) *forgotten[K] {
 	f := &forgotten[K]{timely.ByKey(itself[K]), map[uint64]int64{}}
 	type bound = differential.Pair[uint64, int64]
-	keep.List(op, func(b bound) uint64 { return b.Key }, func() (all []bound) {
+	state.List(op, func(b bound) uint64 { return b.Key }, func() (all []bound) {
 		for route, end := range f.ends {
 			all = append(all, bound{Key: route, Val: end})
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
-	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -75,8 +75,8 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	f.held = f.out.out.Retain(timely.Time{})
 	f.in.holdFor(f.refuser.out.NewCapabilitySet())
 	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size + f.future.size })
-	keep.Dated(op, nil, f.future.all, f.future.addAll)
-	keep.Setting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
+	state.Dated(op, nil, f.future.all, f.future.addAll)
+	state.AddSetting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
 	op.OnRun(f.run)
 
 	refused := f.refuser.out.Stream()

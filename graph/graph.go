@@ -6,9 +6,8 @@
 // can be part of a larger dataflow. Algorithms that are given the same collection of
 // edges share the indexes that they have in common. Results do not depend on the number of workers.
 //
-// A vertex is any record: an integer, a string, a struct. An edge may be present any
-// number of times, and counts once. Its count must not be negative; use Distinct on a
-// collection where it might be. A self loop makes its vertex exist, and has no other
+// A vertex is any record: an integer, a string, a struct. An edge is present while its count is
+// positive, and then counts once. So a removal that is delivered twice changes no other edge. A self loop makes its vertex exist, and has no other
 // effect except in [PageRank].
 package graph
 
@@ -19,11 +18,12 @@ type Edge[N any] struct {
 	Src, Dst N
 }
 
-// Symmetric returns each edge, and its reverse. It stores nothing.
+// Symmetric returns each edge that is present, and its reverse. It costs what [differential.Collection.Positive] does.
 func Symmetric[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
 	type tag struct{}
 	return differential.Once[tag](edges, func(edges *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
-		return edges.Concat(differential.Map(edges, func(e Edge[N]) Edge[N] { return Edge[N]{e.Dst, e.Src} }))
+		present := edges.Positive()
+		return present.Concat(differential.Map(present, func(e Edge[N]) Edge[N] { return Edge[N]{e.Dst, e.Src} }))
 	})
 }
 
@@ -31,15 +31,20 @@ func Symmetric[N any](edges *differential.Collection[Edge[N]]) *differential.Col
 func Vertices[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[N] {
 	type tag struct{}
 	return differential.Once[tag](edges, func(edges *differential.Collection[Edge[N]]) *differential.Collection[N] {
-		return differential.FlatMap(edges, func(e Edge[N], emit func(N)) {
+		return differential.FlatMap(edges.Positive(), func(e Edge[N], emit func(N)) {
 			emit(e.Src)
 			emit(e.Dst)
 		}).Distinct()
 	})
 }
 
-// Successors keys the edges by their sources. Join with it to use the same index as [BFS] and [Closure].
+// Successors keys the edges that are present by their sources. Join with it to use the same index as [BFS] and [Closure].
 func Successors[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[differential.Pair[N, N]] {
+	return bySource(edges).Positive()
+}
+
+// bySource is [Successors] for edges whose counts are known not to be negative.
+func bySource[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[differential.Pair[N, N]] {
 	type tag struct{}
 	return differential.Once[tag](edges, func(edges *differential.Collection[Edge[N]]) *differential.Collection[differential.Pair[N, N]] {
 		return differential.Map(edges, func(e Edge[N]) differential.Pair[N, N] { return differential.PairOf(e.Src, e.Dst) })
@@ -65,7 +70,7 @@ func links[N any](edges *differential.Collection[Edge[N]]) *differential.Collect
 // upward turns each edge to lead from its lesser end, and drops self loops.
 func upward[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
 	compare := differential.Comparer[N]()
-	return differential.FlatMap(edges, func(e Edge[N], emit func(Edge[N])) {
+	return differential.FlatMap(edges.Positive(), func(e Edge[N], emit func(Edge[N])) {
 		if order := compare(e.Src, e.Dst); order < 0 {
 			emit(e)
 		} else if order > 0 {

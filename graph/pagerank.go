@@ -30,7 +30,7 @@ func PageRank[N any](
 	if !(damping >= 0 && damping <= 1) {
 		panic(fmt.Sprintf("graph: damping is %v, not from 0 to 1", damping))
 	}
-	vertices, out := Vertices(edges).Concat(further).Distinct(), Successors(edges.Distinct())
+	vertices, out := Vertices(edges).Concat(further.Positive()).Distinct(), Successors(edges.Distinct())
 	members := differential.Map(vertices, func(v N) differential.Pair[none, N] { return differential.PairOf(none{}, v) })
 	size, degrees := differential.Count(differential.Keys(members)), orElse(differential.Count(differential.Keys(out)), vertices, zero[N, int64])
 

@@ -13,10 +13,10 @@ import (
 // So it trims the edges whose ends get different labels, in each direction in turn, until only the
 // edges within components are left.
 func SCC[N comparable](edges *differential.Collection[Edge[N]]) *differential.Collection[differential.Pair[N, N]] {
-	within := iterate.Fixpoint(edges, func(_ *timely.Scope, left *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
+	within := iterate.Fixpoint(edges.Positive(), func(_ *timely.Scope, left *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
 		return trimAndReverse(trimAndReverse(left))
 	})
-	return leastMembers(flood(Successors(within), Vertices(edges)))
+	return leastMembers(flood(bySource(within), Vertices(edges)))
 }
 
 // trimAndReverse returns the reverse of each edge whose ends get the same label. A vertex that no
@@ -27,7 +27,7 @@ func trimAndReverse[N comparable](edges *differential.Collection[Edge[N]]) *diff
 		reversed Edge[N]
 		same     bool
 	}
-	out := Successors(edges)
+	out := bySource(edges)
 	labels := flood(out, differential.Map(edges, func(e Edge[N]) N { return e.Dst }).Distinct())
 	byDst := differential.Join(out, labels, func(src, dst N, b banner[N]) differential.Pair[N, source] {
 		return differential.Pair[N, source]{Key: dst, Val: source{src, b.Vertex}}

@@ -20,12 +20,12 @@ func SSSP[N any](edges *differential.Collection[WeightedEdge[N]], sources *diffe
 	type tag struct{}
 	out := differential.Once[tag](edges, func(edges *differential.Collection[WeightedEdge[N]]) *differential.Collection[differential.Pair[N, hop[N]]] {
 		invalid := edges.Filter(func(e WeightedEdge[N]) bool { return !valid(e) })
-		checked := edges.Filter(valid).Concat(invalid.AssertEmpty("a weight must be finite and not negative"))
+		checked := edges.Filter(valid).Concat(invalid.Positive().AssertEmpty("a weight must be finite and not negative"))
 		return differential.Map(checked, func(e WeightedEdge[N]) differential.Pair[N, hop[N]] {
 			return differential.PairOf(e.Src, hop[N]{e.Weight, e.Dst})
-		})
+		}).Positive()
 	})
-	return propagate(out, startAt[float64](sources, "SSSP"), func(_ N, distance float64, h hop[N]) differential.Pair[N, float64] {
+	return propagate(out, startAt[float64](sources.Positive(), "SSSP"), func(_ N, distance float64, h hop[N]) differential.Pair[N, float64] {
 		return differential.PairOf(h.Dst, distance+h.Weight)
 	})
 }

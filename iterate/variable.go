@@ -6,6 +6,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -67,10 +68,16 @@ func (v *Variable[T]) Set(next *differential.Collection[T]) {
 func (v *Variable[T]) withinBound(next *differential.Collection[T]) *differential.Collection[T] {
 	loop := v.current.Scope()
 	early := func(t timely.Time) bool { return t[loop.Coordinates()-1] < v.bound }
-	within := next.FilterTimes(early)
+	within := inIterations(next, early)
 	if !v.strict {
 		return within
 	}
-	late := next.FilterTimes(func(t timely.Time) bool { return !early(t) })
+	late := inIterations(next, func(t timely.Time) bool { return !early(t) })
 	return within.Concat(late.AssertEmpty(fmt.Sprintf("%v did not converge in %d iterations", loop, v.bound)))
+}
+
+// inIterations is [differential.Collection.FilterTimes] for a test that does not look at the epoch. So its result still follows from the
+// present contents of its input, and can be rebuilt.
+func inIterations[T any](c *differential.Collection[T], keep func(timely.Time) bool) *differential.Collection[T] {
+	return (*differential.Collection[T])((*rel.Collection)(c).FilterTimes(keep))
 }

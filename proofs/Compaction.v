@@ -16,7 +16,7 @@ Section compaction.
 
   Definition advance f F t : T := meet_of (t ⊔ f) ((t ⊔.) <$> F).
 
-  (** [Trace.floor] and [meetOf] find the meet, and a merge joins each time with it. *)
+  (** [Spine.since] and [meetOf] find the meet, and a merge joins each time with it. *)
   Definition compact f F t : T := t ⊔ meet_of f F.
 
   (** No reader at or beyond [F] can tell an update at [t] from one at [u]. *)
@@ -55,7 +55,7 @@ Section compaction.
   Qed.
 
   (** Any time at or before the frontier is a safe floor. That is the contract of
-      [Trace.NewReader], and it lets a merge go on with the floor it started with. *)
+      [Spine.NewReader], and it lets a merge go on with the since it started with. *)
   Lemma floor_correct floor F t : (∀ f, f ∈ F → floor ⊑ f) → alike F t (t ⊔ floor).
   Proof.
     intros Hfloor v (f & ?%Hfloor & ?). rewrite join_least.

@@ -14,7 +14,7 @@ import (
 
 // cited lists the folders whose declarations the README and the theories may name.
 var cited = []string{
-	"progress", "progress/explore", "timely", "timely/timelytest", "arrange", "differential",
+	"progress", "progress/explore", "timely", "timely/timelytest", "arrange", "internal/rel", "differential",
 	"internal/diff", "internal/kernel", "proofs",
 }
 

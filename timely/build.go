@@ -31,15 +31,16 @@ func (w *Worker) DataflowWithDomains(domains int, build func(*Scope)) *Dataflow 
 	d := newDataflow(w)
 	w.stepping = true
 	d.top = &Scope{dataflow: d, name: "the top level", coordinates: 1 + domains}
-	if w.keeper == nil {
+	if w.checkpointer == nil {
 		build(d.top)
 	} else {
-		w.keeper.build(d.top, build)
+		d.buildDurably(build)
 	}
 	w.stepping = false
 	d.start()
 	w.built++
 	w.dataflows = append(w.dataflows, d)
+	d.Schedule()
 
 	early := w.early
 	w.early = nil
@@ -60,7 +61,9 @@ type point struct {
 	location progress.Location
 	isInlet  bool
 	watched  bool // the operator runs when the frontier here moves
-	log      *pointLog
+	// followsLog says that work here may be waiting for the write-ahead log.
+	followsLog bool
+	log        *pointLog
 }
 
 type hop struct {
@@ -89,7 +92,8 @@ func (p *point) fusedHops(stop func(*point) bool) []hop {
 			continue
 		}
 		for _, h := range from.to.next {
-			if h.path = from.path.Then(h.path); !slices.Contains(reached, h) {
+			h.path = from.path.Then(h.path)
+			if !slices.Contains(reached, h) {
 				reached = append(reached, h)
 			}
 		}
@@ -117,6 +121,7 @@ func (d *Dataflow) start() {
 	for _, op := range d.operators {
 		op.finish()
 	}
+	d.markFollowersOfLog()
 	for _, p := range d.points {
 		for _, h := range p.trackedHops() {
 			d.graph.Connect(p.location, h.to.location, h.path)
@@ -134,7 +139,8 @@ func (d *Dataflow) start() {
 		d.failOnCycle(err)
 	}
 	d.introduce()
-	if d.callWitness(initial); d.log != nil {
+	d.callWitness(initial)
+	if d.log != nil {
 		d.log.begin()
 	}
 	for _, port := range d.outlets {

@@ -43,6 +43,9 @@ func (op *Operator) setSummary(c connection, path *progress.Path) {
 
 // summary returns the path from an inlet to an outlet, or false if there is none.
 func (op *Operator) summary(in *point, out *outletPort) (progress.Path, bool) {
+	if out.isJournal { // A journal holds its own capability.
+		return progress.Path{}, false
+	}
 	path, overridden := op.summaries[connection{in, out}]
 	if path == nil {
 		return progress.Path{}, !overridden

@@ -2,6 +2,7 @@ package timely
 
 import (
 	"math/bits"
+	"reflect"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/communication"
@@ -21,20 +22,25 @@ type Dataflow struct {
 	id     int
 	top    *Scope
 
-	operators []*Operator // in order of creation, so producers come first
-	active    []uint64    // a bit for each operator that is to run
-	chores    []*Operator // those with housekeeping for idle moments
-	inputs    []func()    // each closes an input
-	endings   []func()
-	releases  []func() // like endings, but also called if the run fails
-	outlets   []*outletPort
-	probes    []*Probe
-	valves    []*Valve
-	blocked   int // the number of blocked operators
-	rollCall  rollCall
-	dropped   bool
-	keeper    *keeper // nil unless the run is durable
-	log       *dataflowLog
+	operators                   []*Operator // in order of creation, so producers come first
+	active                      []uint64    // a bit for each operator that is to run
+	chores                      []*Operator // those with housekeeping for idle moments
+	inputs                      []func()    // each closes an input
+	endings                     []func()
+	releases                    []func() // like endings, but also called if the run fails
+	outlets                     []*outletPort
+	probes                      []*Probe
+	valves                      []*Valve
+	blocked                     int // the number of blocked operators
+	quiescence                  quiescence
+	scheduled, dropped, retired bool
+	attachments                 map[reflect.Type]any
+	log                         *dataflowLog
+
+	// These are nil unless checkpoints save the dataflow. It lists its streams only until it starts.
+	checkpointer Checkpointer
+	barrier      *Barrier
+	streams      []*stream
 
 	leaders, followers []*Dataflow
 	busy               bool // the last step found work
@@ -72,7 +78,7 @@ type report struct {
 func (r *report) Len() int { return len(r.changes) }
 
 func newDataflow(w *Worker) *Dataflow {
-	d := &Dataflow{worker: w, id: w.built, active: make([]uint64, 1)}
+	d := &Dataflow{worker: w, id: w.built, active: make([]uint64, 1), attachments: map[reflect.Type]any{}}
 	if w.log != nil {
 		d.log = &dataflowLog{workerLog: w.log, dataflow: d}
 	}
@@ -81,12 +87,13 @@ func newDataflow(w *Worker) *Dataflow {
 	d.introductions = openChannel(d, introductionCodec, d.hearIntroduction)
 	d.progress = openChannel(d, codec[*report]{d.appendReport, d.readReport}, d.hearReport)
 	d.drops = openChannel(d, dropCodec, func(dropOrder) { d.dropHere() })
-	d.calls = openChannel(d, callCodec, d.rollCall.hear)
+	d.calls = openChannel(d, callCodec, d.quiescence.hear)
 	d.calls.bulk = true
 	return d
 }
 
 func (d *Dataflow) receive(m communication.Message) {
+	d.Schedule()
 	if !d.disputed || m.Channel.Index <= d.introductions.index {
 		d.receivers[m.Channel.Index](m.Payload)
 	}
@@ -108,6 +115,7 @@ func (d *Dataflow) record(at progress.Location, t Time, delta int64) {
 		return
 	}
 	d.view.Record(at, t, delta)
+	d.Schedule()
 	if d.witness != nil {
 		d.witness.Recorded(change{Location: at, Time: t, Diff: delta})
 	}
@@ -125,7 +133,8 @@ func (d *Dataflow) step() bool {
 		return false
 	}
 	d.propagate()
-	if d.flush(); d.log != nil {
+	d.flush()
+	if d.log != nil {
 		d.log.progress(nil) // What the program did is not the first operator's doing.
 	}
 	ran := !d.worker.congested && d.runActive()
@@ -135,9 +144,10 @@ func (d *Dataflow) step() bool {
 	if d.dropped {
 		return true // What its operators gave up must not look like progress.
 	}
-	ran = d.keeper != nil && d.keeper.step() || ran
+	ran = d.checkpointer != nil && d.checkpointer.Step() || ran
 	published := d.publish()
 	d.propagate()
+	ran = d.Rebuilding() && d.barrier.endRebuild() || ran
 	if d.log != nil {
 		d.log.sampleWithin(&d.log.stepping, 0)
 	}
@@ -147,7 +157,12 @@ func (d *Dataflow) step() bool {
 		d.disturb()
 		return published || !d.worker.congested
 	}
-	return d.callRoll() || wasBusy && len(d.leaders) > 0 // A leader may have been waiting for this.
+	if wasBusy {
+		for _, leader := range d.leaders { // It may have been waiting for this.
+			leader.disturb()
+		}
+	}
+	return d.detectQuiescence() || wasBusy && len(d.leaders) > 0
 }
 
 // runActive runs the active operators in order, including those that an
@@ -160,7 +175,8 @@ func (d *Dataflow) runActive() (ran bool) {
 			ahead = ^uint64(1) << bit
 			d.operators[word*64+bit].run()
 			d.flush()
-			if ran = true; d.log != nil {
+			ran = true
+			if d.log != nil {
 				d.log.progress(nil)
 			}
 		}

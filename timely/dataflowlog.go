@@ -78,12 +78,14 @@ func (l *dataflowLog) progress(published []change) {
 	if len(published) == 0 {
 		return
 	}
-	if l.mu.Lock(); !l.isOpen {
+	l.mu.Lock()
+	if !l.isOpen {
 		l.isOpen, l.open = true, append(l.open, l)
 	}
 	for _, c := range published {
 		p := progress.Pointstamp[Time]{Location: c.Location, Time: c.Time}
-		if l.net[p] += c.Diff; l.net[p] == 0 {
+		l.net[p] += c.Diff
+		if l.net[p] == 0 {
 			delete(l.net, p)
 		}
 	}
@@ -91,7 +93,8 @@ func (l *dataflowLog) progress(published []change) {
 }
 
 func (l *dataflowLog) settle() (int, eventlog.Event) {
-	if l.isOpen = false; len(l.net) == 0 {
+	l.isOpen = false
+	if len(l.net) == 0 {
 		return 0, nil
 	}
 	var changes []change

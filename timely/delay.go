@@ -3,7 +3,7 @@ package timely
 import (
 	"fmt"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 )
 
 // Delay moves each record to the time that until gives it, which must be at or after its own.
@@ -40,7 +40,7 @@ func Reclock[T any](s *Stream[T], clock *Stream[struct{}]) *Stream[T] {
 		pending := NewNotifier[struct{}](out)
 		pending.kept = true
 		keepDated(in.Operator(), nil, &waiting, waiting.at)
-		keep.Shared(in.Operator(), func() (ticks []Time) {
+		state.Shared(in.Operator(), func() (ticks []Time) {
 			for tick := range pending.pending.all {
 				ticks = append(ticks, tick)
 			}

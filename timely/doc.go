@@ -29,6 +29,8 @@
 // [Notifier], and [NewOperator] builds one with any ports. [Fuse] builds one that
 // only transforms what passes, and costs no scheduling or progress tracking.
 //
+// A name that is described as an engine hook is there for Gyre's higher packages. It is not for programs, and may change in any release.
+//
 // A worker and all that it builds belong to one goroutine; only a [Waker] and a
 // [History] may be shared.
 // Misuse of the API, like a panic in a user's function, stops every

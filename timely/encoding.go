@@ -22,7 +22,8 @@ func plainCodec[P any]() codec[P] {
 		append: func(dst []byte, payload P) []byte { return copier.Append(dst, record.RowsOf([]P{payload})) },
 		read: func(r *wire.Reader) (payload P) {
 			one := record.Read[P](copier, r)
-			if r.Require(len(one) == 1); len(one) == 1 {
+			r.Require(len(one) == 1)
+			if len(one) == 1 {
 				payload = one[0]
 			}
 			return payload

@@ -35,13 +35,13 @@ func (e *Errand) Start(call func(context.Context) error) {
 	if e.busy.Swap(true) {
 		op.Fail(errors.New("the errand is busy"))
 	}
-	waker := w.NewWaker()
-	waker.operator = op
+	waker := op.NewTransientWaker()
 	e.running.Go(func() {
 		defer waker.Close()
 		guard(w.fail, &op, func() error {
 			err := call(e.ctx)
-			if e.busy.Store(err != nil); err == nil || e.ctx.Err() != nil {
+			e.busy.Store(err != nil)
+			if err == nil || e.ctx.Err() != nil {
 				return nil
 			}
 			return cmp.Or[error](context.Cause(w.ctx), &Error{Operator: op.name, Site: op.site, Err: err})

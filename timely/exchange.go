@@ -12,10 +12,10 @@ func NewExchangeInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *
 	if route == nil {
 		op.Fail(errors.New("the route is nil"))
 	}
-	return &Inlet[T]{core: newSharedInlet(op, s.core, record.AllocatorFor[T](), func(h *hands, round record.Rows) {
+	return &Inlet[T]{core: newSharedInlet(op, s.core, record.AllocatorFor[T](), func(b *buffers, round record.Rows) {
 		data := record.SliceOf[T](round)
-		routeAll(&h.routes, data, route)
-		fillHands(record.SliceOf[T](h.records), h.next, data, &h.routes)
+		routeAll(&b.routes, data, route)
+		fillBuffers(record.SliceOf[T](b.records), b.next, data, &b.routes)
 	})}
 }
 

@@ -11,21 +11,21 @@ import (
 // A message to another process is long enough to be worth a system call, and yet a small part of the network's credit.
 const remoteMessageBytes, remoteMessageRecords = 64 << 10, 8 * batchSize
 
-// exchanger deals records to the same inlet on all workers.
+// exchanger sends records to the same inlet on all workers.
 type exchanger struct {
-	inlet   *inlet
-	dealer  dealer // nil to broadcast
-	hands   hands
-	channel channel[*message]
-	open    []*message // by worker; nil or still being filled
-	flush   func()     // sendAll, bound once so that scheduling it does not allocate
+	inlet       *inlet
+	partitioner partitioner // nil to broadcast
+	buffers     buffers
+	channel     channel[*message]
+	open        []*message // by worker; nil or still being filled
+	flush       func()     // sendAll, bound once so that scheduling it does not allocate
 	// cutAt is how many records fill a message to another process, to judge by the last.
 	cutAt   int
 	pending bool // flush is scheduled
 }
 
-// newSharedInlet gives each record to the worker that the dealer picks, or to all if that is nil.
-func newSharedInlet(op *Operator, from *stream, allocator *record.Allocator, dealer dealer) *inlet {
+// newSharedInlet gives each record to the worker that the partitioner picks, or to all if that is nil.
+func newSharedInlet(op *Operator, from *stream, allocator *record.Allocator, partitioner partitioner) *inlet {
 	d := op.dataflow
 	if d.worker.Peers() == 1 {
 		return newLocalInlet(op, from, allocator)
@@ -37,9 +37,9 @@ func newSharedInlet(op *Operator, from *stream, allocator *record.Allocator, dea
 	if d.worker.Distributed() {
 		c, cutAt = in.messageCodec(), 1
 	}
-	x := &exchanger{inlet: in, dealer: dealer, cutAt: cutAt, channel: openChannel(d, c, in.receive), open: make([]*message, d.worker.Peers())}
+	x := &exchanger{inlet: in, partitioner: partitioner, cutAt: cutAt, channel: openChannel(d, c, in.receive), open: make([]*message, d.worker.Peers())}
 	x.channel.bulk, x.flush = true, x.sendAll
-	from.feed(&in.point, x.deal)
+	from.feed(&in.point, x.partition)
 	return in
 }
 
@@ -51,7 +51,7 @@ func (in *inlet) receive(m *message) {
 	in.enqueue(m)
 }
 
-func (x *exchanger) deal(stamp Stamp, data record.Rows) {
+func (x *exchanger) partition(stamp Stamp, data record.Rows) {
 	op := x.inlet.point.operator
 	d := op.dataflow
 	for to, m := range x.open {
@@ -71,22 +71,22 @@ func (x *exchanger) deal(stamp Stamp, data record.Rows) {
 }
 
 func (x *exchanger) distribute(stamp Stamp, data record.Rows) {
-	if x.dealer == nil {
+	if x.partitioner == nil {
 		for to := range x.open {
 			x.add(to, stamp, data)
 		}
 		return
 	}
-	if x.hands.next == nil {
-		x.hands.allocate(x.inlet.allocator, len(x.open))
+	if x.buffers.next == nil {
+		x.buffers.allocate(x.inlet.allocator, len(x.open))
 	}
 	for start := 0; start < data.Len(); start += roundSize {
 		for to := range x.open {
-			if !x.hands.hasRoom(to) {
+			if !x.buffers.hasRoom(to) {
 				x.empty(to, stamp)
 			}
 		}
-		x.dealer(&x.hands, data.Slice(start, min(start+roundSize, data.Len())))
+		x.partitioner(&x.buffers, data.Slice(start, min(start+roundSize, data.Len())))
 	}
 	for to := range x.open {
 		x.empty(to, stamp)
@@ -94,9 +94,9 @@ func (x *exchanger) distribute(stamp Stamp, data record.Rows) {
 }
 
 func (x *exchanger) empty(to int, stamp Stamp) {
-	hand := x.hands.take(to)
-	x.add(to, stamp, hand)
-	x.inlet.wipe(hand)
+	buffer := x.buffers.take(to)
+	x.add(to, stamp, buffer)
+	x.inlet.wipe(buffer)
 }
 
 func (x *exchanger) add(to int, stamp Stamp, data record.Rows) {
@@ -107,7 +107,8 @@ func (x *exchanger) add(to int, stamp Stamp, data record.Rows) {
 		}
 		n := min(data.Len(), room)
 		m.data.Append(x.inlet.allocator, data.Slice(0, n))
-		if data = data.Slice(n, data.Len()); n == room {
+		data = data.Slice(n, data.Len())
+		if n == room {
 			x.send(to)
 		}
 	}

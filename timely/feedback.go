@@ -54,6 +54,6 @@ func (s *stream) closeLoop(from *stream) (needsQueue bool) {
 func (s *stream) loopTo(edge *stream, path progress.Path) {
 	s.retime(edge, path)
 	if log := edge.point.operator.log; log != nil {
-		edge.consumers = append(edge.consumers, func(stamp Stamp, _ record.Rows) { log.loop(stamp[0]) })
+		edge.addConsumer(nil, func(stamp Stamp, _ record.Rows) { log.loop(stamp[0]) })
 	}
 }

@@ -22,7 +22,8 @@ func (d *Dataflow) withFollowers(f func(*Dataflow)) {
 
 // disturb notes a sign of work, which may yet open the valves of the dataflow or of its leaders.
 func (d *Dataflow) disturb() {
-	d.rollCall.disturb()
+	d.quiescence.disturb()
+	d.Schedule()
 	for _, leader := range d.leaders {
 		leader.disturb()
 	}
@@ -31,6 +32,7 @@ func (d *Dataflow) disturb() {
 // part ends the dataflow's ties, when it retires.
 func (d *Dataflow) part() {
 	for _, leader := range d.leaders {
+		leader.Schedule()
 		leader.followers = slices.DeleteFunc(leader.followers, func(f *Dataflow) bool { return f == d })
 	}
 	for _, follower := range d.followers {

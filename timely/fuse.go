@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
@@ -103,13 +104,15 @@ func (s *Stream[T]) Filter(keep func(T) bool) *Stream[T] {
 // Inspect shows each record and its time to f, and passes it on. It is fused, and
 // costs a call for each record. To see whole messages, use [Fuse].
 func (s *Stream[T]) Inspect(f func(Time, T)) *Stream[T] {
-	return &Stream[T]{core: s.core.replace("Inspect", func(stamp Stamp, data record.Rows) record.Rows {
+	inspected := s.core.replace("Inspect", func(stamp Stamp, data record.Rows) record.Rows {
 		t := stamp.Time()
 		for _, r := range record.SliceOf[T](data) {
 			f(t, r)
 		}
 		return data
-	})}
+	})
+	inspected.point.operator.node.Role = state.Plumbing
+	return &Stream[T]{core: inspected}
 }
 
 // Concat merges streams of one scope. It is fused, and costs nothing for each record.

@@ -20,7 +20,8 @@ type History[T any] struct {
 // Record stores the events. Pass it to [Capture], once.
 func (h *History[T]) Record(_ context.Context, events iter.Seq[Event[T]]) error {
 	var taken bool
-	if h.change(func() { taken, h.started = h.started, true }); taken {
+	h.change(func() { taken, h.started = h.started, true })
+	if taken {
 		return errors.New("the history is taken: each worker needs its own")
 	}
 	defer h.change(func() { h.ended = true })
@@ -40,7 +41,8 @@ func (h *History[T]) Play(ctx context.Context, emit func(Event[T]) error) error 
 				return err
 			}
 		}
-		if played += len(events); changed == nil {
+		played += len(events)
+		if changed == nil {
 			return nil
 		}
 		select {

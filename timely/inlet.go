@@ -59,7 +59,8 @@ func newLocalInlet(op *Operator, from *stream, allocator *record.Allocator) *inl
 func newInlet(op *Operator, from *stream, allocator *record.Allocator) *inlet {
 	op.requireScope(from.scope, op.scope)
 	in := &inlet{point: point{operator: op, isInlet: true}, record: from.record, allocator: allocator, wipes: op.dataflow.worker.needsWiping(from.record)}
-	if op.scope.track(&in.point); op.log != nil {
+	op.scope.track(&in.point)
+	if op.log != nil {
 		in.count = counterOf(from.record)
 	}
 	op.inlets = append(op.inlets, &in.point)
@@ -152,7 +153,8 @@ func (in *inlet) pop() *message {
 		op.dataflow.record(in.point.location, t, -1)
 		op.entitle(&in.point, t)
 	}
-	if op.queued -= m.Len(); in.count != nil {
+	op.queued -= m.Len()
+	if in.count != nil {
 		in.point.logReceipt(m.stamp[0], in.count(m.data.Rows()))
 	}
 	return m
@@ -163,7 +165,8 @@ func (in *inlet) recycle(m *message) {
 	if in.point.operator.dataflow.worker.spoils {
 		clear(m.stamp) // An operator that kept the stamp now sends too early, and fails.
 	}
-	if m.data.Resize(in.allocator, 0); m.data.Cap() <= 2*remoteMessageRecords {
+	m.data.Resize(in.allocator, 0)
+	if m.data.Cap() <= 2*remoteMessageRecords {
 		in.spare.put(m)
 	}
 }

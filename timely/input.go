@@ -105,7 +105,8 @@ func (in *Input[T]) run() {
 }
 
 func (in *Input[T]) flush() {
-	if in.room = 0; len(in.buffer) > 0 {
+	in.room = 0
+	if len(in.buffer) > 0 {
 		in.out.SendAt(in.now, in.buffer...)
 		if in.wipes {
 			clear(in.buffer)

@@ -3,8 +3,7 @@ package timely
 import (
 	"fmt"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
-	"github.com/gyre-dataflow/gyre/internal/store"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
 
@@ -13,29 +12,36 @@ import (
 //
 // A journal is nil in a run that is not durable. It then notes nothing, and has no past.
 type Journal[T any] struct {
-	keeper *keeper
-	number int
-	out    *Outlet[store.Entry]
-	held   *Capability
-	past   []store.Entry
-	read   bool // past has been
+	state *state.State
+	out   *Outlet[state.Entry]
+	held  *Capability
+	past  []state.Entry
+	// loaded is set once past has been read from the log.
+	loaded bool
 }
 
 // NewJournal returns a journal, at epoch 0, for an operator of the top level. Its notes must be of the types that [Exchange] can pass between processes.
 func NewJournal[T any](op *Operator) *Journal[T] {
-	k := op.dataflow.keeper
-	if k == nil {
+	s := &state.State{Kind: state.Journal, Layout: "journal of " + state.Layout[T](op)}
+	op.node.KeepHistory(s)
+	return JournalOf[T](op, s)
+}
+
+// JournalOf is an engine hook. It is [NewJournal] for notes that are part of a state which the operator has declared.
+func JournalOf[T any](op *Operator, s *state.State) *Journal[T] {
+	if !op.node.Durable() {
 		return nil
 	}
-	keep.Setting(op, "journal of "+keep.Layout[T](op))
-	out := NewOutlet[store.Entry](op)
-	return &Journal[T]{keeper: k, number: k.logger.listen(out.Stream()), out: out, held: out.Retain(Time{})}
+	out := NewOutlet[state.Entry](op)
+	out.port.isJournal = true
+	op.dataflow.checkpointer.Listen(out.Stream())
+	return &Journal[T]{state: s, out: out, held: out.Retain(Time{})}
 }
 
 // Note adds to the notes of an epoch, which the journal must not have left. It ignores an epoch that an earlier run logged.
 func (j *Journal[T]) Note(epoch uint64, notes ...T) {
-	if j != nil && len(notes) > 0 && epoch >= j.keeper.shelf.Logged {
-		j.out.SendAt(Time{epoch}, store.Entry{Journal: j.number, Epoch: epoch, Data: keep.Append(nil, notes...)})
+	if j != nil && len(notes) > 0 && epoch >= j.state.Node.Logged {
+		j.out.SendAt(Time{epoch}, state.Entry{State: j.state.Index, Epoch: epoch, Data: state.Append(nil, notes...)})
 	}
 }
 
@@ -59,7 +65,7 @@ func (j *Journal[T]) Next() uint64 {
 	case j == nil:
 		return 0
 	case len(j.remaining()) == 0:
-		return j.keeper.shelf.Logged
+		return j.state.Node.Logged
 	}
 	return j.past[0].Epoch
 }
@@ -69,17 +75,50 @@ func (j *Journal[T]) Next() uint64 {
 func (j *Journal[T]) Recall(epoch uint64) (notes []T) {
 	for j != nil && len(j.remaining()) > 0 && j.past[0].Epoch <= epoch {
 		r := wire.NewReader(j.past[0].Data)
-		if notes = append(notes, keep.Read[T](r)...); r.Finish() != nil {
-			j.out.Operator().Fail(fmt.Errorf("the log of epoch %d: %w", j.past[0].Epoch, r.Err()))
+		notes = append(notes, state.Read[T](r)...)
+		if err := r.Finish(); err != nil {
+			j.out.Operator().Fail(fmt.Errorf("the log of epoch %d: %w", j.past[0].Epoch, err))
 		}
-		j.past[0], j.past = store.Entry{}, j.past[1:]
+		j.past[0], j.past = state.Entry{}, j.past[1:]
 	}
 	return notes
 }
 
-func (j *Journal[T]) remaining() []store.Entry {
-	if !j.read {
-		j.read, j.past = true, j.keeper.logger.takePast(j.number)
+func (j *Journal[T]) remaining() []state.Entry {
+	if !j.loaded {
+		j.loaded, j.past = true, j.state.Node.Log.Past(j.state)
 	}
 	return j.past
+}
+
+// markFollowersOfLog marks the points that can wait for the log: the outlets of journals, and all that they lead to.
+func (d *Dataflow) markFollowersOfLog() {
+	var reached []*point
+	for _, port := range d.outlets {
+		if port.isJournal {
+			reached = append(reached, &port.stream.point)
+		}
+	}
+	for i := 0; i < len(reached); i++ {
+		if p := reached[i]; !p.followsLog {
+			p.followsLog = true
+			for _, h := range p.next {
+				reached = append(reached, h.to)
+			}
+		}
+	}
+}
+
+// Uncomputed is an engine hook. It is like [Dataflow.Unfinished], but leaves out the log and whatever waits for it. So the epochs
+// before it can no longer fail in any function of the user's.
+func (d *Dataflow) Uncomputed() (epoch uint64, ok bool) {
+	if d.retired {
+		return 0, false
+	}
+	for c := range d.view.Pointstamps() {
+		if c.Diff > 0 && (!ok || c.Time.Epoch() < epoch) && !d.points[c.Location].followsLog {
+			epoch, ok = c.Time.Epoch(), true
+		}
+	}
+	return epoch, ok
 }

@@ -9,17 +9,28 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // ByKey returns a route, for [Exchange] and the builders, that brings records with equal
-// keys to one worker. A key may be made of booleans, numbers, strings, times, and arrays, slices and
+// keys to one worker: the one on which every index and saved state has that key. A key may be made of booleans, numbers, strings, times, and arrays, slices and
 // structs of them; any other type fails the run. The route is the same in every process, is safe
 // for concurrent use if key is, and costs a hash of each key.
 func ByKey[T, K any](key func(T) K) func(T) uint64 {
-	hash := Hasher[K]()
-	return func(r T) uint64 { return hash(key(r)) % keep.Bins }
+	codec, err := record.For[K](record.Key)
+	if err != nil {
+		fault.Raise(err)
+	}
+	if !codec.Shape().Tail {
+		return func(r T) uint64 { return partition.BinOf(codec.Hash(new(key(r)), nil)) }
+	}
+	return func(r T) uint64 {
+		scratch := keyBuffers.Get().(*[]byte)
+		hash := codec.Hash(new(key(r)), scratch)
+		keyBuffers.Put(scratch)
+		return partition.BinOf(hash)
+	}
 }
 
 // Hasher returns a hash function for any type that [ByKey] allows as a key. It is the same in every

@@ -31,6 +31,7 @@ func (d *Dataflow) Drop() {
 func (d *Dataflow) dropHere() {
 	d.dropped = true
 	clear(d.active)
+	d.Schedule()
 }
 
 // OnEnd arranges a call of f when op's dataflow completes or is dropped on this worker.
@@ -63,9 +64,10 @@ func (d *Dataflow) Unfinished() (epoch uint64, ok bool) {
 // retire reports whether nothing can happen in the dataflow again, and then lets go of its
 // operators, so that a probe or an input that outlives it keeps little alive.
 func (d *Dataflow) retire() bool {
-	if !d.dropped && (d.disputed || slices.Max(d.active) != 0 || !d.view.Done() || d.keeper.isWriting()) {
+	if !d.dropped && (d.disputed || slices.Max(d.active) != 0 || !d.view.Done() || d.checkpointer != nil && d.checkpointer.Writing()) {
 		return false
 	}
+	d.retired = true
 	if d.witness != nil {
 		d.witness.Ended(d.dropped)
 	}
@@ -79,10 +81,11 @@ func (d *Dataflow) retire() bool {
 	d.release()
 	d.part()
 	for _, op := range d.operators {
-		op.logic, op.chore, op.usage = nil, nil, nil
+		op.logic, op.chore, op.usage, op.node.Own = nil, nil, nil, nil
 	}
 	d.operators, d.chores, d.inputs, d.endings, d.receivers, d.unsent = nil, nil, nil, nil, nil, nil
 	d.points, d.outlets, d.probes, d.valves, d.witness = nil, nil, nil, nil, nil
+	clear(d.attachments)
 	return true
 }
 

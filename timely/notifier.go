@@ -3,9 +3,10 @@ package timely
 import (
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 )
 
 // Notifier keeps an operator's state, of type S, for each time that it has yet to finish, and
@@ -24,8 +25,8 @@ type Notifier[S any] struct {
 // any waiting for a later epoch; use [NewTimers] for that.
 func NewNotifier[S, T any](out *Outlet[T]) *Notifier[S] {
 	n, op := &Notifier[S]{held: out.NewCapabilitySet()}, out.Operator()
-	if k := op.dataflow.keeper; k != nil {
-		k.checks = append(k.checks, func() {
+	if op.node.Durable() {
+		op.node.Checks = append(op.node.Checks, func() {
 			if n.pending.len > 0 && !n.kept {
 				op.Fail(fmt.Errorf("a checkpoint cannot save what a notifier has for %v; use NewTimers", n.held.times))
 			}
@@ -45,10 +46,11 @@ func NewTimers[I, T any](out *Outlet[T], route func(I) uint64) *Notifier[[]I] {
 
 // keepDated puts the lists of a tree into checkpoints, and loads each item into the list that at gives for its time.
 func keepDated[I any](op *Operator, route func(I) uint64, tree *timeTree[[]I], at func(Time) *[]I) {
-	keep.Dated(op, route, tree.all, func(t Time, items ...I) {
+	state.Dated(op, route, tree.all, func(t Time, items ...I) {
 		list := at(t)
 		*list = append(*list, items...)
 	})
+	state.NameTypes(op, reflect.TypeFor[I]())
 }
 
 // At asks to be notified of t, at which the operator must be able to send, and returns the state

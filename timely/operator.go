@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/progress"
 )
@@ -20,17 +21,17 @@ type Operator struct {
 	name, site string
 	details    []string // on which all workers must agree
 
-	upstream []*Operator // those whose streams it reads
-	inlets   []*point
-	outlets  []*outletPort
+	node    state.Node
+	inlets  []*point
+	outlets []*outletPort
 	// summaries overrides the path from an inlet to an outlet. Nil means that there is none.
-	summaries                           map[connection]*progress.Path
-	logic                               func()
-	chore                               func() bool
-	usage                               []func(*Usage)
-	queued                              int // records at the inlets
-	isSource, isFed, isIndexed, blocked bool
-	log                                 *operatorLog
+	summaries                 map[connection]*progress.Path
+	logic                     func()
+	chore                     func() bool
+	usage                     []func(*Usage)
+	queued                    int // records at the inlets
+	isFed, isIndexed, blocked bool
+	log                       *operatorLog
 	// unfinished says what the user has yet to do, if anything.
 	unfinished error
 }
@@ -47,10 +48,16 @@ func newFused(s *Scope, name string) *Operator {
 	d := s.dataflow
 	op := &Operator{dataflow: d, scope: s, index: len(d.operators), name: name, site: fault.Site()}
 	op.requireBuilding()
+	op.node = state.Node{Owner: op, Name: name, Site: op.site}
+	if d.checkpointer != nil {
+		op.node.Registry = d.checkpointer.Registry()
+		op.node.Nodes = append(op.node.Nodes, &op.node)
+	}
 	if op.index == 64*len(d.active) {
 		d.active = append(d.active, 0)
 	}
-	if d.operators = append(d.operators, op); d.log != nil {
+	d.operators = append(d.operators, op)
+	if d.log != nil {
 		op.log = newOperatorLog(op)
 	}
 	return op
@@ -86,6 +93,7 @@ func (op *Operator) OnReturn(f func()) {
 func (op *Operator) Activate() {
 	if d := op.dataflow; !d.dropped {
 		d.active[op.index/64] |= 1 << (op.index % 64)
+		d.Schedule()
 	}
 }
 

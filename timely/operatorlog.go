@@ -86,7 +86,8 @@ type ArrangementLog struct{ log *operatorLog }
 
 // NewArrangementLog returns nil unless the run has listeners.
 func (op *Operator) NewArrangementLog() *ArrangementLog {
-	if op.isIndexed = true; op.log == nil {
+	op.isIndexed = true
+	if op.log == nil {
 		return nil
 	}
 	return &ArrangementLog{op.log}

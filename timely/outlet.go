@@ -79,12 +79,13 @@ type outletPort struct {
 	// entitled is the times of the messages read in this run, as they would be on reaching
 	// the outlet. They stand in for capabilities, because their receipt is not published
 	// before the run ends.
-	entitled Frontier
-	readers  []*Operator // found on first use
-	closed   bool        // all capabilities are void
-	gate     *gate       // nil but for a source in a durable run
-	valve    *Valve      // if not nil, it is told of all that is sent
-	single   [1]Time     // scratch
+	entitled  Frontier
+	readers   []*Operator // found on first use
+	closed    bool        // all capabilities are void
+	isJournal bool
+	gate      *gate   // nil but for a source in a durable run
+	valve     *Valve  // if not nil, it is told of all that is sent
+	single    [1]Time // scratch
 }
 
 func (p *outletPort) open(op *Operator, of reflect.Type) *stream {

@@ -38,8 +38,7 @@ func split[T any](s *Stream[T], name string, n int, part func(Stamp, T) int) []*
 		in.point.connect(&outs[i].core.point, progress.Path{})
 	}
 	w := op.dataflow.worker
-	op.upstream = append(op.upstream, in.point.operator)
-	in.consumers = append(in.consumers, func(stamp Stamp, data record.Rows) {
+	in.addConsumer(op, func(stamp Stamp, data record.Rows) {
 		caller := w.running
 		w.running = op
 		for _, r := range record.SliceOf[T](data) {

@@ -1,6 +1,9 @@
 package timely
 
-import "github.com/gyre-dataflow/gyre/progress"
+import (
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/progress"
+)
 
 // Probe shows how far a stream has got on all workers together.
 type Probe struct{ point point }
@@ -10,6 +13,7 @@ func (s *Stream[T]) Probe() *Probe { return s.core.probe() }
 
 func (s *stream) probe() *Probe {
 	p, d := &Probe{point{operator: newFused(s.scope, "Probe")}}, s.scope.dataflow
+	p.point.operator.node.Role = state.Plumbing
 	s.scope.track(&p.point)
 	s.point.connect(&p.point, progress.Path{})
 	d.probes = append(d.probes, p)

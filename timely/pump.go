@@ -80,7 +80,8 @@ func (p *pump) open(listeners []eventlog.Listener, run eventlog.Run) {
 			p.opened = append(p.opened, l)
 		}
 	}
-	if p.listeners = slices.Clone(p.opened); p.aside != nil {
+	p.listeners = slices.Clone(p.opened)
+	if p.aside != nil {
 		p.aside.Listen(func(records []byte, taken func()) {
 			p.notesMu.Lock()
 			defer p.notesMu.Unlock()

@@ -10,7 +10,6 @@ import (
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/internal/invariants"
-	"github.com/gyre-dataflow/gyre/internal/keep"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
 
@@ -65,7 +64,7 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 		return err
 	}
 	events := startPump(config.Listeners, endpoints, fail)
-	runWorkers(keep.Without(ctx), endpoints, events, fail, withStore(config.Store, program))
+	runWorkers(ctx, endpoints, events, fail, withStore(config.Store, program))
 	events.flush()
 	if err := finish(); err != nil {
 		fail(err)
@@ -120,15 +119,19 @@ func guard(fail func(error), running **Operator, f func() error) {
 		}
 	}()
 	err := f()
-	if returned = true; err != nil {
+	returned = true
+	if err != nil {
 		fail(err)
 	}
 }
 
 // release frees what the dataflows of a failed run still hold.
 func (w *Worker) release() error {
-	if w.keeper != nil {
-		defer w.keeper.close()
+	if w.checkpointer != nil {
+		defer w.checkpointer.Close()
+	}
+	if w.saved != nil { // It may have failed while it was being built.
+		defer w.saved.release()
 	}
 	for _, d := range w.dataflows {
 		defer d.release()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
@@ -69,6 +70,7 @@ func (s *stream) enter(inner *Scope) *stream {
 		s = s.enter(inner.parent)
 	}
 	out := newStream(inner, newFused(inner, "Enter"), s.record)
+	out.point.operator.node.Role = state.Plumbing
 	s.scope.track(&out.point)
 	s.feed(&out.point, out.push)
 	return out
@@ -91,9 +93,9 @@ func (s *stream) leave() *stream {
 
 // retime feeds s into out, moving each message's times along a path.
 func (s *stream) retime(out *stream, path progress.Path) {
-	s.point.feed(&out.point, path)
+	s.point.connect(&out.point, path)
 	var moved Frontier
-	s.consumers = append(s.consumers, func(stamp Stamp, data record.Rows) {
+	s.addConsumer(out.point.operator, func(stamp Stamp, data record.Rows) {
 		moved = moved[:0]
 		for _, t := range stamp {
 			next, ok := path.Apply(t)

@@ -1,6 +1,8 @@
 package timely
 
-import "iter"
+import (
+	"iter"
+)
 
 // Source builds an operator with no input, whose [Valve] holds it back. Build is called once,
 // should retain a capability, and returns the operator's logic. The stream ends when every worker

@@ -1,11 +1,15 @@
 package timely
 
 import (
+	"fmt"
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
-	"github.com/gyre-dataflow/gyre/internal/keep"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 )
@@ -17,7 +21,7 @@ import (
 type Keyed[K, S any] struct {
 	codec  *record.Codec[K]
 	states map[string]*S // by the encoding of the key
-	chain  *keep.Chain[*S]
+	chain  *state.Chain[*S]
 	code   []byte // scratch
 }
 
@@ -25,9 +29,9 @@ type Keyed[K, S any] struct {
 func NewKeyed[K, S any](op *Operator) *Keyed[K, S] {
 	op.requireBuilding()
 	m := &Keyed[K, S]{codec: codecOf[K](), states: map[string]*S{}}
-	m.chain = keep.NewChain(op, keep.Layout[K](op)+" to "+keep.Layout[S](op), m.states,
-		func(dst []byte, state *S) []byte { return keep.Append(dst, *state) },
-		func(key string, r *wire.Reader) { m.states[key] = new(keep.ReadOne[S](r)) })
+	m.chain = state.NewChain(op, state.Layout[K](op)+" to "+state.Layout[S](op), []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[S]()}, m.states,
+		func(dst []byte, value *S) []byte { return state.Append(dst, *value) },
+		func(key string, r *wire.Reader) { m.states[key] = new(state.ReadOne[S](r)) })
 	op.OnUsage(func(u *Usage) { u.Records += len(m.states) })
 	return m
 }
@@ -36,21 +40,21 @@ func NewKeyed[K, S any](op *Operator) *Keyed[K, S] {
 func (m *Keyed[K, S]) Len() int { return len(m.states) }
 
 // Get returns a key's value, or the zero value and false.
-func (m *Keyed[K, S]) Get(key K) (state S, found bool) {
+func (m *Keyed[K, S]) Get(key K) (value S, found bool) {
 	if kept := m.states[string(m.encode(key))]; kept != nil {
 		return *kept, true
 	}
-	return state, false
+	return value, false
 }
 
 // Set gives a key a value.
-func (m *Keyed[K, S]) Set(key K, state S) {
+func (m *Keyed[K, S]) Set(key K, value S) {
 	code := m.encode(key)
 	kept := m.states[string(code)]
 	if kept == nil {
 		kept = new(S)
 	}
-	*kept = state
+	*kept = value
 	m.put(code, kept)
 }
 
@@ -61,7 +65,7 @@ func (m *Keyed[K, S]) Delete(key K) { m.put(m.encode(key), nil) }
 func (m *Keyed[K, S]) All() iter.Seq2[K, S] {
 	return func(yield func(K, S) bool) {
 		for _, code := range slices.Sorted(maps.Keys(m.states)) {
-			if state := m.states[code]; state != nil && !yield(m.codec.DecodeOrdered(code), *state) {
+			if value := m.states[code]; value != nil && !yield(m.codec.DecodeOrdered(code), *value) {
 				return
 			}
 		}
@@ -73,12 +77,12 @@ func (m *Keyed[K, S]) encode(key K) []byte {
 	return m.code
 }
 
-// put removes the key if state is nil.
-func (m *Keyed[K, S]) put(code []byte, state *S) {
-	if state == nil {
+// put removes the key if value is nil.
+func (m *Keyed[K, S]) put(code []byte, value *S) {
+	if value == nil {
 		delete(m.states, string(code))
-	} else if state != m.states[string(code)] {
-		m.states[string(code)] = state
+	} else if value != m.states[string(code)] {
+		m.states[string(code)] = value
 	}
 	if m.chain != nil {
 		m.chain.Touch(string(code))
@@ -89,5 +93,22 @@ func (m *Keyed[K, S]) put(code []byte, state *S) {
 // that only the first has, or that is the same on all. Its type is as for the values of a [Keyed].
 func Keep[T any](op *Operator, variable *T) {
 	op.requireBuilding()
-	keep.Value(op, variable)
+	state.Value(op, variable)
+	state.NameTypes(op, reflect.TypeFor[T]())
+}
+
+// Named calls build, and gives a name to the state of the operators that it adds to the dataflow. When a changed program keeps the state
+// that came from events, an operator without a name finds its own only if nothing that it reads from has changed. One with a name finds it
+// if the operators under that name, their order, their settings and their types are the same. Names may nest, and must differ.
+func Named(s *Scope, name string, build func()) {
+	if c := s.dataflow.checkpointer; c != nil {
+		registry := c.Registry()
+		outer := registry.Label
+		defer func() { registry.Label = outer }()
+		registry.Label = strings.TrimPrefix(outer+"/"+name, "/")
+		if slices.ContainsFunc(registry.States, func(other *state.State) bool { return other.Label == registry.Label }) {
+			fault.Raise(fmt.Errorf("the name %q is given twice", registry.Label))
+		}
+	}
+	build()
 }

@@ -38,6 +38,8 @@ type stream struct {
 	point     point
 	record    reflect.Type
 	consumers []consumer
+	// readers has the operator of each consumer, or nil if it only watches.
+	readers []*Operator
 }
 
 // A consumer borrows a message, whose rows have the type of its stream's records.
@@ -46,9 +48,12 @@ type consumer func(Stamp, record.Rows)
 func newStream(scope *Scope, producer *Operator, of reflect.Type) *stream {
 	s := &stream{scope: scope, point: point{operator: producer}, record: of}
 	if producer.log != nil {
-		s.consumers = []consumer{s.tap()}
+		s.addConsumer(nil, s.tap())
 	}
-	producer.OnEnd(func() { s.consumers = nil })
+	if d := scope.dataflow; d.checkpointer != nil {
+		d.streams = append(d.streams, s)
+	}
+	producer.OnEnd(func() { s.consumers, s.readers = nil, nil })
 	return s
 }
 
@@ -67,11 +72,13 @@ func (s *stream) push(stamp Stamp, data record.Rows) {
 
 // feed passes the stream's messages to consume, and its progress to a point.
 func (s *stream) feed(to *point, consume consumer) {
-	s.point.feed(to, progress.Path{})
-	s.consumers = append(s.consumers, consume)
+	s.point.connect(to, progress.Path{})
+	s.addConsumer(to.operator, consume)
 }
 
-func (p *point) feed(to *point, path progress.Path) {
-	p.connect(to, path)
-	to.operator.upstream = append(to.operator.upstream, p.operator)
+func (s *stream) addConsumer(reader *Operator, consume consumer) {
+	s.consumers, s.readers = append(s.consumers, consume), append(s.readers, reader)
+	if reader != nil {
+		reader.node.Inputs = append(reader.node.Inputs, &s.point.operator.node)
+	}
 }

@@ -79,7 +79,8 @@ func (n *timeNode[V]) appendLeast(least Frontier) Frontier {
 	if n == nil || least.LessEqual(n.meet) {
 		return least
 	}
-	if least = n.left.appendLeast(least); !least.LessEqual(n.time) {
+	least = n.left.appendLeast(least)
+	if !least.LessEqual(n.time) {
 		least = append(least, n.time)
 	}
 	return n.right.appendLeast(least)

@@ -37,7 +37,7 @@ type epochCount struct {
 // NewValve marks op as a source, and returns its valve.
 func (op *Operator) NewValve() *Valve {
 	op.requireBuilding()
-	op.isSource = true
+	op.node.HasValve = true
 	v := &Valve{operator: op, slack: 1}
 	op.dataflow.valves = append(op.dataflow.valves, v)
 	return v
@@ -70,6 +70,9 @@ func (v *Valve) Open() bool {
 		v.slack = 1
 	}
 	v.shut = unread > v.slack*mostUnread || v.backlog > v.slack*mostUnfinishedRecords
+	if v.shut {
+		v.operator.dataflow.Schedule() // A step must find out whether the valve has to open wider.
+	}
 	return !v.shut
 }
 
@@ -84,13 +87,13 @@ func (v *Valve) refresh() (unread int) {
 			unfinished = min(unfinished, c.Time.Epoch())
 			if p := d.points[c.Location]; p.isInlet {
 				unread += int(c.Diff)
-			} else if p.operator.isSource {
+			} else if p.operator.node.HasValve {
 				open = min(open, c.Time.Epoch())
 			}
 		}
 	})
-	if k := v.operator.dataflow.keeper; k != nil {
-		unread += len(k.withheld)
+	if b := v.operator.dataflow.barrier; b != nil {
+		unread += len(b.withheld)
 	}
 	for ; v.closed < len(v.sent) && v.sent[v.closed].epoch < open; v.closed++ {
 		v.backlog += v.sent[v.closed].records
@@ -124,6 +127,7 @@ func (op *Operator) SetBlocked(blocked bool) {
 		op.dataflow.blocked--
 	}
 	op.blocked = blocked
+	op.dataflow.Schedule()
 }
 
 // Pace steps once, and then for as long as any of the worker's sources is held back by its

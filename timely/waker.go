@@ -23,8 +23,7 @@ func (w *Worker) NewWaker() *Waker {
 // NewWaker returns a waker that makes op run. The dataflow keeps it, and closes it when
 // it ends, so make one and reuse it.
 func (op *Operator) NewWaker() *Waker {
-	k := op.dataflow.worker.NewWaker()
-	k.operator = op
+	k := op.NewTransientWaker()
 	op.OnEnd(k.Close)
 	return k
 }
@@ -67,7 +66,8 @@ func (all *wakers) activate() bool {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, k := range all.woken {
-		if k.queued = false; k.operator != nil {
+		k.queued = false
+		if k.operator != nil {
 			k.operator.Activate()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/partition"
 )
 
 // Worker runs its share of every dataflow, on the goroutine that steps it.
@@ -17,11 +18,15 @@ type Worker struct {
 	wakers   wakers
 	fail     func(error)     // stops the run; safe for concurrent use
 	tasks    *sync.WaitGroup // the goroutines of the run
-	keeper   *keeper         // nil unless the run is durable
-	log      *workerLog      // nil unless it has listeners
+	// checkpointer is nil unless the run is durable, and saved until that has built the dataflow which it saves.
+	checkpointer Checkpointer
+	saved        *Dataflow
+	partitions   *partition.Table
+	log          *workerLog // nil unless it has listeners
 
-	dataflows []*Dataflow // those not yet complete, in order of creation
-	built     int         // the number of dataflows ever created
+	// dataflows are those not yet complete. Of them, the scheduled may have work, and the untidied housekeeping.
+	dataflows, scheduled, untidied dataflowSet
+	built                          int // the number of dataflows ever created
 	// early holds messages for dataflows that this worker has yet to build.
 	early []communication.Message
 
@@ -79,7 +84,8 @@ func (w *Worker) StepUntil(done func() bool) error {
 			w.tidying = false
 			continue
 		}
-		if w.failure = w.rest(); w.failure != nil {
+		w.failure = w.rest()
+		if w.failure != nil {
 			return w.failure
 		}
 	}
@@ -118,10 +124,7 @@ func (w *Worker) step() bool {
 		w.deliver(m)
 	}
 	worked := w.wakers.activate() || len(messages) > 0
-	for _, d := range w.dataflows {
-		worked = d.step() || worked
-	}
-	w.dataflows = slices.DeleteFunc(w.dataflows, (*Dataflow).retire)
+	worked = w.stepScheduled() || worked
 	w.stepping = false
 	return worked
 }
@@ -136,10 +139,8 @@ func (w *Worker) deliver(m communication.Message) {
 		w.early = append(w.early, m)
 		return
 	}
-	for _, d := range w.dataflows {
-		if d.id == m.Channel.Dataflow {
-			d.receive(m)
-		}
+	if d := w.dataflows.find(m.Channel.Dataflow); d != nil {
+		d.receive(m)
 	}
 }
 
@@ -152,7 +153,8 @@ func (w *Worker) rest() error {
 		}
 	}
 	w.untidy = w.tidy()
-	if w.tidying = w.untidy; w.tidying {
+	w.tidying = w.untidy
+	if w.tidying {
 		return nil
 	}
 	return w.sleep()
@@ -189,9 +191,4 @@ func (w *Worker) patience() int {
 		return 10
 	}
 	return 1
-}
-
-// tidy does a little housekeeping, and reports whether it found any.
-func (w *Worker) tidy() bool {
-	return slices.ContainsFunc(w.dataflows, (*Dataflow).tidy)
 }

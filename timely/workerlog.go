@@ -47,7 +47,8 @@ func (t *total[E, P]) settle() (int, eventlog.Event) {
 
 // edit locks the log until its call of done.
 func (t *total[E, P]) edit(l *workerLog) *E {
-	if l.mu.Lock(); !t.open {
+	l.mu.Lock()
+	if !t.open {
 		t.open, l.open = true, append(l.open, t)
 	}
 	return &t.event
@@ -60,7 +61,8 @@ func (l *workerLog) done() {
 		l.settle()
 	}
 	full := len(l.records) >= mostRecords
-	if l.mu.Unlock(); full {
+	l.mu.Unlock()
+	if full {
 		l.pump.drain()
 	}
 }
@@ -128,7 +130,8 @@ func (l *workerLog) switchTo(next *operatorLog, finished bool) (previous *operat
 	defer l.mu.Unlock()
 	now := l.pump.now()
 	l.charge(now)
-	if previous = l.running; previous == nil {
+	previous = l.running
+	if previous == nil {
 		l.outermost, l.entered = next, now
 	} else if finished {
 		busy, previous.busy = previous.busy, 0

@@ -31,7 +31,7 @@ func runJob[V comparable](ctx context.Context, plan *cluster.Plan, a algorithm[V
 	run := func() error {
 		return plan.Run(ctx, func(ctx context.Context, config timely.Config) error {
 			config.Store, config.Listeners = o.store(a.name, c), o.listeners(c)
-			return timely.Run(ctx, config, j.work)
+			return inCommandsTerms(timely.Run(ctx, config, j.work))
 		})
 	}
 	if plan.Process() > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -35,6 +36,9 @@ func (k *keeping) declare(command *cobra.Command) {
 	})
 }
 
+// stateVersion changes whenever the command computes something else from the same flags and input.
+const stateVersion = "gyre 1"
+
 // store returns nil without --state. A later run may change only what is not in its settings.
 func (o *options) store(algorithm string, c console) *timely.Store {
 	if o.state == "" {
@@ -55,7 +59,15 @@ func (o *options) store(algorithm string, c console) *timely.Store {
 	case o.changes:
 		settings["--output"] = "a stream"
 	}
-	return durable.Options{Every: durable.OnRequest, Settings: settings, Warn: c.warn}.In(o.state)
+	return durable.Options{Every: durable.OnRequest, Version: stateVersion, Settings: settings, Warn: c.warn}.In(o.state)
+}
+
+// inCommandsTerms leaves out the advice of a refusal, which is for programs.
+func inCommandsTerms(err error) error {
+	if changed, ok := errors.AsType[*checkpoint.ChangeError](err); ok {
+		return fmt.Errorf("%s: %w: %s", changed.Dir, durable.ErrDifferentJob, changed.Difference)
+	}
+	return err
 }
 
 func newStateCommand(c console) *cobra.Command {

@@ -36,9 +36,6 @@ func everyFile(t *testing.T) map[string]string {
 		if info, _ := os.Stat(path); err == nil && !entry.IsDir() {
 			files[path] = fmt.Sprint(info.ModTime(), textOf(path))
 		}
-		if strings.HasPrefix(filepath.Base(path), "log-") {
-			files[path] = textOf(path)
-		}
 		return err
 	}))
 	return files
@@ -153,7 +150,7 @@ func TestFaultsOfStateGetAClearErrorAndLoseNothing(t *testing.T) {
 		{"u", "1 + b b\n", keptWCC, "u: it has 1 update, and earlier runs read 2"},
 		{"g", "a b\n", keptWCC, "g has changed since an earlier run loaded it"},
 		{"out", "", keptWCC, "out has 0 bytes, and 16 were committed to it"},
-		{"s/job", "gyre state, format 2\n", keptWCC, "a newer version of Gyre"},
+		{"s/job", "gyre state, format 3\n", keptWCC, "a newer version of Gyre"},
 		{"s/job", "", keptWCC, "the state is damaged"},
 		{"", "", "scc" + keptWCC[3:], `algorithm was "wcc", and is now "scc"`},
 		{"", "", keptWCC + " --window 3", `--window was "0", and is now "3"`},
@@ -195,13 +192,13 @@ func TestStateDescribesAndVerifies(t *testing.T) {
 	inDirectoryWith(t, map[string]string{"g": "a a\n", "u": "1 + b b\n"})
 	gyre(t, "", strings.Fields(keptWCC+" -w 3")...)
 	got := gyre(t, "", "state", "s")
-	for _, want := range []string{"algorithm wcc", "--changes true", "format 1", "checkpoint 1, taken at", "by 3 workers", "verified"} {
+	for _, want := range []string{"algorithm wcc", "--changes true", "format 2", "checkpoint 1, taken at", "by 3 workers", "verified"} {
 		if !strings.Contains(strings.Join(strings.Fields(got.out), " "), want) || got.status != exitDone {
 			t.Errorf("got %+v; want %q", got, want)
 		}
 	}
-	writeFile(t, "s/checkpoint-00000001", "torn")
-	requireFailure(t, gyre(t, "", "state", "s"), "checkpoint-00000001: the state is damaged")
+	writeFile(t, "s/checkpoint-1-00000001", "torn")
+	requireFailure(t, gyre(t, "", "state", "s"), "checkpoint-1-00000001: the state is damaged")
 	if got := gyre(t, "", strings.Fields(keptWCC)...); !strings.Contains(got.err, "with nothing lost") || textOf("out") != table("0 1 a a|1 1 b b") {
 		t.Errorf("got %+v, and %q", got, textOf("out"))
 	}

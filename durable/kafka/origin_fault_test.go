@@ -332,6 +332,33 @@ func TestAbortedRecordsThatExpireAreNoLoss(t *testing.T) {
 	requireValues(t, replay.catchUp(0), "2")
 }
 
+func TestAQuietJobStoresThatItHasPassedAbortedRecords(t *testing.T) {
+	c := kafkatest.Start(t)
+	topic, folder, read := c.NewTopic(1), t.TempDir(), make(chan struct{}, 1)
+	c.Produce(topic, 0, "1")
+	sink := &basket[int64]{full: func([]int64) error {
+		read <- struct{}{}
+		return nil
+	}}
+	j := newJob(t, c, topic)
+	j.store, j.sink = durable.Options{Every: durable.OnRequest}.In(folder), sink
+	ctx, stop := context.WithCancelCause(t.Context())
+	defer stop(nil)
+	ended := make(chan error, 1)
+	go func() { ended <- j.run(ctx, 1) }()
+	<-read
+	logged := func() uint64 {
+		state, err := durable.Inspect(folder)
+		must(t, err)
+		return state.Logged
+	}
+	before := logged()
+	c.Abort(topic, "-1")
+	c.Await(func() bool { return logged() > before })
+	stop(errKilled)
+	requireError(t, <-ended, errKilled, "")
+}
+
 func TestAJobFollowsItsLeaders(t *testing.T) {
 	const rounds, each = 6, 50
 	c := kafkatest.Start(t)

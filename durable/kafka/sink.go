@@ -36,6 +36,9 @@ type Sink[T any] struct {
 	encodeChange func(differential.Update[T]) (key, value []byte, err error)
 }
 
+// Destination implements [durable.Destination].
+func (s *Sink[T]) Destination() string { return "topic " + s.Topic }
+
 // Open implements [durable.Sink].
 func (s *Sink[T]) Open(ctx context.Context, from durable.Resume) (has durable.Holding, err error) {
 	id := cmp.Or(s.TransactionalID, "gyre-"+s.Topic)

@@ -46,9 +46,8 @@ func (c *Counter) Work() int { return c.read }
 // Count returns the output's updates for a batch that follows the earlier ones, or nil.
 func (c *Counter) Count(fresh *arrange.RawBatch, earlier []*arrange.RawBatch) *arrange.RawBatch {
 	for _, page := range fresh.Pages() {
-		c.page.Reset(c.schema)
-		page.Unpack(&c.page)
-		c.accumulate(earlier)
+		c.lookUp(page, earlier)
+		c.accumulate()
 		if c.weigh == nil {
 			c.writeCounts()
 		} else {
@@ -59,8 +58,22 @@ func (c *Counter) Count(fresh *arrange.RawBatch, earlier []*arrange.RawBatch) *a
 	return c.result.Batch()
 }
 
-// accumulate finds the count of each update's key, before and after it.
-func (c *Counter) accumulate(earlier []*arrange.RawBatch) {
+// Tally shows f each update of a batch that follows the earlier ones: its epoch, and how it changes the number of keys whose count is not zero.
+func (c *Counter) Tally(fresh *arrange.RawBatch, earlier []*arrange.RawBatch, f func(epoch uint64, change int)) {
+	for _, page := range fresh.Pages() {
+		c.lookUp(page, earlier)
+		c.accumulate()
+		for i, after := range c.after {
+			f(c.page.Times[0].At(i), column.NonZero(uint64(after))-column.NonZero(uint64(c.before[i])))
+		}
+	}
+	c.finder.Reset()
+}
+
+// lookUp unpacks a page, and finds the count of each key before its first update there.
+func (c *Counter) lookUp(page *arrange.Page, earlier []*arrange.RawBatch) {
+	c.page.Reset(c.schema)
+	page.Unpack(&c.page)
 	n, keys := c.page.Len(), &c.page.Keys
 	if c.starts = keys.AppendStarts(c.starts[:0]); len(c.starts) < n {
 		c.keys.Reset(c.schema.Key)
@@ -79,6 +92,10 @@ func (c *Counter) accumulate(earlier []*arrange.RawBatch) {
 		}
 	}
 	c.starts, c.read = append(c.starts, n), c.read+n
+}
+
+// accumulate finds the count of each update's key, before and after it.
+func (c *Counter) accumulate() {
 	for k, end := range c.starts[1:] {
 		count := c.before[c.starts[k]]
 		for i := c.starts[k]; i < end; i++ {

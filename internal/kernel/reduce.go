@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -26,7 +27,7 @@ type Reducer interface {
 	Postponed() progress.Antichain[progress.Time]
 	// Backlog returns those evaluations, as updates under their keys, and Restore takes a share of them back.
 	Backlog() []*arrange.Page
-	Restore(pages []*arrange.Page, share arrange.Share)
+	Restore(pages []*arrange.Page, share *partition.Set)
 	// Wasted returns how many input updates the last call read in vain, for want of merging.
 	Wasted() int
 	// Work returns how many updates the reducer has ever read.
@@ -104,7 +105,7 @@ func (r *reducer[T]) Postponed() frontier { return r.least }
 
 func (r *reducer[T]) Backlog() []*arrange.Page { return r.postponed.Pages() }
 
-func (r *reducer[T]) Restore(pages []*arrange.Page, share arrange.Share) {
+func (r *reducer[T]) Restore(pages []*arrange.Page, share *partition.Set) {
 	r.postponed.Restore(pages, share)
 	r.least = append(r.least[:0], r.postponed.Waiting()...)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"unsafe"
@@ -170,4 +171,13 @@ func (f field) value(code uint64) any {
 	var x float64
 	f.set(unsafe.Pointer(&x), code)
 	return x
+}
+
+// OrderedLen returns the length of the ordered encoding with which code starts.
+func (c *Format) OrderedLen(code []byte) int { return lengthOf(c.fields, code) }
+
+// OrderedOf returns the ordered encoding of an addressable value, whose type must have a format.
+func OrderedOf(value reflect.Value) []byte {
+	fields, _ := layouts{}.flatten(nil, value.Type(), 0, "")
+	return appendFields(nil, value.Addr().UnsafePointer(), fields, false)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 )
 
 func init() {
@@ -30,7 +29,7 @@ func summary(key, least uint32, count int64) uint64 {
 }
 
 func hotKeyDataflow(edges *collection[edge], _ Size) *collection[uint64] {
-	return differential.Join(differential.Min(graph.Successors(edges)), differential.Count(differential.Map(edges, source)), summary)
+	return differential.Join(differential.Min(bySource(edges)), differential.Count(differential.Map(edges, source)), summary)
 }
 
 func hotKeyPlain(vertices int, edges []edge, sums *Checksums) {

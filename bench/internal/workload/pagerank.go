@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/iterate"
 )
 
@@ -46,7 +45,7 @@ func pageRankDataflow(edges *collection[edge], size Size) *collection[uint32] {
 			emit(struct{}{}, share(counts[1].Count, counts[0].Count))
 		}
 	})
-	received.Set(differential.Join(shares, graph.Successors(edges).Enter(loop), func(_ uint32, _ struct{}, dst uint32) measure {
+	received.Set(differential.Join(shares, bySource(edges).Enter(loop), func(_ uint32, _ struct{}, dst uint32) measure {
 		return measure{Key: dst, Val: rank}
 	}))
 	isRank := func(m measure) bool { return m.Val }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/iterate"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -34,7 +33,7 @@ func trimAndReverse(edges *collection[edge]) *collection[edge] {
 		reversed edge
 		same     bool
 	}
-	successors := graph.Successors(edges)
+	successors := bySource(edges)
 	labels := leastLabels(successors, differential.Map(edges, func(e edge) uint32 { return e.Dst }))
 	byDst := differential.Join(successors, labels, func(src, dst, least uint32) pair[uint32, label] {
 		return differential.PairOf(dst, label{Key: src, Val: least})

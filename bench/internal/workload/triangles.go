@@ -6,7 +6,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/bench/internal/scramble"
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 )
 
 func init() {
@@ -31,7 +30,7 @@ func trianglesDataflow(edges *collection[edge], _ Size) *collection[triangle] {
 		side  = pair[uint32, uint32]
 		found = pair[side, uint32]
 	)
-	forward := graph.Successors(differential.Map(edges, upward).Filter(func(e edge) bool { return !isSelfLoop(e) }).Distinct())
+	forward := bySource(differential.Map(edges, upward).Filter(func(e edge) bool { return !isSelfLoop(e) }).Distinct())
 	reverse := differential.Swap(forward)
 	first, second := func(s side) uint32 { return s.Key }, func(s side) uint32 { return s.Val }
 	withC := differential.Extend(differential.DeltaOf(forward, 0), differential.NewExtender(forward, 1, first), differential.NewExtender(forward, 2, second))

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/iterate"
 )
 
@@ -17,10 +16,12 @@ func init() {
 	})
 }
 
+func reverse(e edge) edge { return edge{Src: e.Dst, Dst: e.Src} }
+
 type label = pair[uint32, uint32]
 
 func wccDataflow(edges *collection[edge], _ Size) *collection[label] {
-	neighbours := differential.Arrange(graph.Successors(graph.Symmetric(edges)))
+	neighbours := differential.Arrange(bySource(edges.Concat(differential.Map(edges, reverse))))
 	return leastLabels(neighbours, differential.Keys(neighbours))
 }
 
@@ -56,4 +57,9 @@ func wccPlain(vertices int, edges []edge, sums *Checksums) {
 			sums.add(pack(v, root(v)), 0, +1)
 		}
 	}
+}
+
+// bySource keys edges as the peer's dataflows do. Unlike graph.Successors, it takes their counts as they are.
+func bySource(edges *collection[edge]) *collection[pair[uint32, uint32]] {
+	return differential.Map(edges, func(e edge) pair[uint32, uint32] { return differential.PairOf(e.Src, e.Dst) })
 }

@@ -1,0 +1,62 @@
+package store_test
+
+import (
+	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
+	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestWhatAFailedSyncLeftInTheLogIsWrittenAgain(t *testing.T) {
+	for name, fail := range map[string]func(*disktest.Forgetful, *store.Leader) error{
+		"a frame": func(files *disktest.Forgetful, l *store.Leader) error {
+			files.FailAfter(1)
+			return l.Append(nil, 2)
+		},
+		"a seal": func(files *disktest.Forgetful, l *store.Leader) error {
+			files.FailAfter(0)
+			_, err := l.Cut()
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := disktest.New()
+			start := func() (*store.Leader, store.Survey) {
+				leader, err := store.Folder{Files: files, Dir: "state"}.Lead()
+				must(t, err)
+				found, err := leader.Survey()
+				if must(t, err); found.Job.ID == "" {
+					found, err = leader.Revise(store.Revision{Job: store.Job{ID: "job", Revision: 1}})
+					must(t, err)
+				}
+				must(t, leader.Start(&found))
+				return leader, found
+			}
+			leader, _ := start()
+			must(t, leader.Append(nil, 1))
+			if fail(files, leader) == nil {
+				t.Fatal("the sync did not fail")
+			}
+			leader.Close()
+			files.Recover()
+
+			leader, _ = start()
+			must(t, leader.Append(nil, 3))
+			leader.Close()
+			files.LosePower(nil)
+
+			leader, found := start()
+			defer leader.Close()
+			if found.Logged() != 3 {
+				t.Errorf("the log has the epochs before %d, and those before 3 were acknowledged", found.Logged())
+			}
+		})
+	}
+}

@@ -1,0 +1,123 @@
+// Package coordinator runs a program of tables and views. It puts transactions and changes to the catalog in one order, logs them, has the workers
+// follow them, and publishes the views as each epoch completes. Package differential is its typed face.
+//
+// The tables, and all that a program's build function makes of them, are the main dataflow. Queries add further dataflows while it runs, which
+// import its tables and indexes. Every worker has a replica, which builds its share of each. The first worker also has the driver, which feeds
+// the tables and tells the replicas what to build.
+//
+// An epoch is logged only once every dataflow has computed it. So a transaction that makes one fail is never kept.
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// ErrEnded is returned for a use of a coordinator after its program has returned.
+var ErrEnded = errors.New("differential: the flow has ended")
+
+// Handle identifies a table, an index, a query or a view, by its address.
+type Handle struct{ Kind, Name string }
+
+func (h *Handle) String() string { return h.Kind + " " + strconv.Quote(h.Name) }
+
+// Coordinator is one run, as the program sees it. It is safe for concurrent use.
+type Coordinator struct {
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	// hasNews tells the driver, without the lock, that there are transactions or requests, or that the program has returned.
+	hasNews atomic.Bool
+	// since is the epoch as of which the views were last published, and shown is the number of the last transaction in it, plus one.
+	since, shown atomic.Uint64
+
+	mu sync.Mutex
+	// changed, unless nil, is closed when anything below changes.
+	changed chan struct{}
+	// waker and the writable tables are those of the driver, from when it has built the main dataflow.
+	waker    *timely.Waker
+	writable map[*Handle]*Table
+
+	transactions
+	requests []*request
+	// closed says that the program has returned, and ended that the workers have.
+	closed, ended bool
+
+	publication
+	// added has the views that queries have, by name, from the request to add one until that to drop it.
+	added map[string]*addition
+}
+
+// New returns a coordinator, whose run ends with ctx.
+func New(ctx context.Context) *Coordinator {
+	c := &Coordinator{added: map[string]*addition{}}
+	c.ctx, c.stop = context.WithCancelCause(ctx)
+	c.views = map[*View]*viewState{}
+	return c
+}
+
+// Run runs the workers until the coordinator is closed or stopped, or one fails.
+func (c *Coordinator) Run(config timely.Config, build func(*timely.Scope)) error {
+	err := timely.Run(c.ctx, config, func(w *timely.Worker) error { return newReplica(c, w, build).run() })
+	c.mu.Lock()
+	c.ended = true
+	c.mu.Unlock()
+	c.stop(cmp.Or(err, ErrEnded))
+	return err
+}
+
+// Context returns a context that ends with the run. Its cause says why.
+func (c *Coordinator) Context() context.Context { return c.ctx }
+
+// Stop ends the run at once.
+func (c *Coordinator) Stop(cause error) { c.stop(cause) }
+
+// Close says that the program has returned. The run ends when what has been submitted is done.
+func (c *Coordinator) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	c.announce()
+	c.wake()
+}
+
+// waitUntil waits until ready reports true. The caller holds the lock, which is released meanwhile.
+func (c *Coordinator) waitUntil(ctx context.Context, ready func() bool) error {
+	for !ready() {
+		if err := cmp.Or(context.Cause(ctx), context.Cause(c.ctx)); err != nil {
+			return err
+		}
+		if c.changed == nil {
+			c.changed = make(chan struct{})
+		}
+		changed := c.changed
+		c.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-c.ctx.Done():
+		}
+		c.mu.Lock()
+	}
+	return nil
+}
+
+// announce makes every waitUntil check its condition. The caller holds the lock.
+func (c *Coordinator) announce() {
+	if c.changed != nil {
+		close(c.changed)
+		c.changed = nil
+	}
+}
+
+// wake rouses the driver. The caller holds the lock.
+func (c *Coordinator) wake() {
+	if !c.hasNews.Swap(true) && c.waker != nil {
+		c.waker.Wake()
+	}
+}

@@ -1,0 +1,297 @@
+package coordinator
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// driver is the first worker's program. It moves transactions into the dataflows, and results out of them.
+//
+// Each transaction is an epoch, and epoch 0 is empty. So a transaction's number is its epoch, unless a source that makes its own epochs
+// has demanded further ones.
+type driver struct {
+	*replica
+	ticker  *timely.Capability // that of the clock, or nil
+	catalog *state.State       // nil unless the run is durable
+	journal *timely.Journal[state.CatalogNote]
+
+	// The epochs before next have been fed. Those before computed may be logged, and those before published are in the views.
+	next, computed, published uint64
+	// demanded is the epoch to which a source has asked the tables to go.
+	demanded uint64
+	// fed is the number of the last transaction that has been. Of those, unshown has the epochs of the ones that the views lack.
+	fed     uint64
+	unshown []uint64
+
+	// instances are the added dataflows. Any epoch can change the restless ones, the due need a demand, and the active have yet to meet one.
+	instances, restless, due, active []*instance
+	catchingUp                       []*request
+	amending                         int
+	// started is set once the program may be, and stopping once it has returned and all that it submitted has been fed.
+	started, stopping, closedTables bool
+}
+
+func (d *driver) run() error {
+	d.start()
+	if err := d.driveUntil(func() bool { return d.stopping && len(d.catchingUp)+d.amending == 0 }); err != nil {
+		return err
+	}
+	d.waker.Close() // Nothing more can come from the program, so a stall is now an error.
+	if d.catalog != nil {
+		return d.suspend()
+	}
+	return d.finish()
+}
+
+// start moves the tables past the epochs that earlier runs logged, which they replay by themselves, or else past epoch 0.
+func (d *driver) start() {
+	d.mu.Lock()
+	d.waker, d.writable = d.worker.NewWaker(), map[*Handle]*Table{}
+	for _, t := range d.tables {
+		d.writable[t.handle] = t
+	}
+	for _, q := range d.queries {
+		d.defined = append(d.defined, q.Handle)
+	}
+	for _, view := range d.outputs {
+		d.reveal(view)
+	}
+	d.fed, d.released = d.last, d.last
+	restored := d.restoreAdditions()
+	d.mu.Unlock()
+	d.advanceTo(max(d.worker.Recovery().Logged, 1))
+	d.published = d.next - 1
+	for _, r := range restored {
+		d.add(r)
+	}
+}
+
+// driveUntil does whatever can be done, until done reports true.
+func (d *driver) driveUntil(done func() bool) error {
+	for !done() {
+		if err := d.worker.StepUntil(func() bool { return d.hasResults() || d.canFeed() || d.canFollow() || done() }); err != nil {
+			return err
+		}
+		d.deliver()
+		if !d.canFeed() && !d.canFollow() {
+			continue
+		}
+		d.feed()
+		// Only a step closes those epochs, and so lets them shut the valves. A writer that kept the
+		// queue from emptying would otherwise never be held back.
+		if err := d.worker.Step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// progress returns how many of the epochs that were fed are computed, and how many are also logged and given to the sinks.
+func (d *driver) progress() (computed, finished uint64) {
+	computed = d.next
+	d.active = slices.DeleteFunc(d.active, func(in *instance) bool {
+		epoch, unfinished := in.unfinished()
+		if unfinished {
+			computed = min(computed, epoch)
+		}
+		in.isActive = unfinished
+		return !unfinished
+	})
+	finished = computed
+	if epoch, ok := d.main.Unfinished(); ok {
+		finished = min(finished, epoch)
+	}
+	if d.journal == nil {
+		return finished, finished
+	}
+	if epoch, ok := d.main.Uncomputed(); ok {
+		computed = min(computed, epoch)
+	}
+	return computed, finished
+}
+
+func (d *driver) hasResults() bool {
+	computed, finished := d.progress()
+	return computed > d.computed || finished > d.published || slices.ContainsFunc(d.catchingUp, d.hasCaughtUp)
+}
+
+// deliver lets the log have the epochs that are computed, and publishes those that are finished.
+func (d *driver) deliver() {
+	computed, finished := d.progress()
+	if computed > d.computed {
+		d.computed = computed
+		d.journal.AdvanceTo(computed)
+	}
+	published := finished > d.published
+	d.published = max(d.published, finished)
+	d.finishAdding()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.released = d.lastBefore(d.computed)
+	if !d.started && d.published == d.next && len(d.catchingUp) == 0 || d.started && published {
+		d.started = true
+		d.publishThrough(d.published - 1)
+	}
+}
+
+// lastBefore returns the number of the last transaction before an epoch.
+func (d *driver) lastBefore(epoch uint64) uint64 {
+	before, _ := slices.BinarySearch(d.unshown, epoch)
+	return d.fed - uint64(len(d.unshown)-before)
+}
+
+// publishThrough shows the views as of an epoch. The caller holds the lock.
+func (d *driver) publishThrough(epoch uint64) {
+	number := d.lastBefore(min(epoch, d.next-1) + 1)
+	d.unshown = slices.Delete(d.unshown, 0, len(d.unshown)-int(d.fed-number))
+	d.forget(number)
+	d.publish(epoch, min(epoch, d.next-1), number)
+}
+
+// canFeed reports whether there is news from the program, and room for it.
+func (d *driver) canFeed() bool {
+	const mostDemands = 2
+	return d.hasNews.Load() && d.started && d.main.Admits(d.next) && !d.main.HeldBack() &&
+		!slices.ContainsFunc(d.active, func(in *instance) bool { return len(in.active) > mostDemands })
+}
+
+func (d *driver) canFollow() bool { return d.started && d.demanded > d.next }
+
+// feed gives the tables the transactions that are waiting, and then meets the requests that came after them.
+func (d *driver) feed() {
+	from := d.next
+	var requests []*request
+	if d.canFeed() {
+		var txs []*Tx
+		txs, requests = d.take()
+		for _, tx := range txs {
+			d.apply(tx)
+		}
+	}
+	d.advanceTo(max(d.next, d.demanded))
+	for i := 0; i < len(d.restless) && d.next > from; i++ {
+		d.markDue(d.restless[i], from)
+		d.restless[i].due = from
+	}
+	for _, in := range d.due {
+		in.isDue = false
+		d.demand(in, in.due, d.next)
+	}
+	d.due = d.due[:0]
+	for _, r := range requests {
+		if r.drop {
+			d.drop(r)
+		} else {
+			d.add(r)
+		}
+	}
+}
+
+func (d *driver) take() (txs []*Tx, requests []*request) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	txs, requests, d.stopping = d.queue, d.requests, d.closed
+	if d.queued >= mostQueued {
+		d.announce()
+	}
+	d.queue, d.queued, d.requests = nil, 0, nil
+	d.hasNews.Store(false)
+	return txs, requests
+}
+
+func (d *driver) apply(tx *Tx) {
+	for _, w := range tx.writes {
+		w.writes.Apply(w.table.feed)
+		for _, in := range w.table.readers {
+			d.markDue(in, d.next)
+		}
+	}
+	tx.writes = nil
+	d.journal.Note(d.next, state.CatalogNote{Transactions: 1, ID: tx.ID})
+	d.fed, d.unshown = tx.Number, append(d.unshown, d.next)
+	d.advanceTo(d.next + 1)
+}
+
+func (d *driver) markDue(in *instance, epoch uint64) {
+	if !in.isDue {
+		in.isDue, in.due, d.due = true, epoch, append(d.due, in)
+	}
+}
+
+func (d *driver) demand(in *instance, from, until uint64) {
+	if !in.isActive {
+		in.isActive, d.active = true, append(d.active, in)
+	}
+	in.demand(from, until)
+}
+
+func (d *driver) advanceTo(epoch uint64) {
+	if epoch == d.next {
+		return
+	}
+	d.next = epoch
+	if d.closedTables {
+		return
+	}
+	for _, t := range d.tables {
+		t.feed.AdvanceTo(timely.Time{epoch})
+	}
+	if d.ticker != nil {
+		d.ticker.Downgrade(timely.Time{epoch})
+	}
+}
+
+// finish closes the tables, and publishes all that follows from that.
+func (d *driver) finish() error {
+	for _, t := range d.tables {
+		t.feed.Close()
+	}
+	if d.ticker != nil {
+		d.ticker.Drop()
+	}
+	for _, in := range d.instances {
+		d.demand(in, d.next, math.MaxUint64)
+	}
+	d.restless, d.closedTables = nil, true
+	err := d.driveUntil(func() bool {
+		_, unfinished := d.main.Unfinished()
+		d.progress() // It drops the instances that have finished.
+		return !unfinished && len(d.active) == 0
+	})
+	if err == nil {
+		d.conclude(math.MaxUint64)
+	}
+	return err
+}
+
+// suspend takes a checkpoint, and leaves the tables open for the next run.
+func (d *driver) suspend() error {
+	end := d.next
+	if err := d.driveUntil(func() bool { return d.published >= end && !d.worker.Checkpointing() }); err != nil {
+		return err
+	}
+	if err := d.worker.Checkpoint(); err != nil {
+		return err
+	}
+	if err := d.driveUntil(func() bool { return !d.worker.Checkpointing() }); err != nil {
+		return err
+	}
+	d.deliver()
+	d.conclude(d.published - 1)
+	for _, in := range d.instances {
+		in.dataflow.Drop()
+	}
+	d.main.Drop()
+	return nil
+}
+
+// conclude publishes the views for the last time.
+func (d *driver) conclude(through uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.complete = true
+	d.publishThrough(through)
+}

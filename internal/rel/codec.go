@@ -1,0 +1,60 @@
+package rel
+
+import (
+	"reflect"
+
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// Type is the type of a collection's records.
+type Type interface {
+	// New returns empty records.
+	New() Records
+	// Codec fails if the records cannot be stored.
+	Codec(Keying) (Codec, error)
+	// Signature is what all workers must agree on, and Layout what every run must.
+	Signature() string
+	Layout() string
+	// GoTypes returns the Go type of a record, if it has one. Its fields' names must then be the same in every run too.
+	GoTypes() []reflect.Type
+}
+
+// Keying says what an arrangement takes for the key.
+type Keying int
+
+const (
+	// ByKey is for records that have a key and a value.
+	ByKey Keying = iota
+	// BySelf takes the whole record.
+	BySelf
+	// InOrder does too, and keeps the records in their natural order.
+	InOrder
+)
+
+// Codec turns records into keys and values, and back. It is for one goroutine.
+type Codec interface {
+	Shapes() (key, val column.Shape)
+	// Encode replaces the contents of keys and vals.
+	Encode(keys, vals *column.Records, in Records)
+	// Decode returns records that are borrowed until the next call.
+	Decode(keys, vals *column.Records) Records
+}
+
+// mustCodec fails an operator that cannot store its records.
+func mustCodec(op *timely.Operator, of Type, by Keying) Codec {
+	codec, err := of.Codec(by)
+	if err != nil {
+		op.Fail(err)
+	}
+	return codec
+}
+
+func schemaOf(codec Codec, s *timely.Scope) arrange.Schema {
+	key, val := codec.Shapes()
+	return arrange.Schema{Key: key, Val: val, Coordinates: s.Coordinates()}
+}
+
+// OneWord is the shape of an int64, and of no value at all.
+var OneWord = column.Shape{Words: 1}

@@ -1,0 +1,202 @@
+package rel
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// This file has the steps of a delta join. Each update keeps the time of the change that it came from. Unless times are
+// just epochs, its chunk has a second set of time columns, for the join of the times of all that it has met.
+
+// StartDelta returns the changes of the collection, as the first step takes them.
+//
+//go:noinline
+func (c *Collection) StartDelta() *Collection {
+	if c.scope.Coordinates() == 1 {
+		return c
+	}
+	var times []column.Vector
+	return c.Derive("DeltaOf", c.of, func(in *Chunk, send func(Chunk)) {
+		times = append(append(times[:0], in.Times...), in.Times...)
+		send(Chunk{in.Data, times, in.Diffs})
+	})
+}
+
+// FinishDelta returns the results of the last step, as an ordinary collection.
+//
+//go:noinline
+func (c *Collection) FinishDelta() *Collection {
+	coordinates := c.scope.Coordinates()
+	if coordinates == 1 {
+		return c
+	}
+	return c.Derive("Delta", c.of, func(in *Chunk, send func(Chunk)) { send(Chunk{in.Data, in.Times[coordinates:], in.Diffs}) })
+}
+
+// LookUp makes op match some changes, which have a key and a value, with an index. Combine returns a record for each of some matches.
+func LookUp(op *timely.Operator, changes *Collection, index *Arrangement, rule kernel.Rule, of Type, combine func(*kernel.Matches) Records) *Collection {
+	return newLookupOperator(op, changes, index, rule).output(of, combine)
+}
+
+// Check is like [LookUp] in an index of whole records, and passes on the values of the changes whose keys are there. Decode returns some of those.
+//
+//go:noinline
+func Check(op *timely.Operator, changes *Collection, index *Arrangement, rule kernel.Rule, of Type, decode func(*column.Records) Records) *Collection {
+	l := newLookupOperator(op, changes, index, rule)
+	if l.schema.Coordinates == 1 {
+		sieve := kernel.NewSieve(l.schema, index.Input(), rule)
+		op.OnUsage(func(u *timely.Usage) { u.Work += sieve.Work() })
+		l.sift = func(page *arrange.Page) Chunk {
+			u := sieve.Sift(page, l.reader.Batches())
+			return Chunk{decode(&u.Vals), u.Times, u.Diffs}
+		}
+	}
+	return l.output(of, func(m *kernel.Matches) Records { return decode(&m.Vals[kernel.Left]) })
+}
+
+// lookupOperator holds each change until the index has all that comes before it, and then matches it.
+// It does not wait for other changes, so they stream through in bounded pieces.
+type lookupOperator struct {
+	operator *timely.Operator
+	changes  *timely.Inlet[RoutedPage]
+	batches  *timely.Inlet[*arrange.RawBatch]
+	reader   *arrange.Reader
+	upper    func() timely.Frontier
+	batcher  *arrange.Batcher
+	matchSender
+	// sift, if not nil, matches a page of changes that are all ready, with no need of the batcher and the joiner.
+	sift func(*arrange.Page) Chunk
+
+	schema         arrange.Schema // of the changes
+	unconsolidated uint
+	pending        timely.Frontier // of the changes in the batcher and the joiner
+	unready        timely.Frontier // scratch
+}
+
+func newLookupOperator(op *timely.Operator, changes *Collection, index *Arrangement, rule kernel.Rule) *lookupOperator {
+	codec := mustCodec(op, changes.of, ByKey)
+	schema := schemaOf(codec, changes.scope)
+	if schema.Coordinates > 1 {
+		schema.Val.Words += schema.Coordinates
+	}
+	joiner := kernel.NewJoiner(kernel.Input{Schema: schema}, index.Input(), schema.Coordinates, rule)
+	l := &lookupOperator{operator: op, matchSender: newMatchSender(op, joiner, nil), schema: schema, unconsolidated: changes.unconsolidated}
+	l.changes = pageInlet(op, changes.Updates(), changes.of, codec, changes.scope.Worker().Partitions())
+	l.batches, l.upper = timely.NewInlet(op, index.batches), index.upper
+	l.batches.Watch()
+	l.batcher = arrange.NewBatcher(schema)
+	l.reader = index.readBy(op, func() (timely.Time, bool) {
+		meet, open := meetOf(l.changes.Frontier(), l.pending)
+		return kernel.DeltaFloor(meet), open
+	})
+	arrange.KeepPending(op, changes.of.Layout(), changes.of.GoTypes(), nil, l.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
+		l.batcher.Restore(pages, share)
+		l.pending = append(l.pending[:0], l.batcher.Waiting()...)
+		l.held.Replace(l.pending)
+	})
+	op.OnUsage(usageOf(l.batcher))
+	op.OnRun(l.run)
+	return l
+}
+
+// output returns the collection of the records that combine makes of the matches.
+func (l *lookupOperator) output(of Type, combine func(*kernel.Matches) Records) *Collection {
+	var times []column.Vector
+	l.combine = func(m *kernel.Matches) Chunk {
+		times = append(times[:0], m.Origins...)
+		if len(times) > 1 {
+			words := m.Vals[kernel.Left].Words
+			for c, reached := range words[len(words)-len(m.Times):] {
+				m.Times[c].RaiseEach(&reached)
+			}
+			times = append(times, m.Times...)
+		}
+		return Chunk{combine(m), times, m.Diffs}
+	}
+	matched := New(l.out.Stream(), of)
+	matched.unconsolidated = l.unconsolidated // Changes that cancel may pass in different pieces.
+	return matched
+}
+
+// mostPagesAhead is how far a look-up may get ahead of the next, so that a chain of them does not
+// queue the intermediate result that it exists to avoid.
+const mostPagesAhead = 16
+
+func (l *lookupOperator) run() {
+	for _, batches := range l.batches.Messages() {
+		for range batches {
+			l.reader.Acknowledge()
+		}
+	}
+	for fuel := matchesPerRun; l.joining || l.start(); {
+		if fuel <= 0 || l.out.Backlog() > mostPagesAhead {
+			l.operator.Activate()
+			break
+		}
+		fuel -= l.sendNext(timely.Stamp(l.pending))
+		if !l.joining {
+			l.pending = append(l.pending[:0], l.batcher.Waiting()...)
+		}
+	}
+	l.held.Replace(l.pending)
+}
+
+// start gives the joiner the changes that are ready, or reports false.
+func (l *lookupOperator) start() bool {
+	l.unready = appendNotEarlier(l.unready[:0], l.upper(), l.schema.Coordinates)
+	for stamp, pages := range l.changes.Messages() {
+		if !l.operator.Node().Ignores(stamp[0].Epoch()) {
+			l.take(stamp, pages)
+		}
+	}
+	if l.unready.Covers(l.pending) {
+		return false
+	}
+	ready := l.batcher.Seal(l.unready)
+	if ready == nil {
+		l.pending = append(l.pending[:0], l.batcher.Waiting()...)
+		return false
+	}
+	l.joiner.Start(kernel.Left, ready, l.reader.Batches())
+	l.joining = true
+	return true
+}
+
+func (l *lookupOperator) take(stamp timely.Stamp, pages []RoutedPage) {
+	for _, p := range pages {
+		if l.sift == nil || l.unready.LessEqual(p.Page.Latest()) {
+			l.batcher.Add(p.Page)
+			p.addTimes(&l.pending, stamp)
+			continue
+		}
+		l.message[0] = l.sift(p.Page)
+		if l.message[0].Len() > 0 {
+			l.out.Send(stamp, l.message[:])
+		}
+	}
+}
+
+// appendNotEarlier appends the frontier of the times that are not lexicographically earlier than
+// every element of upper.
+func appendNotEarlier(dst, upper timely.Frontier, coordinates int) timely.Frontier {
+	if len(upper) == 0 {
+		return dst
+	}
+	t := slices.MinFunc(upper, timely.Time.Compare)
+	dst.Insert(t)
+	for c := coordinates - 1; c > 0; c-- {
+		t[c] = 0
+		if t[c-1] < math.MaxUint64 {
+			next := t
+			next[c-1]++
+			dst.Insert(next)
+		}
+	}
+	return dst
+}

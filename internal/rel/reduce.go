@@ -1,0 +1,109 @@
+package rel
+
+import (
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// Reduce makes op a reduction of input, by any logic, to values of the given shape.
+//
+//go:noinline
+func Reduce(op *timely.Operator, input *Arrangement, result column.Shape, logic kernel.Logic) *Arrangement {
+	return reduce(op, input, result, func(output arrange.Schema) kernel.Reducer { return kernel.NewReducer(input.Input(), output, logic) })
+}
+
+// Extremes makes op keep the least or the greatest values of each key.
+//
+//go:noinline
+func Extremes(op *timely.Operator, input *Arrangement, x kernel.Extreme) *Arrangement {
+	output := reduce(op, input, input.Input().Schema.Val, func(output arrange.Schema) kernel.Reducer {
+		return kernel.NewExtremeReducer(input.Input(), output, x)
+	})
+	output.unsigned = true
+	return output
+}
+
+func reduce(op *timely.Operator, input *Arrangement, result column.Shape, newReducer func(output arrange.Schema) kernel.Reducer) *Arrangement {
+	schema := arrange.Schema{Key: input.Input().Schema.Key, Val: result, Coordinates: input.Scope().Coordinates()}
+	r := &reduceOperator{batchInput: newBatchInput(op, input), reducer: newReducer(schema), writer: newTraceWriter(op, schema)}
+	since := func() (timely.Time, bool) { return meetOf(r.inlet.Frontier(), r.writer.pending) }
+	output := r.writer.arrangement()
+	r.input, r.output = input.readBy(op, since), output.readBy(op, since)
+	arrange.KeepPending(op, "postponed keys", nil, nil, r.reducer.Backlog, func(pages []*arrange.Page, share *partition.Set) {
+		r.reducer.Restore(pages, share)
+		r.writer.hold(r.reducer.Postponed())
+	})
+	op.OnUsage(func(u *timely.Usage) { u.Work += r.reducer.Work() })
+	op.OnRun(r.run)
+	return output
+}
+
+type reduceOperator struct {
+	batchInput
+	input, output *arrange.Reader
+	reducer       kernel.Reducer
+	writer        *traceWriter
+}
+
+func (r *reduceOperator) run() {
+	if r.writer.state.Partial {
+		r.passOn(r.writer, r.input, r.output)
+		return
+	}
+	fresh := r.drain(&r.writer.pending)
+	for range fresh {
+		r.input.Acknowledge()
+	}
+	// Every batch sent has now been read, so the upper frontier of the input holds here too.
+	// That is a round of progress sooner than the inlet's would say so.
+	upper := r.upper()
+	batch := r.reducer.Reduce(fresh, r.input.Batches(), r.output.Batches(), upper)
+	r.input.Wasted(r.reducer.Wasted())
+	clear(fresh)
+	r.writer.write(batch, upper, r.reducer.Postponed())
+	if batch != nil {
+		r.output.Acknowledge()
+	}
+}
+
+// batchInput is the input of an operator that takes all waiting batches at once.
+type batchInput struct {
+	inlet *timely.Inlet[*arrange.RawBatch]
+	upper func() timely.Frontier
+	fresh []*arrange.RawBatch
+}
+
+func newBatchInput(op *timely.Operator, a *Arrangement) batchInput {
+	in := batchInput{inlet: timely.NewInlet(op, a.batches), upper: a.upper}
+	in.inlet.Watch()
+	return in
+}
+
+// drain adds the batches' times to pending. The caller should clear the slice when it is done.
+func (in *batchInput) drain(pending *timely.Frontier) []*arrange.RawBatch {
+	in.fresh = in.fresh[:0]
+	for stamp, batches := range in.inlet.Messages() {
+		for _, t := range stamp {
+			pending.Insert(t)
+		}
+		in.fresh = append(in.fresh, batches...)
+	}
+	return in.fresh
+}
+
+// passOn writes the input as it is, and has some readers acknowledge it. That is all that a positive part can do if its state is
+// partial: it cannot tell a removal of what is absent from one of what came before the migration.
+func (in *batchInput) passOn(w *traceWriter, readers ...*arrange.Reader) {
+	fresh := in.drain(&w.pending)
+	for _, batch := range fresh {
+		w.write(batch, in.upper(), w.pending)
+		for _, reader := range readers {
+			reader.Acknowledge()
+		}
+	}
+	clear(fresh)
+	w.write(nil, in.upper(), nil)
+}

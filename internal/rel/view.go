@@ -1,0 +1,122 @@
+package rel
+
+import (
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// Viewer reads one worker's share of a view. Its methods are called on that worker.
+type Viewer interface {
+	// Since returns an epoch at or before all as of which the batches will yet be read.
+	Since() uint64
+	// Changed lends all the batches, whenever they change. If that is because of a fresh one, it also lends what that does in each of its epochs.
+	Changed(all []*arrange.RawBatch, fresh *arrange.RawBatch, tallies []Tally)
+}
+
+// Tally is what a batch does to a view in an epoch.
+type Tally struct {
+	Epoch uint64
+	// Growth is the change in the number of records whose count is not zero.
+	Updates, Growth int
+}
+
+// View arranges a top-level collection in its natural order, so that goroutines of the first process can read its batches
+// in place. In a run of one process each worker has a share, and otherwise the first has it all.
+func (c *Collection) View(operator, name string, viewer Viewer) {
+	w := c.scope.Worker()
+	owners := w.Partitions()
+	if w.Distributed() {
+		owners = partition.Among(1)
+	}
+	x := newIndexer(c.forView(operator), c.of, InOrder, operator, owners)
+	v := &view{viewer: viewer, trace: x.writer.trace, counter: kernel.NewCounter(x.writer.trace.Schema(), nil)}
+	var bins *partition.Set
+	if w.Distributed() {
+		bins = new(owners.BinsOf(w.Index()))
+	}
+	x.writer.keeper.Bins = bins
+	x.keepPending(c.of, bins)
+	s := x.writer.state
+	s.Kind, s.Name, s.Types = state.View, name, c.of.GoTypes()
+	s.Load = func(stored []state.Stored) error {
+		err := x.writer.keeper.Load(stored)
+		v.loaded()
+		return err
+	}
+	x.operator.OnEnd(v.trace.Hold(func() (timely.Time, bool) { return timely.Time{viewer.Since()}, true }).Close)
+	x.operator.OnIdle(v.mergeIdle)
+	x.adjust, x.writer.written = v.tally, v.written
+}
+
+// forView returns the stream that a view should read: the collection consolidated, if it has been anyway.
+func (c *Collection) forView(operator string) *timely.Stream[Chunk] {
+	if c.indexes[BySelf] != nil {
+		return c.Consolidate(operator).Updates()
+	}
+	if c.viewed == nil {
+		c.viewed = standIn(c.Updates(), operator, c.of, nil)
+	}
+	return c.viewed
+}
+
+type view struct {
+	viewer  Viewer
+	trace   *arrange.Spine
+	counter *kernel.Counter
+	tallies []Tally // of the batch in hand
+	at      map[uint64]int
+}
+
+func (v *view) loaded() {
+	all := v.trace.Batches()
+	total := Tally{}
+	for i, batch := range all {
+		v.counter.Tally(batch, all[:i], func(_ uint64, growth int) { total.Growth += growth })
+	}
+	v.viewer.Changed(all, nil, []Tally{total})
+}
+
+func (v *view) tally(fresh *arrange.RawBatch) *arrange.RawBatch {
+	v.tallies = append(v.tallies[:0], Tally{Epoch: fresh.Earliest().Epoch()})
+	clear(v.at)
+	last := 0
+	v.counter.Tally(fresh, v.trace.Batches(), func(epoch uint64, growth int) {
+		if v.tallies[last].Epoch != epoch {
+			last = v.positionOf(epoch)
+		}
+		v.tallies[last].Updates++
+		v.tallies[last].Growth += growth
+	})
+	return fresh
+}
+
+// positionOf returns that of an epoch's tally, which it adds if need be.
+func (v *view) positionOf(epoch uint64) int {
+	if v.at == nil {
+		v.at = map[uint64]int{}
+	}
+	if _, found := v.at[epoch]; !found && epoch != v.tallies[0].Epoch {
+		v.at[epoch], v.tallies = len(v.tallies), append(v.tallies, Tally{Epoch: epoch})
+	}
+	return v.at[epoch]
+}
+
+func (v *view) written(fresh *arrange.RawBatch) {
+	if fresh != nil {
+		v.viewer.Changed(v.trace.Batches(), fresh, v.tallies)
+	}
+}
+
+// mergeIdle tells the viewer when merging has ended, so that it lets go of the batches that have been merged.
+func (v *view) mergeIdle() bool {
+	before := v.trace.Len()
+	batches := len(v.trace.Batches())
+	merged := v.trace.MergeIdle()
+	if v.trace.Len() != before || len(v.trace.Batches()) != batches {
+		v.viewer.Changed(v.trace.Batches(), nil, nil)
+	}
+	return merged
+}

@@ -1,0 +1,88 @@
+package rel
+
+import (
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+// traceWriter is the output of an operator that owns an arrangement.
+type traceWriter struct {
+	trace *arrange.Spine
+	// state is the trace's. Whoever made the writer may change it while the dataflow is being built.
+	state  *state.State
+	keeper *arrange.Keeper
+	out    *timely.Outlet[*arrange.RawBatch]
+	held   *timely.CapabilitySet
+	// pending is the least times at which the operator may have updates to write.
+	pending timely.Frontier
+	// All the importers are given each batch, and those that are waiting also hear when only the upper frontier moves.
+	importers, waiting []*importer
+	// written, unless nil, follows each write. The batch may be nil.
+	written func(*arrange.RawBatch)
+	log     *timely.ArrangementLog
+
+	stamp timely.Stamp
+	batch [1]*arrange.RawBatch
+}
+
+func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
+	out := timely.NewOutlet[*arrange.RawBatch](op)
+	w := &traceWriter{trace: arrange.NewSpine(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
+	if w.log != nil {
+		w.trace.OnMerge(w.log.Merged)
+	}
+	op.OnIdle(w.trace.MergeIdle)
+	w.keeper = arrange.NewKeeper(op, w.trace)
+	w.state = &state.State{Kind: state.Trace, Layout: arrange.TraceLayout(schema), Save: w.keeper.Save, Load: w.keeper.Load}
+	op.Node().Add(w.state)
+	op.OnUsage(usageOfTrace(w.trace))
+	return w
+}
+
+func usageOfTrace(trace *arrange.Spine) func(*timely.Usage) {
+	return func(u *timely.Usage) {
+		u.Records, u.Bytes, u.Work = u.Records+trace.Len(), u.Bytes+trace.Bytes(), u.Work+trace.Work()
+	}
+}
+
+func (w *traceWriter) arrangement() *Arrangement {
+	return &Arrangement{batches: w.out.Stream(), writer: w, upper: w.trace.Upper}
+}
+
+// write publishes the updates, if any, that upper completes, and keeps capabilities for those that are still pending.
+func (w *traceWriter) write(batch *arrange.RawBatch, upper, stillPending timely.Frontier) {
+	w.trace.Insert(batch, upper)
+	for _, im := range w.waiting {
+		im.operator.Activate()
+	}
+	if batch != nil {
+		w.send(batch, upper)
+	}
+	if w.written != nil {
+		w.written(batch)
+	}
+	w.hold(stillPending)
+}
+
+func (w *traceWriter) send(batch *arrange.RawBatch, upper timely.Frontier) {
+	for _, im := range w.importers {
+		im.queue = append(im.queue, batch)
+	}
+	w.log.Batched(batch.Len())
+	w.stamp = w.stamp[:0]
+	for _, t := range w.pending {
+		if !upper.LessEqual(t) {
+			w.stamp = append(w.stamp, t)
+		}
+	}
+	w.batch[0] = batch
+	w.out.Send(w.stamp, w.batch[:])
+	w.batch[0] = nil
+}
+
+// hold makes some times the pending ones.
+func (w *traceWriter) hold(times timely.Frontier) {
+	w.pending = append(w.pending[:0], times...)
+	w.held.Replace(w.pending)
+}
