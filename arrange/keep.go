@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"reflect"
 	"slices"
 	"weak"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // This file puts arrangements into checkpoints. Updates are saved with their whole times, since a loop
@@ -104,7 +104,7 @@ func (k *Keeper) Equate(sum *RawBatch, parts []*RawBatch) {
 }
 
 // KeepPending declares a state of updates that are dated in later epochs. The bins are as for a [Keeper]. Restore may be called more than once, as [Batcher.Restore] is.
-func KeepPending(op state.Owner, layout string, types []reflect.Type, bins *partition.Set, pages func() []*Page, restore func([]*Page, *partition.Set)) {
+func KeepPending(op state.Owner, layout string, schemas []record.Schema, bins *partition.Set, pages func() []*Page, restore func([]*Page, *partition.Set)) {
 	node := op.Node()
 	save := func() []state.Blob {
 		if pending := pages(); len(pending) > 0 {
@@ -122,7 +122,7 @@ func KeepPending(op state.Owner, layout string, types []reflect.Type, bins *part
 		}
 		return nil
 	}
-	node.Add(&state.State{Kind: state.Pending, Layout: layout, Types: types, Save: save, Load: load})
+	node.Add(&state.State{Kind: state.Pending, Layout: layout, Schemas: schemas, Save: save, Load: load})
 }
 
 // shares yields the blobs that can have keys of some bins. Each comes with those bins, or with nil if it has no other keys.

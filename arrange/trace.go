@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -40,9 +41,9 @@ func NewTrace[K, V any](coordinates int) (*Trace[K, V], error) {
 // *timely.Operator that is being built, and its input must be routed by timely.ByKey of the trace's keys. Each batch is written only once, and the
 // trace is loaded after the dataflow has been built, with the keys that its worker then has.
 func (t *Trace[K, V]) Keep(op state.Owner) {
-	types := []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[V]()}
+	schemas := record.DescribeAll(reflect.TypeFor[K](), reflect.TypeFor[V]())
 	keeper := NewKeeper(op, t.stored)
-	op.Node().KeepHistory(&state.State{Kind: state.Trace, Layout: TraceLayout(t.codec.schema), Types: types, Save: keeper.Save, Load: keeper.Load})
+	op.Node().KeepHistory(&state.State{Kind: state.Trace, Layout: TraceLayout(t.codec.schema), Schemas: schemas, Save: keeper.Save, Load: keeper.Load})
 	KeepPending(op, "unsealed", nil, nil, func() []*Page {
 		t.pack()
 		return t.batcher.Pages()

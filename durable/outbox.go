@@ -13,6 +13,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/recode"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -86,9 +87,10 @@ func write(c *rel.Collection, sink rawSink, name string) *timely.Probe {
 	o := &outbox{
 		operator: op, sink: sink, schema: index.Input().Schema, held: out.NewCapabilitySet(),
 		changes: rel.NewPageInlet(op, pages), logged: timely.NewInlet(op, scope.Dataflow().Logged()),
-		state: &state.State{Kind: state.Sink, Name: name, Types: c.Type().GoTypes()},
+		state: &state.State{Kind: state.Sink, Name: name, Schemas: []record.Schema{c.Type().Schema()}},
 	}
 	op.Node().Add(o.state)
+	op.Node().History.Record = rel.GoType(c.Type())
 	o.journal = timely.JournalOf[deliveryNote](op, o.state)
 	if scope.Worker().Index() > 0 {
 		o.journal.Close()

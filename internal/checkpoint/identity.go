@@ -8,7 +8,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
-	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // This file describes a program's states, so that they can be found again. Nothing here depends on the number of workers or
@@ -53,8 +52,8 @@ func (f fingerprints) inputsOf(n *state.Node) (hashes []string) {
 func layoutsOf(states []*state.State) (layouts []string) {
 	for _, s := range states {
 		layouts = append(layouts, string(s.Kind), s.Layout)
-		for _, t := range s.Types {
-			layouts = append(layouts, record.Fields(t))
+		for _, schema := range s.Schemas {
+			layouts = append(layouts, schema.String())
 		}
 	}
 	return layouts
@@ -97,8 +96,7 @@ func describe(r *state.Registry, o *Options) (store.Program, []store.State) {
 	for i, s := range r.States {
 		states[i] = store.State{Kind: s.Kind, Operator: s.Node.Name, Name: s.Name, FromEvents: s.Node.FromEvents, Label: s.Label, Partial: s.Partial}
 		if s.Kind.IsTable() || s.Kind == state.Sink {
-			schema, _ := record.SchemaOf(s.Types[0]) // The operator has checked the type.
-			states[i].Schema = &schema
+			states[i].Schema = &s.Schemas[0]
 		}
 	}
 	f.identify(r, states)

@@ -29,7 +29,10 @@ type layout struct {
 }
 
 func layoutOf(of rel.Type) *layout {
-	t, l := of.GoTypes()[0], new(layout)
+	t, l := rel.GoType(of), new(layout)
+	if t == nil {
+		return &layout{whole: of.Schema().Format(record.Value)}
+	}
 	l.whole, _ = record.FormatOf(t, record.Value) // The view's operator has checked the type.
 	if t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(0).Name == "Key" {
 		l.key, _ = record.FormatOfField(t, record.Value, 0)

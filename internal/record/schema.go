@@ -34,7 +34,26 @@ const (
 	Array     Kind = "array"
 	Slice     Kind = "slice"
 	Recursion Kind = "recursion"
+	// Opaque stands for a Go type that has no schema. It has no format either.
+	Opaque Kind = opaque
 )
+
+// Describe is like [SchemaOf], but a type that has no schema is [Opaque].
+func Describe(t reflect.Type) Schema {
+	schema, err := SchemaOf(t)
+	if err != nil {
+		return Schema{Kind: Opaque}
+	}
+	return schema
+}
+
+// DescribeAll calls [Describe] for each type.
+func DescribeAll(types ...reflect.Type) (schemas []Schema) {
+	for _, t := range types {
+		schemas = append(schemas, Describe(t))
+	}
+	return schemas
+}
 
 // SchemaOf returns the schema of a type. It fails as [FormatOf] does.
 func SchemaOf(t reflect.Type) (Schema, error) {

@@ -10,13 +10,7 @@ import (
 func Signature(t reflect.Type) string { return t.String() + " as " + Fields(t) }
 
 // Fields describes the fields of a type, by name.
-func Fields(t reflect.Type) string {
-	schema, err := SchemaOf(t)
-	if err != nil {
-		return opaque
-	}
-	return schema.String()
-}
+func Fields(t reflect.Type) string { return Describe(t).String() }
 
 // opaque describes a type that is not made of plain numbers and bytes.
 const opaque = "{opaque}"

@@ -1,10 +1,9 @@
 package rel
 
 import (
-	"reflect"
-
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -17,8 +16,8 @@ type Type interface {
 	// Signature is what all workers must agree on, and Layout what every run must.
 	Signature() string
 	Layout() string
-	// GoTypes returns the Go type of a record, if it has one. Its fields' names must then be the same in every run too.
-	GoTypes() []reflect.Type
+	// Schema describes a record. The names of its fields must be the same in every run too.
+	Schema() record.Schema
 }
 
 // Keying says what an arrangement takes for the key.

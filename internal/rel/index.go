@@ -5,6 +5,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -35,7 +36,7 @@ func newIndexer(updates *timely.Stream[Chunk], of Type, by Keying, name string, 
 
 // keepPending saves the updates that wait for later epochs.
 func (x *indexer) keepPending(of Type, bins *partition.Set) {
-	arrange.KeepPending(x.operator, of.Layout(), of.GoTypes(), bins, x.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
+	arrange.KeepPending(x.operator, of.Layout(), []record.Schema{of.Schema()}, bins, x.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
 		x.batcher.Restore(pages, share)
 		x.writer.hold(x.batcher.Waiting())
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -95,7 +96,7 @@ func newLookupOperator(op *timely.Operator, changes *Collection, index *Arrangem
 		meet, open := meetOf(l.changes.Frontier(), l.pending)
 		return kernel.DeltaFloor(meet), open
 	})
-	arrange.KeepPending(op, changes.of.Layout(), changes.of.GoTypes(), nil, l.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
+	arrange.KeepPending(op, changes.of.Layout(), []record.Schema{changes.of.Schema()}, nil, l.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
 		l.batcher.Restore(pages, share)
 		l.pending = append(l.pending[:0], l.batcher.Waiting()...)
 		l.held.Replace(l.pending)

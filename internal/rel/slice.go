@@ -46,7 +46,15 @@ func (t goType) Signature() string { return record.Signature(t.record()) }
 
 func (t goType) Layout() string { return record.Layout(t.record()) }
 
-func (t goType) GoTypes() []reflect.Type { return []reflect.Type{t.record()} }
+func (t goType) Schema() record.Schema { return record.Describe(t.record()) }
+
+// GoType returns the type of each record of a type from [TypeOf], and otherwise nil.
+func GoType(of Type) reflect.Type {
+	if t, ok := of.(goType); ok {
+		return t.record()
+	}
+	return nil
+}
 
 func (t goType) Codec(by Keying) (_ Codec, err error) {
 	c := &goCodec{val: record.Nothing(), decoded: t.New()}
@@ -90,4 +98,9 @@ func (c *goCodec) Decode(keys, vals *column.Records) Records {
 // Detacher returns what copies the slices in records of a type, or nil if there are none.
 //
 //go:noinline
-func Detacher(of Type) *record.Detacher { return record.NewDetacher(of.GoTypes()[0]) }
+func Detacher(of Type) *record.Detacher {
+	if t := GoType(of); t != nil {
+		return record.NewDetacher(t)
+	}
+	return nil
+}

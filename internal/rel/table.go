@@ -8,6 +8,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/recode"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -78,7 +79,8 @@ type tableLog struct {
 
 func newTableLog(op *timely.Operator, w *traceWriter, kind state.Kind, name string, of Type) *tableLog {
 	l := &tableLog{writer: w, node: op.Node(), scope: w.out.Stream().Scope(), caughtUp: !op.Node().Durable()}
-	w.state.Kind, w.state.Name, w.state.Types, w.state.Load = kind, name, of.GoTypes(), l.load
+	w.state.Kind, w.state.Name, w.state.Schemas, w.state.Load = kind, name, []record.Schema{of.Schema()}, l.load
+	l.node.History.Record = GoType(of)
 	// A rebuild sends the contents in the epoch before the checkpoint's, so no time may be compacted beyond that.
 	op.OnEnd(w.trace.Hold(func() (timely.Time, bool) { return lastComplete(w.trace.Upper()) }).Close)
 	l.journal = timely.JournalOf[[]byte](op, w.state)

@@ -5,6 +5,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -40,7 +41,7 @@ func (c *Collection) View(operator, name string, viewer Viewer) {
 	x.writer.keeper.Bins = bins
 	x.keepPending(c.of, bins)
 	s := x.writer.state
-	s.Kind, s.Name, s.Types = state.View, name, c.of.GoTypes()
+	s.Kind, s.Name, s.Schemas = state.View, name, []record.Schema{c.of.Schema()}
 	s.Load = func(stored []state.Stored) error {
 		err := x.writer.keeper.Load(stored)
 		v.loaded()

@@ -3,6 +3,7 @@ package format1
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"reflect"
 	"slices"
@@ -33,11 +34,16 @@ type migration struct {
 //
 // State that derives from whole tables is left to be rebuilt. Any other is carried over.
 func (f *Folder) Migrate(r *state.Registry) (*store.Revision, error) {
-	m := &migration{Folder: f, outline: outlineOf(r), registry: r, pack: f.folder.NewPack()}
 	if len(f.Log) == 0 { // No run has started, so the folder is free.
 		state.Classify(r.Nodes)
 		return &store.Revision{Start: store.Manifest{Derived: true, Events: true}}, nil
 	}
+	if slices.ContainsFunc(r.States, func(s *state.State) bool {
+		return (s.Kind.IsTable() || s.Kind == state.Sink) && s.Node.History.Record == nil
+	}) {
+		return nil, fmt.Errorf("%s: %w: the folder is in format 1, so first resume it with the Go program that wrote it", f.folder.Dir, store.ErrDifferentJob)
+	}
+	m := &migration{Folder: f, outline: outlineOf(r), registry: r, pack: f.folder.NewPack()}
 	if err := m.compare(f); err != nil {
 		return nil, err
 	}
@@ -138,15 +144,10 @@ func (m *migration) addPages(s *state.State, pages []*arrange.Page) error {
 	return m.addBlob(s, 0, arrange.Blocks(pages))
 }
 
-func schemaOf(s *state.State) record.Schema {
-	schema, _ := record.SchemaOf(s.Types[0]) // Its operator has checked the type.
-	return schema
-}
-
 // migrateView takes the contents of a view from the index that it read. The updates that waited in that index become the view's
 // own, unless it still reads an index, which will send them.
 func (m *migration) migrateView(s *state.State) error {
-	schema, index := schemaOf(s), m.inputsOf(s.Node, map[*state.Node][]reading{})[0].line
+	schema, index := s.Schemas[0], m.inputsOf(s.Node, map[*state.Node][]reading{})[0].line
 	holder := m.lines[index].node
 	if s.Kind == state.Pending {
 		if holder != s.Node.Inputs[0].Inputs[0] {
@@ -182,7 +183,7 @@ func (m *migration) migrateSink(sink *state.State) error {
 	if receipts.Len() > 0 {
 		position.Receipt = receipts.Index(0).Bytes()
 	}
-	changes := recode.BySelf(schemaOf(sink)).NewBuilder()
+	changes := recode.BySelf(sink.Schemas[0]).NewBuilder()
 	for i := range waiting.Len() {
 		update := waiting.Index(i)
 		changes.Add(orderedField(waiting, i, 0), update.Field(1).Index(0).Uint(), update.Field(2).Int())

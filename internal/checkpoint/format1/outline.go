@@ -97,7 +97,7 @@ func structOf(types ...reflect.Type) reflect.Type {
 
 // writeOf returns the type in which a table logged its writes: a record and a difference, or a key, whether it is set, and a value.
 func writeOf(table *state.State) reflect.Type {
-	t := table.Types[0]
+	t := table.Node.History.Record
 	if table.Kind == state.KeyedTable {
 		return structOf(t.Field(0).Type, reflect.TypeFor[bool](), t.Field(1).Type)
 	}
@@ -106,7 +106,7 @@ func writeOf(table *state.State) reflect.Type {
 
 // updateOf returns the type in which a sink kept its changes: a record, a time and a difference.
 func updateOf(sink *state.State) reflect.Type {
-	return structOf(sink.Types[0], reflect.TypeFor[[7]uint64](), reflect.TypeFor[int64]())
+	return structOf(sink.Node.History.Record, reflect.TypeFor[[7]uint64](), reflect.TypeFor[int64]())
 }
 
 // text returns a line as the job's file has it.

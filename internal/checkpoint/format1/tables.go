@@ -13,7 +13,7 @@ import (
 
 // migrateTable recovers a table's contents at the checkpoint, or else marks it partial, and turns its logged writes into updates.
 func (m *migration) migrateTable(table *state.State) error {
-	schema := schemaOf(table)
+	schema := table.Schemas[0]
 	layout := recode.OfTable(table.Kind, schema)
 	contents := layout.NewBuilder()
 	line, stored := m.wholeIndexOf(table, schema)

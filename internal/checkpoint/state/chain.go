@@ -30,7 +30,7 @@ type Chain[E any] struct {
 // The types are the key's, and then any others of the user's.
 func NewChain[E any](op Owner, layout string, types []reflect.Type, entries map[string]E, save func([]byte, E) []byte, load func(string, *wire.Reader)) *Chain[E] {
 	c := &Chain[E]{node: op.Node(), entries: entries, save: save, load: load}
-	c.node.KeepHistory(&State{Kind: Keyed, Layout: layout, Types: types, Save: c.snapshot, Load: c.restore})
+	c.node.KeepHistory(&State{Kind: Keyed, Layout: layout, Schemas: record.DescribeAll(types...), Save: c.snapshot, Load: c.restore})
 	if !c.node.Durable() {
 		return nil
 	}

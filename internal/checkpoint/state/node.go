@@ -1,6 +1,10 @@
 package state
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
+)
 
 // Owner is an operator.
 type Owner interface {
@@ -60,6 +64,8 @@ type History struct {
 	ByKey bool
 	// Holder is the operator that has that index now, or nil if none does.
 	Holder *Node
+	// Record is the Go type of a table's or a sink's records, whose memory format 1 copied. It is nil for columns, which that did not have.
+	Record reflect.Type
 }
 
 // Durable reports whether checkpoints save the operator's dataflow.
@@ -136,7 +142,7 @@ func (n *Node) KeepHistory(s *State) {
 // NameTypes says which of the user's types are in the state that the operator declared last.
 func NameTypes(op Owner, types ...reflect.Type) {
 	if n := op.Node(); n.Durable() {
-		n.Own[len(n.Own)-1].Types = types
+		n.Own[len(n.Own)-1].Schemas = record.DescribeAll(types...)
 	}
 }
 

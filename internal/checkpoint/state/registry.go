@@ -8,9 +8,9 @@ package state
 import (
 	"cmp"
 	"iter"
-	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // Registry is the states of one worker's share of the dataflow that a durable run saves.
@@ -99,8 +99,8 @@ type State struct {
 	Name string
 	// Layout gives the state's parameters, and the shapes of its encodings. A run that loads it must have the same.
 	Layout string
-	// Types are the user's types in it, whose fields must have the same names too.
-	Types []reflect.Type
+	// Schemas describe the user's records in it, whose fields must have the same names too. A table, a view or a sink has just one.
+	Schemas []record.Schema
 	// Save may be nil. What its blobs lend must not change afterwards.
 	Save func() []Blob
 	// Load may be nil. It is given the blobs of all workers, each worker's in order, and is called even if there are none.
