@@ -16,7 +16,7 @@ type Batcher struct {
 	// whenever freshRows passes freshLimit, so that updates that cancel do not pile up.
 	fresh                 []slice
 	freshRows, freshLimit int
-	// The last few of them have yet to be considered for a run.
+	// recent is how many pages at the end of fresh have yet to be considered for a sorted run, and recentRows their updates.
 	recent, recentRows int
 
 	waiting waitingRoom

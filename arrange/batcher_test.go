@@ -74,7 +74,8 @@ func TestRunsThatCancelOrMeetAtOneKey(t *testing.T) {
 				// The values make the updates too wide for one word.
 				next := update{entry{key: number(key), val: number(key % 2 << 62)}, diff}
 				updates = append(updates, next)
-				if appendUpdate(&u, next); u.Len() == 4096 {
+				appendUpdate(&u, next)
+				if u.Len() == 4096 {
 					b.Add(u.Pack())
 					u.Reset(narrow)
 				}
@@ -126,7 +127,8 @@ func TestWaitingUpdatesComeBackExactlyWhenDue(t *testing.T) {
 		for round := range rounds {
 			fresh := w.draw(w.IntN(2+2*w.size/rounds), pick(w, upper), pick(w, []uint64{2, 40}))
 			addAll(b, w.schema, fresh)
-			if upper = w.advance(upper); round == rounds-1 {
+			upper = w.advance(upper)
+			if round == rounds-1 {
 				upper = nil
 			}
 			var due []update
@@ -214,7 +216,8 @@ func TestBatcherSumsEarlyOnlyWhereUpdatesRepeat(t *testing.T) {
 			if i%1024 == 0 {
 				u.Reset(narrow)
 			}
-			if appendUpdate(&u, update{entry{key: number(c.key(i))}, 1}); u.Len() == 1024 {
+			appendUpdate(&u, update{entry{key: number(c.key(i))}, 1})
+			if u.Len() == 1024 {
 				b.Add(u.Pack())
 			}
 		}

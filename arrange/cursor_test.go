@@ -40,11 +40,13 @@ func TestNextListsEveryKeyOnceInOrder(t *testing.T) {
 		for more := true; more; want = want[block.Len():] {
 			limit := pick(w, []int{1, 2, 50, 3000})
 			block.Reset(w.schema.Key)
-			if more = c.Next(&block, limit); more != (len(want) > 0) || block.Len() != min(limit, len(want)) {
+			more = c.Next(&block, limit)
+			if more != (len(want) > 0) || block.Len() != min(limit, len(want)) {
 				t.Fatalf("Next = %t with %d keys, when the limit is %d and %d are left", more, block.Len(), limit, len(want))
 			}
 			for i := range block.Len() {
-				if block.Read(&key, i); datumOf(&key) != want[i] {
+				block.Read(&key, i)
+				if datumOf(&key) != want[i] {
 					t.Fatalf("listed %v, want %v", datumOf(&key), want[i])
 				}
 			}
@@ -54,7 +56,8 @@ func TestNextListsEveryKeyOnceInOrder(t *testing.T) {
 
 func TestTheZeroCursorHasNoKeys(t *testing.T) {
 	var block column.Records
-	if block.Reset(narrow.Key); new(arrange.Cursor).Next(&block, 10) {
+	block.Reset(narrow.Key)
+	if new(arrange.Cursor).Next(&block, 10) {
 		t.Errorf("listed %d keys", block.Len())
 	}
 }

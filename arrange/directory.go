@@ -26,12 +26,12 @@ type directory struct {
 	byHash []uint16
 }
 
-// sieveless serves every page with too few keys to need a directory. It lets all keys through.
-var sieveless = []uint64{1}
+// matchAll serves every page with too few keys to need a directory. It has two slots, and lets all keys through.
+var matchAll = []uint64{0b11}
 
 const fewKeys, slotsPerKey = 4, 16
 
-// drafter makes directories. It fills them in its own storage and hands out copies, because a load from memory that is new to the
+// drafter makes directories. It fills them in its own storage and returns copies, because a load from memory that is new to the
 // process maps a shared page of zeros, and the store after it must then interrupt every other core to replace that page.
 type drafter struct {
 	groups []uint64
@@ -40,8 +40,8 @@ type drafter struct {
 }
 
 func (r *drafter) directoryOf(p *Page, keys *column.Records) directory {
-	if p.nkey <= fewKeys && p.words[0].Bits() < 64 {
-		return directory{groups: sieveless, shift: 63}
+	if p.nkey <= fewKeys {
+		return directory{groups: matchAll, shift: 63}
 	}
 	d := r.draft(p, keys)
 	d.groups, d.byHash = slices.Clone(d.groups), slices.Clone(d.byHash)

@@ -20,7 +20,7 @@ type merge struct {
 
 	fence, candidate column.Row
 	slices           []slice
-	givers           int // how many inputs they are from
+	sources           int // how many of the inputs the slices come from
 }
 
 func (m *merge) reset(batches []*RawBatch, since progress.Time) {
@@ -52,7 +52,7 @@ func (m *merge) work(schema Schema, fuel int) (finished bool) {
 // emit adds the slices to the output. If they are all from one input, it shares the pages that would not change.
 func (m *merge) emit(schema Schema) {
 	rest := m.slices
-	for m.givers == 1 && len(rest) > 0 {
+	for m.sources == 1 && len(rest) > 0 {
 		if s := rest[0]; s == s.page.whole() && s.page.rows >= pageRows/2 && m.since.LessEqual(s.page.Earliest()) {
 			m.pages = append(m.pages, s.page)
 		} else {
@@ -63,7 +63,7 @@ func (m *merge) emit(schema Schema) {
 	if len(rest) > 0 {
 		m.pages = consolidate(m.pages, schema, rest, &m.since)
 	}
-	m.givers = 0
+	m.sources = 0
 }
 
 // chooseFence sets the last key of the next step, or reports false if that step
@@ -101,7 +101,7 @@ func (m *merge) take(in *position, all bool) {
 		in.pass(&m.fence)
 	}
 	if from != *in {
-		m.givers++
+		m.sources++
 	}
 	for ; from.index < in.index; from.turnTo(from.index + 1) {
 		m.slices = append(m.slices, slice{from.page, from.key, from.page.nkey})

@@ -90,7 +90,8 @@ func inWorlds(t *testing.T, seeds uint64, test func(*testing.T, *world)) {
 	for seed := range effort.Pick(seeds/5, seeds) {
 		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
 		w.schema = arrange.Schema{Key: shapes[seed/5%5], Val: pick(w, shapes), Coordinates: 1 + w.IntN(4)}
-		if w.size = 1 + w.IntN(300); seed%5 == 0 {
+		w.size = 1 + w.IntN(300)
+		if seed%5 == 0 {
 			w.size = 12_000
 		}
 		w.keys = w.pool(w.schema.Key, 1+w.size/pick(w, []int{1, 4, 100}))

@@ -119,7 +119,8 @@ func (s *sorter) refine(l *level) {
 		for n < len(ties) && ties[n] == ties[0]+n {
 			n++
 		}
-		if run := r.items[ties[0]-1:][:n+1]; l.tails != nil {
+		run := r.items[ties[0]-1:][:n+1]
+		if l.tails != nil {
 			rankTails(run, l.tails)
 		} else {
 			r.sorter.Sort(run)

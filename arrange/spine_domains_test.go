@@ -6,7 +6,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 )
 
-func TestTidyFreesDataDeletedAlongATimeDomain(t *testing.T) {
+func TestMergeIdleFreesDataDeletedAlongATimeDomain(t *testing.T) {
 	schema := narrow
 	schema.Coordinates = 2
 	trace := arrange.NewSpine(schema)
@@ -14,7 +14,8 @@ func TestTidyFreesDataDeletedAlongATimeDomain(t *testing.T) {
 	trace.Insert(batchOf(schema, []update{{entry{time: Time{0, 0}}, +1}, {entry{time: Time{0, 1}}, -1}}), Frontier{{1, 2}})
 	c.Acknowledge()
 	c.since = Time{1, 2}
-	if tidyFully(t, trace); trace.Len() > 0 {
+	mergeFully(t, trace)
+	if trace.Len() > 0 {
 		t.Errorf("%d updates are left, though all cancel at %v", trace.Len(), c.since)
 	}
 }

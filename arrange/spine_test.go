@@ -48,7 +48,7 @@ func (c *claim) check(t *testing.T, schema arrange.Schema) {
 	requireUpdates(t, "trace", asOf(c.since, contents(schema, c.Batches()...)), asOf(c.since, c.accepted))
 }
 
-func tidyFully(t *testing.T, trace *arrange.Spine) {
+func mergeFully(t *testing.T, trace *arrange.Spine) {
 	t.Helper()
 	for calls := 0; trace.MergeIdle(); calls++ {
 		if calls > 1000 {
@@ -69,7 +69,8 @@ func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
 				updates[i].time[0] = epoch
 			}
 			b := batchOf(w.schema, updates)
-			if trace.Insert(b, Frontier{{epoch + 1}}); !trace.Upper().Equal(Frontier{{epoch + 1}}) {
+			trace.Insert(b, Frontier{{epoch + 1}})
+			if !trace.Upper().Equal(Frontier{{epoch + 1}}) {
 				t.Fatalf("Upper = %v after epoch %d", trace.Upper(), epoch)
 			}
 			for _, c := range claims {
@@ -88,7 +89,7 @@ func TestEachReaderSeesWhatItAcknowledged(t *testing.T) {
 				pick(w, claims).check(t, w.schema)
 			}
 		}
-		tidyFully(t, trace)
+		mergeFully(t, trace)
 		pick(w, claims).check(t, w.schema)
 	})
 }
@@ -144,7 +145,7 @@ func TestTheNumberOfBatchesStaysLogarithmic(t *testing.T) {
 	}
 }
 
-func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
+func TestMergeIdleFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
 	const inserted, deleted = 30_000, 20_000
 	for name, release := range map[string]func(*claim){
 		"advancing": func(c *claim) { c.since = Time{2} },
@@ -158,11 +159,13 @@ func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
 		before := contents(narrow, lent...)
 
 		fast.since = Time{2}
-		if tidyFully(t, trace); trace.Len() != inserted+deleted {
+		mergeFully(t, trace)
+		if trace.Len() != inserted+deleted {
 			t.Errorf("%s: %d updates are left while a reader needs them all", name, trace.Len())
 		}
 		release(slow)
-		if tidyFully(t, trace); trace.Len() != inserted-deleted {
+		mergeFully(t, trace)
+		if trace.Len() != inserted-deleted {
 			t.Errorf("%s: %d updates are left, want %d", name, trace.Len(), inserted-deleted)
 		}
 		requireUpdates(t, "batches lent earlier", contents(narrow, lent...), before)
@@ -171,13 +174,15 @@ func TestTidyFreesDeletedDataOnceEveryReaderAllows(t *testing.T) {
 
 func TestATraceWithoutReadersStoresNothing(t *testing.T) {
 	trace := arrange.NewSpine(narrow)
-	if insertKeys(trace, 0, 10, Time{0}, 1); trace.Len() > 0 {
+	insertKeys(trace, 0, 10, Time{0}, 1)
+	if trace.Len() > 0 {
 		t.Errorf("%d updates are stored before any reader", trace.Len())
 	}
 	c := newClaim(trace)
 	insertKeys(trace, 0, 10, Time{1}, 1, c)
 	c.finished = true
-	if tidyFully(t, trace); trace.Len() > 0 || len(c.Batches()) > 0 {
+	mergeFully(t, trace)
+	if trace.Len() > 0 || len(c.Batches()) > 0 {
 		t.Errorf("%d updates are stored after the last reader", trace.Len())
 	}
 }

@@ -49,8 +49,9 @@ func TestATraceAccumulatesAsAListDoes(t *testing.T) {
 				list = append(list, u)
 			}
 			trace.Seal(frontier{{epoch + 1}})
-			if trace.CompactTo(progress.Time{epoch - min(epoch, random.Uint64N(3))}); random.IntN(2) == 0 {
-				trace.Tidy()
+			trace.CompactTo(progress.Time{epoch - min(epoch, random.Uint64N(3))})
+			if random.IntN(2) == 0 {
+				trace.MergeIdle()
 			}
 			var stored []typedUpdate
 			for _, batch := range trace.Batches() {

@@ -94,7 +94,7 @@ func (w *waitingRoom) split(due []slice, upper frontier) []slice {
 		w.addGroup(w.later)
 		return due
 	}
-	clock, start := w.fastestClock()
+	clock, start := w.fastestCoordinate()
 	for _, i := range w.later {
 		bucket := &w.buckets[bits.Len64(clock.At(i)-start)]
 		*bucket = append(*bucket, i)
@@ -106,9 +106,9 @@ func (w *waitingRoom) split(due []slice, upper frontier) []slice {
 	return due
 }
 
-// fastestClock returns the last coordinate that varies among the waiting updates,
+// fastestCoordinate returns the last coordinate that varies among the waiting updates,
 // which is the one that a frontier moves along first, and its least value.
-func (w *waitingRoom) fastestClock() (clock *column.Vector, start uint64) {
+func (w *waitingRoom) fastestCoordinate() (clock *column.Vector, start uint64) {
 	for c := len(w.all.Times) - 1; c >= 0; c-- {
 		clock = &w.all.Times[c]
 		start = clock.At(w.later[0])

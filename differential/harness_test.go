@@ -28,7 +28,8 @@ type (
 type bag[T comparable] map[T]int64
 
 func (b bag[T]) add(record T, n int64) {
-	if b[record] += n; b[record] == 0 {
+	b[record] += n
+	if b[record] == 0 {
 		delete(b, record)
 	}
 }

@@ -24,7 +24,8 @@ func Fuse[A, B any](s *Stream[A], name string, logic func(stamp Stamp, data []A,
 	})}
 }
 
-// A fusion charges a fused operator with the time and the faults of a message. Calls of one never nest, since every cycle has a queue.
+// A fusion runs a fused operator, and attributes to it the time spent on a message and any failure. One stamp is enough,
+// because every cycle has a queue, and so the operator is never called while it is running.
 type fusion struct {
 	out   *stream
 	stamp Stamp

@@ -17,7 +17,8 @@ func (p *Packed) Decode(r *wire.Reader, n int) {
 	p.Min = r.Uint()
 	p.Max = p.Min + r.Uint()
 	p.chooseWidth()
-	if p.data = r.Take(n * p.width); len(p.data) == 0 {
+	p.data = r.Take(n * p.width)
+	if len(p.data) == 0 {
 		p.data, p.width, p.mask = noRoom[:], 0, 0 // Safe to read, even if the reader has failed.
 	}
 }

@@ -180,7 +180,8 @@ func (p *PackedRecords) Search(lo, hi int, row *Row) (int, bool) {
 	hasTail := p.tails != nil || len(row.Tail) > 0
 	for w, x := range row.Words {
 		words := &p.Words[w]
-		if lo = words.Search(lo, hi, x); lo == hi || words.At(lo) != x {
+		lo = words.Search(lo, hi, x)
+		if lo == hi || words.At(lo) != x {
 			return lo, false
 		}
 		if w == len(row.Words)-1 && !hasTail {

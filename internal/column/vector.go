@@ -98,26 +98,26 @@ func (v *Vector) Transform(src *Vector, f func(uint64) uint64) {
 	}
 }
 
-// Raise replaces each word below floor by floor.
-func (v *Vector) Raise(floor uint64) {
-	if floor == 0 {
+// Raise replaces each word below least by least.
+func (v *Vector) Raise(least uint64) {
+	if least == 0 {
 		return
 	}
-	v.same = max(v.same, floor)
+	v.same = max(v.same, least)
 	for i, x := range v.each {
-		v.each[i] = max(x, floor)
+		v.each[i] = max(x, least)
 	}
 }
 
-// RaiseEach replaces each word that is below the same word of floors by that one.
-func (v *Vector) RaiseEach(floors *Vector) {
-	if len(floors.each) == 0 {
-		v.Raise(floors.same)
+// RaiseEach replaces each word that is below the same word of bounds by that one.
+func (v *Vector) RaiseEach(bounds *Vector) {
+	if len(bounds.each) == 0 {
+		v.Raise(bounds.same)
 		return
 	}
 	v.Extend(0)
-	for i, floor := range floors.each {
-		v.each[i] = max(v.each[i], floor)
+	for i, least := range bounds.each {
+		v.each[i] = max(v.each[i], least)
 	}
 }
 

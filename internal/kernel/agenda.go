@@ -27,14 +27,15 @@ func (a *agenda[T]) load(updates []entry[T]) {
 func (a *agenda[T]) updateMeets(from int) {
 	a.meets = a.meets[:from]
 	for i := from; i < len(a.times); i++ {
-		if a.meets = append(a.meets, a.times[i]); i > 0 {
+		a.meets = append(a.meets, a.times[i])
+		if i > 0 {
 			lower(&a.meets[i], &a.meets[i-1])
 		}
 	}
 }
 
-// floor returns the meet of the times on the agenda, which must not be empty.
-func (a *agenda[T]) floor() T { return a.meets[len(a.times)-1] }
+// meet returns the meet of the times on the agenda, which must not be empty.
+func (a *agenda[T]) meet() T { return a.meets[len(a.times)-1] }
 
 // pop removes the earliest time.
 func (a *agenda[T]) pop() T {

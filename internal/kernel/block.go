@@ -60,7 +60,8 @@ const skipped = -1
 func (b *block[T]) load() {
 	next, total := b.starts[1:], 0
 	for k, n := range next {
-		if next[k] = total; n == 0 {
+		next[k] = total
+		if n == 0 {
 			next[k] = skipped
 		}
 		total += n
@@ -84,7 +85,8 @@ func (b *block[T]) loadPage(page *arrange.Page, hits []arrange.Hit, next []int) 
 	var varying [progress.MaxCoordinates]int
 	n := 0
 	for c := range times {
-		if e.time[c] = max(e.time[c], times[c].Min); times[c].Max > e.time[c] {
+		e.time[c] = max(e.time[c], times[c].Min)
+		if times[c].Max > e.time[c] {
 			varying[n] = c
 			n++
 		}
@@ -102,7 +104,8 @@ func (b *block[T]) loadPage(page *arrange.Page, hits []arrange.Hit, next []int) 
 		b.read += hit.Hi - hit.Lo
 		for row := hit.Lo; row < hit.Hi; row, at = row+1, at+1 {
 			dst := &b.entries[at]
-			switch *dst = e; way {
+			*dst = e
+			switch way {
 			case narrow:
 				dst.val = firstWord.At(row)
 			case packed:
@@ -129,7 +132,8 @@ const keptEntries = 1 << 16
 // release lets go of the batches, and of the space that a very large key took.
 func (b *block[T]) release() {
 	b.finder.Reset()
-	if clear(b.pages); cap(b.entries) > keptEntries {
+	clear(b.pages)
+	if cap(b.entries) > keptEntries {
 		b.entries = nil
 	}
 }

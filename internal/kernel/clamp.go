@@ -19,7 +19,7 @@ type Clamp struct {
 	page   arrange.Updates
 	// starts has the position in page of each key's first update, and runs that of each key and value's.
 	starts, runs []int
-	// sought is the keys that are looked up, and sources says which of the page's each is.
+	// sought is the keys that are looked up. See listRuns for sources and firsts.
 	sought  column.Records
 	sources []int
 	firsts  []int
@@ -77,7 +77,7 @@ func (c *Clamp) Work() int { return c.read }
 func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatch) (_, _ *arrange.RawBatch) {
 	pages := fresh.Pages()
 	for i, page := range pages {
-		if !c.changes(page, present, debts) {
+		if !c.goesNegative(page, present, debts) {
 			continue
 		}
 		for _, same := range pages[:i] {
@@ -85,7 +85,7 @@ func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatc
 		}
 		c.write()
 		for _, page := range pages[i+1:] {
-			if c.changes(page, present, debts) {
+			if c.goesNegative(page, present, debts) {
 				c.write()
 			} else {
 				c.present.result.AddPage(page)
@@ -96,8 +96,8 @@ func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatc
 	return fresh, nil
 }
 
-// changes finds the counts before a page, and reports whether any is negative before or during it.
-func (c *Clamp) changes(page *arrange.Page, present, debts []*arrange.RawBatch) bool {
+// goesNegative finds the counts before a page, and reports whether any is negative before or during it.
+func (c *Clamp) goesNegative(page *arrange.Page, present, debts []*arrange.RawBatch) bool {
 	if len(debts) == 0 && int64(page.Diffs().Min) > 0 {
 		return false
 	}
@@ -190,8 +190,8 @@ func (c *Clamp) write() {
 	c.debts.flush(u, &u.Vals)
 }
 
-// Remover applies the writes of a table. Each has the record for its key, and for its value a step: the writes of an epoch take effect
-// in the order of their steps. That of an odd step takes copies away only while the record's count is positive, and any other is plain.
+// Remover applies the writes of a table. A write's key is the record, and its value is a step number. The writes of an epoch take effect
+// in the order of their steps. A write with an odd step is a removal, which stops when the record's count reaches zero. Any other is added as it is.
 type Remover struct {
 	schema  arrange.Schema
 	counter *Counter

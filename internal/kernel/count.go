@@ -75,7 +75,8 @@ func (c *Counter) lookUp(page *arrange.Page, earlier []*arrange.RawBatch) {
 	c.page.Reset(c.schema)
 	page.Unpack(&c.page)
 	n, keys := c.page.Len(), &c.page.Keys
-	if c.starts = keys.AppendStarts(c.starts[:0]); len(c.starts) < n {
+	c.starts = keys.AppendStarts(c.starts[:0])
+	if len(c.starts) < n {
 		c.keys.Reset(c.schema.Key)
 		c.keys.Gather(keys, c.starts)
 		keys = &c.keys
@@ -111,7 +112,8 @@ func (c *Counter) writeWeights(page *arrange.Page) {
 	changes, same := c.after[:0], true
 	for i, after := range c.after {
 		change := diff.Add(after, diff.Neg(c.before[i]))
-		if same = same && change == int64(c.page.Diffs.At(i)); change != 0 {
+		same = same && change == int64(c.page.Diffs.At(i))
+		if change != 0 {
 			c.kept, changes = append(c.kept, i), append(changes, change)
 		}
 	}

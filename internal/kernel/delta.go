@@ -20,8 +20,8 @@ const (
 	// NotLater takes those at the same time too.
 	NotLater
 
-	// Size is added to either of those two, and takes one update in their place. Its value, an int64,
-	// is at least their number. It may be missing if there are none.
+	// Size is a flag for Earlier or NotLater. A left update then meets one update in place of all the right ones, whose
+	// value is an int64 that is at least their number. If there are none, it may meet nothing.
 	Size Rule = 1 << 7
 )
 
@@ -34,9 +34,9 @@ func (r Rule) hides(latest progress.Time, right *arrange.RawBatch) bool {
 	return order > 0 || order == 0 && r&^Size == Earlier
 }
 
-// DeltaFloor returns the time to which a right side may be advanced, if no left update is before
+// DeltaSince returns the time to which a right side may be advanced, if no left update is before
 // meet. It is one behind in every coordinate, so that what was less in any of them stays less.
-func DeltaFloor(meet progress.Time) progress.Time {
+func DeltaSince(meet progress.Time) progress.Time {
 	for c := range meet {
 		meet[c] = max(meet[c], 1) - 1
 	}
@@ -49,7 +49,7 @@ func (j *joiner[T]) continueDelta() bool {
 	if len(left.future) == 0 {
 		return false
 	}
-	t, floor, n := *left.upcoming(), left.meets[len(left.future)-1], 1
+	t, since, n := *left.upcoming(), left.meets[len(left.future)-1], 1
 	for n < len(left.future) && left.future[len(left.future)-1-n].time == t {
 		n++
 	}
@@ -61,7 +61,7 @@ func (j *joiner[T]) continueDelta() bool {
 	}
 	if seen > 0 {
 		slices.Reverse(right.active[len(right.active)-seen:]) // Those of one time are then in order.
-		right.compact(&floor)
+		right.compact(&since)
 	}
 	j.product.set(Left, left.replay(n), right.active)
 	return true

@@ -49,7 +49,8 @@ func (d *dictionary) prepare(finders ...*arrange.Finder) {
 		return
 	}
 	d.way = interned
-	if d.reset(); d.packing.fit(finders...) {
+	d.reset()
+	if d.packing.fit(finders...) {
 		d.way = packed
 	}
 }

@@ -119,11 +119,13 @@ func (d *directJoin) listRows(pages [2]*arrange.Page, limit int) (n int) {
 		taken := min(all-d.done, limit-n)
 		for range taken {
 			keys, lefts, rights = append(keys, pair.key), append(lefts, l), append(rights, r)
-			if r++; r == right.hi {
+			r++
+			if r == right.hi {
 				l, r = l+1, right.lo
 			}
 		}
-		if n, d.done = n+taken, d.done+taken; d.done < all {
+		n, d.done = n+taken, d.done+taken
+		if d.done < all {
 			break
 		}
 	}
@@ -141,18 +143,18 @@ func columnOrZero(times []column.Packed, c int) *column.Packed {
 	return &zeros
 }
 
-func (d *directJoin) joinTimes(dst *column.Vector, times [2]*column.Packed, floor uint64) {
-	floor = max(floor, times[Left].Min, times[Right].Min)
-	if floor >= max(times[Left].Max, times[Right].Max) {
-		dst.Repeat(floor, len(d.keys))
+func (d *directJoin) joinTimes(dst *column.Vector, times [2]*column.Packed, least uint64) {
+	least = max(least, times[Left].Min, times[Right].Min)
+	if least >= max(times[Left].Max, times[Right].Max) {
+		dst.Repeat(least, len(d.keys))
 		return
 	}
 	joined := dst.Extend(len(d.keys))
 	for i := range joined {
-		joined[i] = floor
+		joined[i] = least
 	}
 	for side, own := range times {
-		if own.Max > floor {
+		if own.Max > least {
 			for i, row := range d.rows[side] {
 				joined[i] = max(joined[i], own.At(row))
 			}

@@ -37,16 +37,16 @@ func (e *evaluator[T]) evaluateKey(k int) {
 
 	outputLimit := 2*len(e.out.active) + replayBlock
 	for len(e.agenda.times) > 0 {
-		floor := e.agenda.floor()
+		since := e.agenda.meet()
 		t := e.agenda.pop()
 		if e.upper.lessEqual(&t) {
 			e.incomplete.insert(&t)
 			continue
 		}
-		e.in.replayThrough(&t, &floor)
-		e.out.replayThrough(&t, &floor)
+		e.in.replayThrough(&t, &since)
+		e.out.replayThrough(&t, &since)
 		if len(e.out.active) > outputLimit {
-			e.out.compact(&floor)
+			e.out.compact(&since)
 			outputLimit = 2*len(e.out.active) + replayBlock
 		}
 		e.evaluate(&t)
@@ -58,14 +58,14 @@ func (e *evaluator[T]) evaluateKey(k int) {
 
 func (e *evaluator[T]) load(k int) {
 	e.agenda.load(e.changes.of(k))
-	floor := e.agenda.floor()
+	since := e.agenda.meet()
 	if e.extreme.Count > 0 && len(e.inputs.of(k)) == 0 {
-		e.loadLazily(k, &floor)
+		e.loadLazily(k, &since)
 	} else {
 		e.loadHistories(&e.inputs, k, k)
-		e.in.compact(&floor)
+		e.in.compact(&since)
 	}
-	e.out.compact(&floor)
+	e.out.compact(&since)
 
 	const manyTimes = 4
 	if len(e.agenda.times) > manyTimes && len(e.in.active)+len(e.out.active) > 2*replayBlock {
@@ -81,7 +81,8 @@ func (e *evaluator[T]) loadHistories(inputs *block[T], inputKey, outputKey int) 
 	e.in.load(inputs, inputKey)
 	e.out.load(&e.outputs, outputKey)
 	ranks := e.in.values.rank()
-	if relabel(e.in.active, ranks); e.extreme.Count > 0 {
+	relabel(e.in.active, ranks)
+	if e.extreme.Count > 0 {
 		relabel(e.out.active, ranks)
 	}
 	if e.extreme.Greatest {
@@ -91,22 +92,23 @@ func (e *evaluator[T]) loadHistories(inputs *block[T], inputKey, outputKey int) 
 }
 
 // replayThrough makes active every update that could be at or before t. It takes
-// enough further ones to pay for compacting to floor.
-func (h *history[T]) replayThrough(t, floor *T) {
+// enough further ones to pay for compacting to since.
+func (h *history[T]) replayThrough(t, since *T) {
 	if len(h.future) == 0 || earlier(t, h.upcoming()) {
 		return
 	}
 	for len(h.future) > 0 && !earlier(t, h.upcoming()) {
 		h.replay(replayBlock/2 + len(h.active)/4)
 	}
-	h.compact(floor)
+	h.compact(since)
 }
 
 // evaluate makes the output right at t, and finds the joins to visit next.
 func (e *evaluator[T]) evaluate(t *T) {
 	e.joins = e.joins[:0]
 	g := &e.group
-	if e.accumulateInput(t); len(g.In) > 0 {
+	e.accumulateInput(t)
+	if len(g.In) > 0 {
 		e.logic(g)
 	}
 	delta := e.delta[:0]
@@ -145,8 +147,10 @@ func (e *evaluator[T]) accumulateInput(t *T) {
 		if w.Count == 0 {
 			continue
 		}
-		if g.In = append(g.In, w); wanted > 0 {
-			if wanted -= max(0, w.Count); wanted <= 0 {
+		g.In = append(g.In, w)
+		if wanted > 0 {
+			wanted -= max(0, w.Count)
+			if wanted <= 0 {
 				return // Later values cannot matter until one of these changes.
 			}
 		}
@@ -163,7 +167,8 @@ func (e *evaluator[T]) considerJoin(t T, other *T) {
 func (e *evaluator[T]) considerFuture(h *history[T], t *T) {
 	for i := len(h.future) - 1; i >= 0; i-- {
 		bound := *t
-		if raise(&bound, &h.meets[i]); e.joins.lessEqual(&bound) {
+		raise(&bound, &h.meets[i])
+		if e.joins.lessEqual(&bound) {
 			return
 		}
 		e.considerJoin(*t, &h.future[i].time)

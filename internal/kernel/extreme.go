@@ -47,8 +47,8 @@ type lazyReader[T coords] struct {
 }
 
 // loadLazily reads ever deeper into the input of key k, until it has all updates of enough
-// values that stay present at every time from floor on.
-func (e *evaluator[T]) loadLazily(k int, floor *T) {
+// values that stay present at every time from since on.
+func (e *evaluator[T]) loadLazily(k int, since *T) {
 	for depth := e.extreme.depth(); ; depth *= 4 {
 		e.lazy.read(&e.inputs.finder, k, depth, e.extreme.Greatest)
 		e.loadHistories(&e.lazy.block, 0, k)
@@ -60,9 +60,9 @@ func (e *evaluator[T]) loadLazily(k int, floor *T) {
 			e.in.active = slices.DeleteFunc(e.in.active, func(u entry[T]) bool { return u.val >= cut })
 		}
 		read := len(e.in.active)
-		e.in.compact(floor)
+		e.in.compact(since)
 		e.lazy.wasted += read - len(e.in.active)
-		if len(e.lazy.edges) == 0 || lasting(e.in.active, floor, e.extreme.Count) {
+		if len(e.lazy.edges) == 0 || lasting(e.in.active, since, e.extreme.Count) {
 			return
 		}
 	}
@@ -91,12 +91,12 @@ func (l *lazyReader[T]) read(found *arrange.Finder, k, depth int, fromTop bool) 
 }
 
 // lasting reports whether the positive counts of consolidated entries add up to at least
-// wanted at every time from floor on, even if all later retractions apply and no insertion.
-func lasting[T coords](entries []entry[T], floor *T, wanted int64) bool {
+// wanted at every time from since on, even if all later retractions apply and no insertion.
+func lasting[T coords](entries []entry[T], since *T, wanted int64) bool {
 	for i := 0; i < len(entries) && wanted > 0; {
 		var least int64
 		for val := entries[i].val; i < len(entries) && entries[i].val == val; i++ {
-			if entries[i].diff < 0 || entries[i].time == *floor {
+			if entries[i].diff < 0 || entries[i].time == *since {
 				least = diff.Add(least, entries[i].diff)
 			}
 		}

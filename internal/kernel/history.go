@@ -36,10 +36,10 @@ func (h *history[T]) load(b *block[T], k int) {
 	}
 }
 
-// compact joins the active times with floor, and consolidates.
-func (h *history[T]) compact(floor *T) {
+// compact joins the active times with since, and consolidates.
+func (h *history[T]) compact(since *T) {
 	for i := range h.active {
-		raise(&h.active[i].time, floor)
+		raise(&h.active[i].time, since)
 	}
 	h.active = h.consolidate(h.active)
 }
@@ -50,7 +50,8 @@ func (h *history[T]) rewind() {
 	slices.SortFunc(h.future, func(a, b entry[T]) int { return compareTimes(&b.time, &a.time) })
 	h.meets = h.meets[:0]
 	for i := range h.future {
-		if h.meets = append(h.meets, h.future[i].time); i > 0 {
+		h.meets = append(h.meets, h.future[i].time)
+		if i > 0 {
 			lower(&h.meets[i], &h.meets[i-1])
 		}
 	}

@@ -115,7 +115,8 @@ func (j *joiner[T]) Start(side Side, fresh *arrange.RawBatch, others []*arrange.
 	for _, b := range others {
 		otherKeys += b.Keys()
 	}
-	if j.fresh, j.driver = side, side; otherKeys < fresh.Keys() {
+	j.fresh, j.driver = side, side
+	if otherKeys < fresh.Keys() {
 		j.driver = side.Other()
 	}
 	j.cursor.Reset(j.batches[j.driver]...)
@@ -149,7 +150,8 @@ func (j *joiner[T]) Next(limit int) (*Matches, bool) {
 		n := min(limit, len(p.inner)-p.matched)
 		j.match(&p.outer[0], p.inner[p.matched:p.matched+n])
 		limit, j.matches = limit-n, j.matches+n
-		if p.matched += n; p.matched == len(p.inner) {
+		p.matched += n
+		if p.matched == len(p.inner) {
 			p.outer, p.matched = p.outer[1:], 0
 		}
 	}
@@ -171,7 +173,8 @@ func (j *joiner[T]) release() {
 // nextBlock loads the next block of the driver's keys, or reports false.
 func (j *joiner[T]) nextBlock() bool {
 	j.keys.Reset(j.keyShape)
-	if j.next = 0; !j.cursor.Next(&j.keys, blockKeys) {
+	j.next = 0
+	if !j.cursor.Next(&j.keys, blockKeys) {
 		return false
 	}
 	driver, sought := &j.blocks[j.driver], &j.blocks[j.driver.Other()]
@@ -187,7 +190,8 @@ func (j *joiner[T]) nextBlock() bool {
 			driver.counts()[k] = 0
 		}
 	}
-	if j.blocks[Left].load(); j.rule&Size != 0 {
+	j.blocks[Left].load()
+	if j.rule&Size != 0 {
 		j.blocks[Right].loadSizes()
 	} else {
 		j.blocks[Right].load()

@@ -186,7 +186,8 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 		r.changes.load()
 	}
 	for k := range r.keys.Len() {
-		if r.keys.Read(&r.key, k); settled {
+		r.keys.Read(&r.key, k)
+		if settled {
 			r.evaluateSettled(k, &r.inputs.since)
 		} else {
 			r.evaluateKey(k)

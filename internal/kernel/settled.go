@@ -30,7 +30,8 @@ func (b *block[T]) keepEnds(x Extreme) {
 		for i := range hits {
 			hit := &hits[i]
 			surplus := int(max(0, int64(hit.Hi-hit.Lo)-x.Count))
-			if counts[hit.Key] -= surplus; x.Greatest {
+			counts[hit.Key] -= surplus
+			if x.Greatest {
 				hit.Lo += surplus
 			} else {
 				hit.Hi -= surplus

@@ -25,7 +25,8 @@ func TestSortingRunsAgreesWithAPlainSort(t *testing.T) {
 			entries = append(entries, run...)
 		}
 		want := slices.SortedFunc(slices.Values(entries), compare)
-		if s.sort(entries); !slices.Equal(entries, want) {
+		s.sort(entries)
+		if !slices.Equal(entries, want) {
 			t.Fatalf("seed %d: got %v", seed, entries)
 		}
 	}

@@ -71,10 +71,12 @@ func (b *block[T]) loadHitThrough(page *arrange.Page, hit arrange.Hit, c int) (a
 	ahead = nothingAhead
 	for row, end := hit.Lo, 0; row < hit.Hi; row = end {
 		val := uint64(len(b.pages))<<32 | uint64(row)
-		switch end = row + 1; b.values.way {
+		end = row + 1
+		switch b.values.way {
 		case narrow:
 			words := &vals.Words[0]
-			if val = words.At(row); words.At(hit.Hi-1) == val {
+			val = words.At(row)
+			if words.At(hit.Hi-1) == val {
 				end = hit.Hi
 			}
 			for end < hit.Hi && words.At(end) == val {
@@ -85,7 +87,8 @@ func (b *block[T]) loadHitThrough(page *arrange.Page, hit arrange.Hit, c int) (a
 		default:
 		}
 		sum, nearest := sumThrough(clock, diffs, row, end, b.since[c])
-		if ahead = min(ahead, nearest); sum != 0 {
+		ahead = min(ahead, nearest)
+		if sum != 0 {
 			b.entries[b.next[hit.Key]] = entry[T]{val, sum, b.since}
 			b.next[hit.Key]++
 		}

@@ -57,7 +57,8 @@ func (u *Upserter) Apply(commands, output []*arrange.RawBatch) *arrange.RawBatch
 		u.blocks[1].load()
 		for k := range u.keys.Len() {
 			u.loadKey(k)
-			if u.applyKey(); len(u.produced) > 0 {
+			u.applyKey()
+			if len(u.produced) > 0 {
 				u.keys.Read(&u.key, k)
 				u.current.sort(u.produced)
 				writeKey(&u.result, &u.key, u.produced, u.current.values)
@@ -99,7 +100,8 @@ func (u *Upserter) applyKey() {
 		if present {
 			u.produced = append(u.produced, entry[commandTime]{val, -1, epoch})
 		}
-		if val, present = c.val, sets; present {
+		val, present = c.val, sets
+		if present {
 			u.produced = append(u.produced, entry[commandTime]{val, +1, epoch})
 		}
 	}

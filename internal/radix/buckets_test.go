@@ -35,7 +35,8 @@ func checkBuckets(t *testing.T, shift int) {
 				got = append(got, item[0])
 			}
 			slices.Sort(got)
-			if slices.Sort(want[bucket]); !slices.Equal(got, want[bucket]) {
+			slices.Sort(want[bucket])
+			if !slices.Equal(got, want[bucket]) {
 				t.Fatalf("%s, shift %d: bucket %d has the wrong items: %d, want %d", name, shift, bucket, len(got), len(want[bucket]))
 			}
 		}

@@ -50,7 +50,8 @@ func (b *Buffer) Append(a *Allocator, more Rows) {
 
 // Resize gives the buffer n rows of any value.
 func (b *Buffer) Resize(a *Allocator, n int) {
-	if b.n = n; n > b.storage.n {
+	b.n = n
+	if n > b.storage.n {
 		b.storage = a.Make(n)
 	}
 }

@@ -36,7 +36,8 @@ func checkBuffer[T comparable](t *testing.T, value func(int) T) {
 		}
 		buffer.Append(allocator, record.RowsOf(more).Slice(from, len(more)))
 		want = append(want, more[from:]...)
-		if clear(more); !slices.Equal(record.SliceOf[T](buffer.Rows()), want) || buffer.Cap() < len(want) {
+		clear(more)
+		if !slices.Equal(record.SliceOf[T](buffer.Rows()), want) || buffer.Cap() < len(want) {
 			t.Fatalf("step %d: got %v with room for %d, want %v", step, record.SliceOf[T](buffer.Rows()), buffer.Cap(), want)
 		}
 	}
@@ -45,7 +46,8 @@ func checkBuffer[T comparable](t *testing.T, value func(int) T) {
 func TestACloneOfRowsHasItsOwnMemory(t *testing.T) {
 	words := []string{"ebb", "flow"}
 	clone := record.RowsOf(words).Clone(reflect.TypeFor[string]())
-	if clear(words); !slices.Equal(record.SliceOf[string](clone), []string{"ebb", "flow"}) {
+	clear(words)
+	if !slices.Equal(record.SliceOf[string](clone), []string{"ebb", "flow"}) {
 		t.Errorf("got %q", record.SliceOf[string](clone))
 	}
 }

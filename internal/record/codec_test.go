@@ -81,13 +81,15 @@ func checkType[T any](t *testing.T) {
 			for seed := range uint64(20) {
 				values := randomValues[T](seed)
 				codec.Encode(&encoded, values)
-				if decoded = codec.Decode(decoded, &encoded); slices.CompareFunc(decoded, values, compareValues) != 0 {
+				decoded = codec.Decode(decoded, &encoded)
+				if slices.CompareFunc(decoded, values, compareValues) != 0 {
 					t.Fatalf("role %d, seed %d: decoded\n%#v, want\n%#v", role, seed, decoded, values)
 				}
 				checkOrder(t, role, seed, values, rowsOf(&encoded))
 				checkWithoutTheType(t, codec, role, values, &encoded)
 			}
-			if codec.Encode(&encoded, nil); len(codec.Decode(decoded, &encoded)) > 0 || encoded.Shape() != codec.Shape() {
+			codec.Encode(&encoded, nil)
+			if len(codec.Decode(decoded, &encoded)) > 0 || encoded.Shape() != codec.Shape() {
 				t.Errorf("role %d: no values encode as %d records of shape %v", role, encoded.Len(), encoded.Shape())
 			}
 		}

@@ -80,7 +80,8 @@ func (selfEncoded) ReadCount(r *wire.Reader) int { return r.Count(4) }
 
 func (s selfEncoded) Read(all Rows, r *wire.Reader) {
 	for i := 0; i < all.n && r.Err() == nil; i++ {
-		if data := r.Take(r.Uint32()); r.Err() == nil {
+		data := r.Take(r.Uint32())
+		if r.Err() == nil {
 			all.Pointer(s.record, i).Elem().SetZero() // A row of numbers may be stale, and its method need not set them all.
 			r.Fail(s.at(all, i).UnmarshalBinary(data))
 		}

@@ -97,7 +97,8 @@ func blankTail(fields []field) (blank string) {
 func fillWord(fields []field) (word []placed) {
 	var used uintptr
 	for _, f := range fields {
-		if used += f.size; !f.fixed() || used > 8 {
+		used += f.size
+		if !f.fixed() || used > 8 {
 			break
 		}
 		for i := range word {
@@ -118,7 +119,8 @@ func (c *Format) Shape() column.Shape {
 
 // Encode replaces the contents of dst by some records.
 func (c *Format) Encode(dst *column.Records, all Rows) {
-	if dst.Reset(c.Shape()); all.n == 0 {
+	dst.Reset(c.Shape())
+	if all.n == 0 {
 		return
 	}
 	for w, word := range c.words {

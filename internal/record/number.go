@@ -77,7 +77,8 @@ func (f field) set(p unsafe.Pointer, code uint64) {
 		return
 	case float:
 		middle := f.signBit()
-		switch code &= middle<<1 - 1; {
+		code &= middle<<1 - 1
+		switch {
 		case code == 0:
 			raw = middle - 1 // NaN
 		case code >= middle:
@@ -100,7 +101,8 @@ func (f field) set(p unsafe.Pointer, code uint64) {
 
 // load adds this number of each row to the corresponding word.
 func (p placed) load(words []uint64, all Rows) {
-	switch all = all.field(p.field); {
+	all = all.field(p.field)
+	switch {
 	case !p.isInteger():
 		for i := range words {
 			words[i] |= p.code(all.at(i)) << p.shift
@@ -118,7 +120,8 @@ func (p placed) load(words []uint64, all Rows) {
 
 // store sets this number of each row from the corresponding word.
 func (p placed) store(all Rows, words *column.Vector) {
-	switch all = all.field(p.field); {
+	all = all.field(p.field)
+	switch {
 	case !p.isInteger():
 		for i := range all.n {
 			p.set(all.at(i), words.At(i)>>p.shift)

@@ -33,7 +33,8 @@ func (r Rows) Slice(i, j int) Rows {
 	if i < 0 || i > j || j > r.n {
 		panic("record: rows out of range")
 	}
-	if r.n = j - i; i < j { // Otherwise the pointer might be past the end.
+	r.n = j - i
+	if i < j { // Otherwise the pointer might be past the end.
 		r.first = r.at(i)
 	}
 	return r

@@ -35,7 +35,8 @@ func checkVerbatim[T any](t *testing.T) {
 		if _, cutErr := readAll[T](data[:len(data)-1]); cutErr == nil {
 			t.Fatalf("seed %d: a truncated encoding was read", seed)
 		}
-		if clear(data); err != nil || slices.CompareFunc(got, values, compareValues) != 0 {
+		clear(data)
+		if err != nil || slices.CompareFunc(got, values, compareValues) != 0 {
 			t.Fatalf("seed %d: %v, and read\n%#v, want\n%#v", seed, err, got, values)
 		}
 	}

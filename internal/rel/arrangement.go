@@ -61,15 +61,16 @@ func (c *Collection) Index(by Keying, name string) *Arrangement {
 	return c.indexes[by]
 }
 
-// askedFor returns the arrangement behind a fused operator that does nothing. It shows who first asked for the index,
-// in the place where one would otherwise have been built.
+// askedFor returns the arrangement behind a fused operator that does nothing but bear the name of its first reader. Format 1
+// built an index at that place in the dataflow, and its migration finds the stored index by that operator.
 func (a *Arrangement) askedFor(name string, of Type) *Arrangement {
 	asked := *a
 	asked.batches, asked.unasked = standIn(a.batches, name, of, a.writer.state.Node), false
 	return &asked
 }
 
-// standIn returns a stream behind a fused operator that stands for an index of whole records. The holder has that index, or is nil.
+// standIn passes a stream through a fused operator that marks where format 1 had an index of whole records. The holder
+// is the operator that keeps that index now, or nil if none does.
 func standIn[T any](s *timely.Stream[T], name string, of Type, holder *state.Node) *timely.Stream[T] {
 	passed := asPlumbing(timely.Fuse(s, name, func(_ timely.Stamp, data []T, emit func([]T)) { emit(data) }))
 	if n := timely.NodeOf(passed); n.Durable() {

@@ -13,8 +13,9 @@ type Type interface {
 	New() Records
 	// Codec fails if the records cannot be stored.
 	Codec(Keying) (Codec, error)
-	// Signature is what all workers must agree on, and Layout what every run must.
+	// Signature describes the type for the check that all workers have built the same dataflow.
 	Signature() string
+	// Layout describes its encoding, without names. A run loads state only if that is unchanged.
 	Layout() string
 	// Schema describes a record. The names of its fields must be the same in every run too.
 	Schema() record.Schema

@@ -21,7 +21,7 @@ type Collection struct {
 	outer   *Collection // the same collection, before it entered scope
 	signed  *Collection // the collection of which this is the positive part
 
-	// These have been derived from the collection, and are shared.
+	// These cache what has been derived from the collection, so that all its readers share one of each.
 	indexes            [2]*Arrangement // by keying
 	distinct, positive *Collection
 	derived            map[reflect.Type]*Collection // by Once

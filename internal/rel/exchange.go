@@ -26,8 +26,8 @@ func (p *RoutedPage) UnmarshalBinary(data []byte) error {
 	return p.Page.UnmarshalBinary(data)
 }
 
-// addTimes adds to pending a lower bound on the page's times. They may be much later than their
-// stamp, and waiting for the stamp itself would cost a round of coordination with nothing to show.
+// addTimes adds to pending a lower bound on the page's times. Those may be much later than the message's
+// stamp. If the stamp itself were pending, the operator would spend a round of coordination on a time that has no updates.
 func (p RoutedPage) addTimes(pending *timely.Frontier, stamp timely.Stamp) {
 	earliest := p.Page.Earliest()
 	for _, t := range stamp {

@@ -135,8 +135,8 @@ func (c *Collection) positiveIndex(name string) *Arrangement {
 		if x.writer.state.Partial {
 			return fresh
 		}
-		batch, owed := clamp.Split(fresh, present.Batches(), debts.Batches())
-		debts.Insert(owed, nil)
+		batch, newDebts := clamp.Split(fresh, present.Batches(), debts.Batches())
+		debts.Insert(newDebts, nil)
 		return batch
 	}
 	a := x.writer.arrangement()

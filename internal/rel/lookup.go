@@ -13,7 +13,7 @@ import (
 )
 
 // This file has the steps of a delta join. Each update keeps the time of the change that it came from. Unless times are
-// just epochs, its chunk has a second set of time columns, for the join of the times of all that it has met.
+// just epochs, its chunk has a second set of time columns, which hold the join of the times of all the updates that it has matched.
 
 // StartDelta returns the changes of the collection, as the first step takes them.
 //
@@ -94,7 +94,7 @@ func newLookupOperator(op *timely.Operator, changes *Collection, index *Arrangem
 	l.batcher = arrange.NewBatcher(schema)
 	l.reader = index.readBy(op, func() (timely.Time, bool) {
 		meet, open := meetOf(l.changes.Frontier(), l.pending)
-		return kernel.DeltaFloor(meet), open
+		return kernel.DeltaSince(meet), open
 	})
 	arrange.KeepPending(op, changes.of.Layout(), []record.Schema{changes.of.Schema()}, nil, l.batcher.Pages, func(pages []*arrange.Page, share *partition.Set) {
 		l.batcher.Restore(pages, share)

@@ -94,8 +94,8 @@ func (in *batchInput) drain(pending *timely.Frontier) []*arrange.RawBatch {
 	return in.fresh
 }
 
-// passOn writes the input as it is, and has some readers acknowledge it. That is all that a positive part can do if its state is
-// partial: it cannot tell a removal of what is absent from one of what came before the migration.
+// passOn copies the input to the output, and has some readers acknowledge it. It serves a positive part whose state lacks what came
+// before a migration. Such an operator cannot tell whether a removed record was present, so it lets every removal through.
 func (in *batchInput) passOn(w *traceWriter, readers ...*arrange.Reader) {
 	fresh := in.drain(&w.pending)
 	for _, batch := range fresh {

@@ -11,9 +11,9 @@ import (
 
 // Viewer reads one worker's share of a view. Its methods are called on that worker.
 type Viewer interface {
-	// Since returns an epoch at or before all as of which the batches will yet be read.
+	// Since returns the earliest epoch as of which the batches may still be read.
 	Since() uint64
-	// Changed lends all the batches, whenever they change. If that is because of a fresh one, it also lends what that does in each of its epochs.
+	// Changed lends all the batches, whenever they change. If a fresh batch is the cause, it also lends that batch and a tally for each of its epochs.
 	Changed(all []*arrange.RawBatch, fresh *arrange.RawBatch, tallies []Tally)
 }
 
