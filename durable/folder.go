@@ -37,7 +37,8 @@ type Options struct {
 	Settings map[string]string
 	// Upgrade says what a changed program means, where that cannot be told.
 	Upgrade Upgrade
-	// Warn, if not nil, is told of damage that recovery has got round.
+	// Warn, if not nil, is told of damage that recovery has got round, and of records that [SetAside] names if their source has no DeadLetters.
+	// Several workers may call it at once.
 	Warn func(error)
 
 	files      disk.FS

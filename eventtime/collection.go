@@ -21,6 +21,9 @@ type CollectionOptions[T any] struct {
 	Partition  func(T) int
 	// Clock is read as each epoch completes.
 	Clock Clock
+	// DeadLetters, if not nil, is given the records that make Partition or a function of the policy panic, while the dataflow is being
+	// built. One leaves that collection when it is removed. Otherwise the first fails the run.
+	DeadLetters func(*differential.Collection[BadRecord])
 }
 
 // FromCollection returns the changes of a table or an input as events, in the same epochs: an insertion
@@ -56,9 +59,9 @@ func FromCollectionWith[T any](c *differential.Collection[T], options Collection
 		f.in = timely.NewExchangeInlet(op, updates, func(differential.Update[T]) uint64 { return 0 })
 		f.keep()
 	case options.Slack > 0:
-		f.in = timely.NewExchangeInlet(op, updates, func(u differential.Update[T]) uint64 { return uint64(options.Partition(u.Record)) })
+		f.in = timely.NewExchangeInlet(op, updates, f.route(func(record *T) uint64 { return uint64(options.Partition(*record)) }))
 	case options.NotAfter != nil: // A removal must meet the refusal of its event.
-		f.in = timely.NewExchangeInlet(op, updates, f.routeByTime)
+		f.in = timely.NewExchangeInlet(op, updates, f.route(f.hashOfTime))
 	default:
 		f.in = timely.NewInlet(op, updates)
 	}
@@ -66,10 +69,17 @@ func FromCollectionWith[T any](c *differential.Collection[T], options Collection
 	for _, held := range f.intake.capabilities() {
 		f.holdFor(held)
 	}
+	if options.DeadLetters != nil {
+		f.letters = newSender[differential.Update[BadRecord]](op, &f.intake.epoch)
+		f.holdFor(f.letters.out.NewCapabilitySet())
+	}
 	op.OnUsage(func(u *timely.Usage) { u.Records += f.size })
 	op.OnRun(f.run)
 	merger := newMerger(name, options.Domain, timely.Broadcast(f.intake.reports.out.Stream()), options.Partitions)
 	rosterOf(c.Scope()).addCollection(merger)
+	if options.DeadLetters != nil {
+		options.DeadLetters(differential.FromUpdates(f.letters.out.Stream()))
+	}
 	return f.intake.streams(merger.out.Stream())
 }
 
@@ -79,6 +89,7 @@ type feeder[T any] struct {
 	operator   *timely.Operator
 	in         *timely.Inlet[differential.Update[T]]
 	intake     *intake[T]
+	letters    sender[differential.Update[BadRecord]]
 	generators []watermarkGenerator
 	// movers has, for each partition, the last record that moved its watermark in this epoch, or nil.
 	movers []*T
@@ -136,13 +147,23 @@ func (f *feeder[T]) load(epoch uint64, updates ...differential.Counted[T]) {
 	}
 }
 
-func (f *feeder[T]) routeByTime(u differential.Update[T]) uint64 {
-	if f.Punctuation != nil {
-		if _, ok := f.Punctuation(u.Record); ok {
-			return 0 // It need not have a time.
-		}
+// route sends a record for which a key panics to the first worker, where it is found to be bad.
+func (f *feeder[T]) route(key func(*T) uint64) func(differential.Update[T]) uint64 {
+	var record T // A pointer to the argument would move each to the heap.
+	return func(u differential.Update[T]) uint64 {
+		defer func() {
+			if recover() != nil {
+				f.intake.calling = ""
+			}
+		}()
+		record = u.Record
+		return key(&record)
 	}
-	return column.Mix(0, uint64(f.Time(u.Record))) >> 32
+}
+
+func (f *feeder[T]) hashOfTime(record *T) uint64 {
+	t, _ := f.intake.timeOf(record)
+	return column.Mix(0, uint64(t)) >> 32
 }
 
 func (f *feeder[T]) recall() {
@@ -201,8 +222,13 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 	now, last := f.clockOf(epoch), f.closed && epoch == f.last
 	f.journal.Note(epoch, tick{now.UnixNano(), last})
 	f.intake.begin(epoch, now)
-	for i := range updates {
-		f.take(&updates[i])
+	for len(updates) > 0 {
+		n, err := f.takeWhileGood(updates)
+		if err == nil {
+			break
+		}
+		f.reject(&updates[n], err)
+		updates = updates[n+1:]
 	}
 	if len(f.touched) == 0 {
 		f.touched = append(f.touched, 0) // Some report has to carry the clock.
@@ -221,10 +247,30 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 		}
 	}
 	f.intake.flush()
+	f.letters.flush()
+}
+
+// takeWhileGood takes in updates until one is bad, and returns how many it took and why that is.
+func (f *feeder[T]) takeWhileGood(updates []differential.Counted[T]) (n int, err error) {
+	defer f.intake.catch(&err)
+	for ; n < len(updates); n++ {
+		f.take(&updates[n])
+	}
+	return n, nil
+}
+
+func (f *feeder[T]) reject(u *differential.Counted[T], reason error) {
+	letter := BadRecord{Place: "a collection", Reason: reason.Error(), Data: goSyntax(&u.Val)}
+	if f.DeadLetters == nil {
+		f.operator.Fail(fmt.Errorf("the record %.200s of %w", letter.Data, &letter))
+	}
+	f.letters.add(differential.Update[BadRecord]{Record: letter, Time: f.intake.epoch, Diff: u.Count})
 }
 
 func (f *feeder[T]) take(u *differential.Counted[T]) {
+	f.intake.calling = "Partition"
 	p := f.Partition(u.Val)
+	f.intake.calling = ""
 	if p < 0 || p >= len(f.generators) {
 		f.operator.Fail(fmt.Errorf("there is no partition %d among %d", p, len(f.generators)))
 	}

@@ -29,8 +29,8 @@ type report struct {
 	idle bool
 }
 
-// Marks and reports travel with a cause, which describes what moved the watermark. It serves only the error of a refusal, and is
-// neither logged nor saved, so it may be empty.
+// Marks and reports travel with a cause, which describes what moved the watermark. It serves only the error of a refusal. It is
+// empty if the watermark comes from a checkpoint of format 1.
 type (
 	tracedMark struct {
 		mark
@@ -52,7 +52,7 @@ type watermarkMerge struct {
 	mergeState
 	domain string
 	// causes has the cause of each input's watermark, and cause that of the watermark last sent.
-	causes map[int]string
+	causes []string
 	cause  string
 }
 
@@ -67,8 +67,12 @@ type mergeState struct {
 
 func newMerge(op *timely.Operator, domain string, inputs int) *watermarkMerge {
 	start := mergeState{slices.Repeat([]report{{mark: unknown}}, inputs), Beginning, Beginning, unknown}
-	m := &watermarkMerge{mergeState: start, domain: domain, causes: map[int]string{}}
+	m := &watermarkMerge{mergeState: start, domain: domain}
 	state.Value(op, &m.mergeState)
+	state.Value(op, &m.cause)
+	state.MarkAdded(op)
+	state.Value(op, &m.causes)
+	state.MarkAdded(op)
 	return m
 }
 
@@ -77,6 +81,9 @@ func (m *watermarkMerge) hear(reports []tracedReport) {
 	for _, r := range reports {
 		for len(m.inputs) < r.inputs {
 			m.inputs = append(m.inputs, report{mark: unknown})
+		}
+		for len(m.causes) < len(m.inputs) {
+			m.causes = append(m.causes, "")
 		}
 		in := &m.inputs[r.input]
 		if r.watermark > in.watermark {
@@ -127,7 +134,12 @@ func (m *watermarkMerge) causeOf(watermark int64) string {
 	if watermark == m.sent.watermark {
 		return m.cause
 	}
-	return m.causes[slices.IndexFunc(m.inputs, func(in report) bool { return in.watermark == watermark })]
+	for i, cause := range m.causes {
+		if m.inputs[i].watermark == watermark {
+			return cause
+		}
+	}
+	return ""
 }
 
 // send sends a mark, unless it would say nothing new.

@@ -60,7 +60,7 @@ func (s *slicePartition[T]) Position() []byte { return binary.AppendUvarint(nil,
 func (*slicePartition[T]) Close() error { return nil }
 
 // Funcs returns an origin with a partition for each function, which reads as [Partition] says, and may reuse the records' slices in its next call.
-// A durable run logs the records. After a crash the function should go on from the last that was acknowledged: see [Source].
+// A durable run logs the records. After a crash the function should go on where the source's Resume says.
 func Funcs[T any](partitions ...func(dst []T) (n int, err error)) Origin[T] {
 	return funcOrigin[T](partitions)
 }
@@ -92,7 +92,8 @@ func (f funcPartition[T]) Read(dst []T) (int, error) {
 func (funcPartition[T]) Close() error { return nil }
 
 // Channels returns an origin with a partition for each channel, which ends when that is closed. A large buffer makes for large epochs, and so for speed.
-// A record survives a crash once its epoch is logged, which is before any result of it is given. The source's Acknowledge tells the producer when.
+// A record survives a crash once its epoch is logged, which is before any result of it is given. The source's Acknowledge tells the producer when,
+// and its Resume where to go on after a restart.
 func Channels[T any](partitions ...chan T) Origin[T] {
 	var all funcOrigin[T]
 	for _, records := range partitions {

@@ -31,18 +31,29 @@ type Replayable[T any] interface {
 	Reread(ctx context.Context, dst []T, until []byte) (n int, err error)
 }
 
+// Located is a [Replayable] partition that knows where its records are. Errors name those of any other by their index in the partition, counted
+// from the start of the job.
+type Located interface {
+	// Locate describes record i of the last call of Read or Reread. A bad record counts as one more after those that the call returned.
+	// Its place is a prefix that does not end in a digit or a hyphen, such as "sales.csv:", and then a number. The place must be the same in
+	// every run. The records of one call share a prefix, and their numbers do not fall. The data is what was decoded, and is borrowed.
+	Locate(i int) (prefix string, number int64, data []byte)
+}
+
 // ErrPending says that a partition has no record at hand, but has not caught up. So it is not idle, and gets no heartbeat.
 var ErrPending = errors.New("eventtime: records are on their way")
 
 // ErrChanged is the cause of a failure if a partition no longer has what an earlier run read from it.
 var ErrChanged = errors.New("what has been read of the input has changed")
 
-// BadRecord is a record that cannot be decoded. It has been read, and the partition goes on after it.
+// BadRecord is a record that cannot be decoded, makes its decoder or its [Policy] panic, or has been set aside. It has been read, and the
+// partition goes on after it.
 type BadRecord struct {
 	// Place is, for example, a file and a line.
 	Place  string
 	Reason string
-	Data   string
+	// Data is the record as its origin had it. If that is a value, it is in the syntax of Go.
+	Data string
 }
 
 func (b *BadRecord) Error() string { return fmt.Sprintf("%s: %s", b.Place, b.Reason) }

@@ -24,7 +24,7 @@ func (c Clock) now() time.Time {
 //
 // Each partition has a watermark of its own, and the source's is the least of them.
 type Policy[T any] struct {
-	// Time returns a record's event time. One beyond ±2^62 is refused.
+	// Time returns a record's event time. One beyond ±2^62 is refused. If it or Punctuation panics, the record is a [BadRecord].
 	Time func(T) int64
 	// Disorder is how far the watermark trails the greatest time seen. With [End], events do not move it.
 	Disorder int64
@@ -85,18 +85,21 @@ func (g *watermarkGenerator) see(t int64, slack int, disorder int64) {
 
 // intake applies a policy, and has a source's outlets on one worker.
 type intake[T any] struct {
-	policy  Policy[T]
-	epoch   timely.Time
-	latest  int64
-	events  sender[change[T]]
-	reports sender[tracedReport]
-	refuser *refuser[T]
+	operator *timely.Operator
+	policy   Policy[T]
+	epoch    timely.Time
+	latest   int64
+	events   sender[change[T]]
+	reports  sender[tracedReport]
+	refuser  *refuser[T]
 	// premature is nil unless events can be removed, and NotAfter can refuse them.
 	premature *premature[T]
+	// calling names the function of the user's that is being shown a record, if any is.
+	calling string
 }
 
 func newIntake[T any](op *timely.Operator, policy Policy[T]) *intake[T] {
-	in := &intake[T]{policy: policy}
+	in := &intake[T]{operator: op, policy: policy}
 	in.events, in.reports, in.refuser = newSender[change[T]](op, &in.epoch), newSender[tracedReport](op, &in.epoch), newRefuser[T](op, &in.epoch)
 	return in
 }
@@ -113,26 +116,49 @@ func (in *intake[T]) streams(marks *timely.Stream[tracedMark]) (*Stream[T], *Ref
 }
 
 func (in *intake[T]) begin(epoch uint64, now time.Time) {
+	in.operator.WorkOn(epoch)
 	in.epoch, in.latest = timely.Time{epoch}, mostTime
 	if in.policy.NotAfter != nil {
 		in.latest = min(mostTime, in.policy.NotAfter(now))
 	}
 }
 
-// take lets only additions move the watermark.
+// catch must be deferred around calls of take. It recovers from a panic of a function that was shown a record, which has then had no
+// effect. A panic of an operator that is fused downstream goes on.
+func (in *intake[T]) catch(err *error) {
+	if in.calling == "" {
+		return
+	}
+	*err = fault.OfPanic(in.calling, recover())
+	in.calling = ""
+}
+
+// timeOf returns the time of an event, or the watermark of a punctuation.
+func (in *intake[T]) timeOf(record *T) (t int64, isPunctuation bool) {
+	if in.policy.Punctuation != nil {
+		in.calling = "Policy.Punctuation"
+		t, isPunctuation = in.policy.Punctuation(*record)
+	}
+	if !isPunctuation {
+		in.calling = "Policy.Time"
+		t = in.policy.Time(*record)
+	}
+	in.calling = ""
+	return t, isPunctuation
+}
+
+// take sends a record as an event, or refuses it. Only an addition moves the watermark.
 func (in *intake[T]) take(g *watermarkGenerator, record *T, diff int64) {
 	p := &in.policy
-	if p.Punctuation != nil {
-		if watermark, ok := p.Punctuation(*record); ok {
-			if watermark > in.latest && watermark != End {
-				in.refuse(change[T]{Event[T]{watermark, *record}, diff})
-			} else if diff > 0 {
-				g.raise(watermark)
-			}
-			return
+	t, isPunctuation := in.timeOf(record)
+	if isPunctuation {
+		if t > in.latest && t != End {
+			in.refuse(change[T]{Event[T]{t, *record}, diff})
+		} else if diff > 0 {
+			g.raise(t)
 		}
+		return
 	}
-	t := p.Time(*record)
 	if in.premature != nil && -mostTime <= t && t <= mostTime {
 		diff = in.screen(change[T]{Event[T]{t, *record}, diff})
 	} else if t > in.latest || t < -mostTime {
@@ -175,12 +201,11 @@ func (in *intake[T]) refuse(c change[T]) {
 
 // causeOf describes a record that has moved a watermark.
 func (in *intake[T]) causeOf(record *T) string {
-	if in.policy.Punctuation != nil {
-		if watermark, ok := in.policy.Punctuation(*record); ok {
-			return "the punctuation " + describe(record, watermark)
-		}
+	t, isPunctuation := in.timeOf(record)
+	if isPunctuation {
+		return "the punctuation " + describe(record, t)
 	}
-	return describe(record, in.policy.Time(*record))
+	return describe(record, t)
 }
 
 func (in *intake[T]) flush() {

@@ -15,11 +15,12 @@ import (
 // polled is one worker's share of a source.
 type polled[T any] struct {
 	Source[T]
-	reader  *Reader
-	intake  *intake[T]
-	letters sender[BadRecord]
-	held    []*timely.CapabilitySet
-	buffer  []T
+	reader     *Reader
+	intake     *intake[T]
+	letters    sender[BadRecord]
+	held       []*timely.CapabilitySet
+	buffer     []T
+	provenance *timely.Provenance
 	// merge is the pacer's view of the whole source, as of the last complete epoch.
 	merge        *watermarkMerge
 	acknowledger *acknowledger[T] // nil unless the source has Acknowledge
@@ -34,6 +35,9 @@ type polled[T any] struct {
 	journal *timely.Journal[reading]
 	// saved has the partitions that have ended, and those of a checkpoint until they are opened.
 	saved map[int]savedPartition
+	// tallies has those of this worker's partitions, even if they have ended. Resume has been called for the first resumed.
+	tallies map[int]*tally[T]
+	resumed int
 }
 
 // census is the origin's last word on its partitions. The errand writes it.
@@ -47,16 +51,21 @@ type partition[T any] struct {
 	Partition[T]
 	index int
 	watermarkGenerator
-	// cause is what last moved the watermark, and place names the partition in it.
-	cause, place string
+	*tally[T]
+	// name is that of the partition, and prefix that of its records' places unless it is [Located].
+	name, prefix string
+	// cause is what last moved the watermark.
+	cause string
+	// logged is the watermark in the last reading that has been replayed, or else in the checkpoint.
+	logged int64
 	// emptySince is when the latest run of empty polls began, if the last poll was one.
 	emptySince  time.Time
 	beatAt      time.Time // the time of the last heartbeat
 	empty, idle bool
 	ended       bool
-	// located is its position after the last poll of a durable run.
-	located  []byte
-	reported report
+	// lastPosition is its position after the last poll of a durable run.
+	lastPosition []byte
+	reported     report
 }
 
 // advance raises the watermark for a reason other than a record.
@@ -68,7 +77,8 @@ func (p *partition[T]) advance(watermark int64, cause string) {
 
 func newPolled[T any](r *Reader, source Source[T]) *polled[T] {
 	op := r.operator
-	s := &polled[T]{Source: source, reader: r, intake: newIntake(op, source.Policy), saved: map[int]savedPartition{}}
+	s := &polled[T]{Source: source, reader: r, intake: newIntake(op, source.Policy), saved: map[int]savedPartition{}, tallies: map[int]*tally[T]{}}
+	s.provenance = r.scope.Dataflow().Provenance()
 	if source.Acknowledge != nil {
 		s.acknowledger = newAcknowledger(r.scope, source.Acknowledge)
 	}
@@ -89,22 +99,23 @@ func newPolled[T any](r *Reader, source Source[T]) *polled[T] {
 }
 
 func (s *polled[T]) fail(p int, err error) {
-	if _, placed := errors.AsType[*BadRecord](err); !placed {
-		err = fmt.Errorf("partition %d of %s: %w", p, s.Name, err)
-	}
-	s.reader.operator.Fail(err)
+	s.reader.operator.Fail(fmt.Errorf("%s: %w", s.nameOf(p), err))
 }
+
+func (s *polled[T]) nameOf(p int) string { return fmt.Sprintf("partition %d of %s", p, s.Name) }
 
 func (s *polled[T]) start() {
 	op := s.reader.operator
 	var err error
-	if s.census.count, s.growing, err = s.From.Partitions(op.Context()); err != nil {
+	s.census.count, s.growing, err = s.From.Partitions(op.Context())
+	if err != nil {
 		op.Fail(fmt.Errorf("%s: %w", s.Name, err))
 	}
 	if s.census.count < 1 && !s.growing {
 		op.Fail(fmt.Errorf("%s has no partitions", s.Name))
 	}
 	s.buffer, s.census.asked = make([]T, cmp.Or(s.Batch, 4096)), time.Now()
+	s.repeatAcknowledgements()
 	s.openBefore(s.census.count)
 	for i, p := range s.saved {
 		if !p.Ended {
@@ -123,7 +134,8 @@ func (s *polled[T]) discover() {
 	if time.Since(s.census.asked) >= interval {
 		s.census.asked = time.Now()
 		s.census.errand.Start(func(ctx context.Context) error {
-			if count, _, err := s.From.Partitions(ctx); err == nil {
+			count, _, err := s.From.Partitions(ctx)
+			if err == nil {
 				s.census.count = count
 			}
 			return nil // An outage that lasts is for the open partitions to report.
@@ -146,13 +158,17 @@ func (s *polled[T]) openBefore(count int) {
 		} else if saved.Ended {
 			continue
 		}
-		p := &partition[T]{Partition: opened, index: s.known, place: fmt.Sprintf(" in partition %d of %s", s.known, s.Name)}
-		p.watermark = Beginning
+		p := &partition[T]{Partition: opened, index: s.known, tally: s.tallyOf(s.known), name: s.nameOf(s.known)}
+		p.prefix, p.watermark = p.name+", index ", Beginning
+		if slice, ok := opened.(*slicePartition[T]); ok { // A checkpoint of format 1 has its position, and no tally.
+			p.count = int64(slice.next)
+		}
 		s.mine = append(s.mine, p)
 		if found {
 			p.watermarkGenerator = saved.Gauge
 			delete(s.saved, s.known)
 		}
+		p.logged = p.watermark
 	}
 }
 
@@ -170,6 +186,7 @@ func requireEnd[T any](p Partition[T]) error {
 
 func (s *polled[T]) poll(r *round) {
 	s.discover()
+	s.resume()
 	s.intake.begin(r.epoch, r.now)
 	limit := End
 	if s.MaxLead > 0 {
@@ -188,7 +205,7 @@ func (s *polled[T]) poll(r *round) {
 			p.advance(lead, cause)
 		}
 		r.took = r.took || note.Count > 0
-		last, moved := &p.reported, s.locate(p, &note)
+		last, moved := &p.reported, s.addPosition(p, &note)
 		if note.Count > 0 || moved || r.tick || p.ended || p.watermark != last.watermark || p.idle != last.idle || s.known != last.inputs {
 			r.sent = true
 			s.report(p, report{p.index, s.known, mark{p.watermark, r.now.UnixNano()}, p.idle})
@@ -251,48 +268,7 @@ func (s *polled[T]) read(p *partition[T], r *round, note *reading) {
 	p.idle = p.empty && s.IdleAfter > 0 && (p.idle || r.now.Sub(p.emptySince) >= s.IdleAfter)
 	if p.empty && s.Heartbeat != nil && r.now.Sub(p.beatAt).Abs() >= r.pause {
 		p.beatAt = r.now
-		p.advance(s.Heartbeat(r.now), "a heartbeat"+p.place)
-	}
-}
-
-// draw takes in the records of one call of read. It reports whether they ended with a dead letter.
-func (s *polled[T]) draw(p *partition[T], read func([]T) (int, error), most int, note *reading) (bad bool, err error) {
-	n, err := read(s.buffer[:most])
-	if n < 0 || n > most {
-		return false, fmt.Errorf("it claims %d records, with room for %d", n, most)
-	}
-	var letters []BadRecord
-	if letter, ok := errors.AsType[*BadRecord](err); ok && s.DeadLetters != nil {
-		letters, err = append(letters, *letter), nil
-	}
-	s.take(p, s.buffer[:n], letters)
-	s.include(note, p, s.buffer[:n], letters)
-	clear(s.buffer[:n])
-	return len(letters) > 0, err
-}
-
-func (s *polled[T]) take(p *partition[T], records []T, letters []BadRecord) {
-	for _, letter := range letters {
-		s.letters.add(letter)
-	}
-	if len(records) == 0 {
-		return
-	}
-	mover := -1
-	for i := range records {
-		old := p.watermark
-		s.intake.take(&p.watermarkGenerator, &records[i], +1)
-		if p.watermark > old {
-			mover = i
-		}
-	}
-	if mover >= 0 {
-		p.cause = s.intake.causeOf(&records[mover]) + p.place
-	}
-	epoch := s.intake.epoch.Epoch()
-	s.reader.valve.Sent(epoch, len(records))
-	if s.acknowledger != nil {
-		s.acknowledger.add(epoch, p.index, records[len(records)-1])
+		p.advance(s.Heartbeat(r.now), "a heartbeat in "+p.name)
 	}
 }
 
@@ -304,6 +280,7 @@ func (s *polled[T]) holdAt(epoch uint64) (open bool) {
 		s.journal.AdvanceTo(epoch)
 	} else {
 		s.journal.Close()
+		s.resume() // A replay may have ended every partition, so that there is no poll.
 	}
 	for _, held := range s.held {
 		held.Replace(still)

@@ -34,7 +34,7 @@ func TestATimeInTheWrongUnitFailsTheRun(t *testing.T) {
 			})
 			return nil
 		})
-		requireRefusal(t, err, "refusals_test.go:", "} at 1703 is too late", "1701000 at 1701000 in partition 0 of clicks moved the watermark to 1700995")
+		requireRefusal(t, err, "refusals_test.go:", "} at 1703 is too late", "1701000 at 1701000 in partition 0 of clicks, index 1 moved the watermark to 1700995")
 	}
 }
 

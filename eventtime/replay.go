@@ -14,15 +14,15 @@ import (
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// This file is how a source survives a crash.
+// This file has what a source logs and saves, and how it repeats the logged epochs after a crash.
 
 // reading is what a partition gave in an epoch, as it is logged.
 type reading struct {
 	Report report
 	Ended  bool
-	// Count includes dead letters.
+	// Count includes bad records.
 	Count int
-	// A replayable partition has a position, and any other its records.
+	// A replayable partition has a position, and any other its records: a list for each batch, which the letter of the same index follows.
 	Position []byte
 	Records  []byte
 	Letters  []BadRecord
@@ -46,6 +46,7 @@ func (s *polled[T]) keep() {
 		return all
 	}, func(p savedPartition) { s.saved[p.Index] = p })
 	state.AddSetting(op, s.settings())
+	s.keepTallies()
 }
 
 func (p *partition[T]) position() []byte {
@@ -55,27 +56,32 @@ func (p *partition[T]) position() []byte {
 	return nil
 }
 
-// include adds some of an epoch's records to its reading.
-func (s *polled[T]) include(note *reading, p *partition[T], records []T, letters []BadRecord) {
-	note.Count += len(records) + len(letters)
-	if _, replayable := p.Partition.(Replayable[T]); s.journal == nil || replayable {
+// include adds a batch to an epoch's reading. The log has each record as its partition gave it, so that a replay judges it afresh.
+func (s *polled[T]) include(note *reading, p *partition[T], b batch[T]) {
+	note.Count += b.len()
+	if s.journal == nil || p.isReplayable() || b.len() == 0 {
 		return
 	}
-	note.Letters = append(note.Letters, letters...)
-	if len(records) > 0 {
-		note.Records = state.Append(note.Records, records...)
+	note.Records = state.Append(note.Records, b.records...)
+	if b.bad != nil {
+		note.Letters = append(note.Letters, *b.bad)
 	}
 }
 
-// locate gives a reading its position, and reports whether that has moved since the last poll. It can do so
+func (p *partition[T]) isReplayable() bool {
+	_, ok := p.Partition.(Replayable[T])
+	return ok
+}
+
+// addPosition gives a reading its position, and reports whether that has moved since the last poll. It can do so
 // with no record, as over a topic's aborted ones, and a later run must not need what was passed.
-func (s *polled[T]) locate(p *partition[T], note *reading) (moved bool) {
+func (s *polled[T]) addPosition(p *partition[T], note *reading) (moved bool) {
 	if s.journal == nil {
 		return false
 	}
 	note.Position = p.position()
-	moved = p.located != nil && !bytes.Equal(note.Position, p.located)
-	p.located = note.Position
+	moved = p.lastPosition != nil && !bytes.Equal(note.Position, p.lastPosition)
+	p.lastPosition = note.Position
 	return moved
 }
 
@@ -110,11 +116,40 @@ func (s *polled[T]) replay(epoch uint64) {
 				s.fail(index, err)
 			}
 		}
-		p.advance(note.Report.watermark, "a heartbeat or another source")
 		p.idle, p.ended = note.Report.idle, note.Ended
+		note.Report.watermark = p.repeatWatermark(&note)
 		s.report(p, note.Report)
 	}
 	s.flush()
+}
+
+// repeatWatermark returns the watermark after a reading whose records have been taken in again. What records did to it is computed
+// afresh, since one may have been set aside or the policy mended. Only the log knows what moved it in a poll that found none.
+func (p *partition[T]) repeatWatermark(note *reading) int64 {
+	if note.Count == 0 && note.Report.watermark != p.logged {
+		p.advance(note.Report.watermark, "a heartbeat or another source")
+	}
+	p.logged = note.Report.watermark
+	return p.watermark
+}
+
+// repeatLogged takes in the records that a reading holds.
+func (s *polled[T]) repeatLogged(p *partition[T], note *reading) error {
+	r := wire.NewReader(note.Records)
+	for i := 0; r.Len() > 0 || i < len(note.Letters); i++ {
+		var b batch[T]
+		if r.Len() > 0 {
+			b.records = state.Read[T](r)
+		}
+		if r.Err() != nil {
+			break
+		}
+		if i < len(note.Letters) {
+			b.bad = &note.Letters[i]
+		}
+		s.take(p, b)
+	}
+	return r.Finish()
 }
 
 // repeat takes in the records of a reading again.
@@ -124,11 +159,7 @@ func (s *polled[T]) repeat(p *partition[T], note *reading) error {
 		return fmt.Errorf("%w: it is of another kind", ErrChanged)
 	}
 	if !ok {
-		r := wire.NewReader(note.Records)
-		for s.take(p, nil, note.Letters); r.Len() > 0; {
-			s.take(p, state.Read[T](r), nil)
-		}
-		return r.Finish()
+		return s.repeatLogged(p, note)
 	}
 	reread := func(dst []T) (int, error) { return replayable.Reread(s.reader.operator.Context(), dst, note.Position) }
 	var again reading

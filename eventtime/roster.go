@@ -1,6 +1,8 @@
 package eventtime
 
 import (
+	"fmt"
+
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -15,9 +17,23 @@ type roster struct {
 	marked uint64
 	// timed counts the operators that have timers.
 	timed int
+	// namesakes counts the sources that have each name.
+	namesakes map[string]int
 }
 
 func rosterOf(s *timely.Scope) *roster { return timely.Attachment[roster](s.Dataflow()) }
+
+// uniqueName numbers the sources that share a name, from the second, so that no two records have one place.
+func (r *roster) uniqueName(name string) string {
+	if r.namesakes == nil {
+		r.namesakes = map[string]int{}
+	}
+	r.namesakes[name]++
+	if n := r.namesakes[name]; n > 1 {
+		return fmt.Sprintf("%s (%d)", name, n)
+	}
+	return name
+}
 
 // addCollection lets the readers follow the watermark and the epochs of a collection's events.
 func (r *roster) addCollection(m *merger) {

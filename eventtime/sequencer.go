@@ -14,6 +14,7 @@ type sequencer[T any] struct {
 	spare     []*[]T
 	frontiers []func() timely.Frontier
 	holds     []*timely.CapabilitySet
+	operator  *timely.Operator
 	// size is the number of items in pending. Whoever appends to the result of at must add to it.
 	size int
 	// next is the first epoch that was not complete when the operator last ran.
@@ -26,7 +27,7 @@ const mostSpare = 4
 // watch makes the sequencer wait for an inlet.
 func watch[T, U any](q *sequencer[T], in *timely.Inlet[U]) {
 	in.Watch()
-	q.frontiers = append(q.frontiers, in.Frontier)
+	q.operator, q.frontiers = in.Operator(), append(q.frontiers, in.Frontier)
 }
 
 // holdFor keeps the right to send in the epochs that have yet to be handed over.
@@ -92,6 +93,7 @@ func (q *sequencer[T]) complete() iter.Seq2[uint64, []T] {
 		for epoch, items := q.pending.First(); items != nil && (epoch < end || !open); epoch, items = q.pending.First() {
 			q.pending.Delete(epoch)
 			q.size -= len(*items)
+			q.operator.WorkOn(epoch)
 			if !yield(epoch, *items) {
 				return
 			}
@@ -142,6 +144,8 @@ func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) 
 	state.SharedDated(op, func(yield func(uint64, []mark) bool) {
 		f.heard.All(func(epoch uint64, m *tracedMark) bool { return yield(epoch, []mark{m.mark}) })
 	}, func(epoch uint64, marks ...mark) { f.hear(epoch, tracedMark{mark: marks[0]}) })
+	state.Value(op, &f.nextCause)
+	state.MarkAdded(op)
 	return f
 }
 

@@ -12,7 +12,7 @@ import (
 // Source is an origin, and how to read it.
 type Source[T any] struct {
 	Policy[T]
-	// Name appears in errors.
+	// Name appears in errors, and in the places of records that have no file or topic.
 	Name string
 	// From is required.
 	From Origin[T]
@@ -27,10 +27,13 @@ type Source[T any] struct {
 	// and domain. That bounds the state that waits for the slowest.
 	MaxLead int64
 	// Acknowledge, if not nil, tells a producer what it need not send again: a partition's records up to last will survive a crash. It is
-	// called in order, on the partition's worker, once they are in the log, and should not block. A run that resumes repeats the calls
-	// since its checkpoint before it reads anything new. In a run that is not durable, records are acknowledged as they are read.
+	// called in order, on the partition's worker, once they are in the log, and should not block. A run that resumes repeats the last call,
+	// unless the partition is [Replayable]. In a run that is not durable, records are acknowledged as they are read.
 	Acknowledge func(partition int, last T)
-	// DeadLetters, if not nil, is given the records that cannot be decoded, while the dataflow is being built. Otherwise the first fails the run.
+	// Resume, if not nil, tells a producer where to go on: the job has that many of a partition's records, bad ones included. It is called once
+	// in each run, on the partition's worker, after any repeated acknowledgements and before the partition is read. It should not block.
+	Resume func(partition int, safe int64)
+	// DeadLetters, if not nil, is given the bad records, while the dataflow is being built. Otherwise the first fails the run, unless it has been set aside.
 	DeadLetters func(*differential.Collection[BadRecord])
 }
 
@@ -41,7 +44,7 @@ func Read[T any](r *Reader, source Source[T]) (*Stream[T], *Refusals[T]) {
 	requireNotNegative("the batch", source.Batch)
 	requireNotNegative("IdleAfter", source.IdleAfter)
 	requireNotNegative("MaxLead", source.MaxLead)
-	source.Name = cmp.Or(source.Name, "a source")
+	source.Name = r.roster.uniqueName(cmp.Or(source.Name, "a source"))
 	if source.From == nil {
 		r.operator.Fail(fmt.Errorf("%s has no origin: set From", source.Name))
 	}

@@ -36,6 +36,7 @@ type Dataflow struct {
 	scheduled, dropped, retired bool
 	attachments                 map[reflect.Type]any
 	log                         *dataflowLog
+	provenance                  *Provenance // nil unless some source names its records
 
 	// These are nil unless checkpoints save the dataflow. It lists its streams only until it starts.
 	checkpointer Checkpointer

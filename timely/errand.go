@@ -35,10 +35,10 @@ func (e *Errand) Start(call func(context.Context) error) {
 	if e.busy.Swap(true) {
 		op.Fail(errors.New("the errand is busy"))
 	}
-	waker := op.NewTransientWaker()
+	waker, fail := op.NewTransientWaker(), op.failLater()
 	e.running.Go(func() {
 		defer waker.Close()
-		guard(w.fail, &op, func() error {
+		guard(fail, &op, func() error {
 			err := call(e.ctx)
 			e.busy.Store(err != nil)
 			if err == nil || e.ctx.Err() != nil {

@@ -20,6 +20,16 @@ type Error struct {
 	Err error
 	// Stack is the stack of a panic in a user's code, and otherwise empty.
 	Stack string
+	// Positions are the records that sources gave in the epochs which the operator was working on, in order of epoch. An operator
+	// that keeps state may also fail because of a record of an earlier epoch.
+	Positions []Position
+}
+
+// Position is some consecutive records of a source.
+type Position struct {
+	Epoch uint64
+	// Place is, for example, "sales.csv:17-20". In that form durable.SetAside takes it.
+	Place string
 }
 
 func (e *Error) Error() string {
@@ -30,6 +40,12 @@ func (e *Error) Error() string {
 		}
 	}
 	text.WriteString(e.Err.Error())
+	for i, p := range e.Positions {
+		if i == 0 || p.Epoch != e.Positions[i-1].Epoch {
+			fmt.Fprintf(&text, "\nepoch %d was in hand, with these records:", p.Epoch)
+		}
+		text.WriteString("\n\t" + p.Place)
+	}
 	if e.Stack != "" {
 		text.WriteString("\n\n" + e.Stack)
 	}

@@ -34,6 +34,11 @@ type Operator struct {
 	log                       *operatorLog
 	// unfinished says what the user has yet to do, if anything.
 	unfinished error
+
+	// These tell which records a failure names. Awaited is the first epoch that was not complete at the end of the last run,
+	// and epoch is that of [Operator.WorkOn].
+	awaited, epoch uint64
+	hasEpoch       bool
 }
 
 // NewOperator adds an operator to a scope. The name appears in errors.
@@ -107,12 +112,15 @@ func (op *Operator) String() string { return fmt.Sprintf("%s (%s)", op.name, op.
 
 func (op *Operator) run() {
 	w := op.dataflow.worker
-	w.running = op
+	w.running, w.outermost = op, op
 	caller := op.log.enter()
 	op.logic()
 	op.log.leave(caller, true)
 	op.revoke()
-	w.running = nil
+	if op.dataflow.provenance != nil {
+		op.awaited, op.hasEpoch = op.firstUnread(), false
+	}
+	w.running, w.outermost = nil, nil
 }
 
 func (op *Operator) finish() {

@@ -102,7 +102,7 @@ func runWorkers(ctx context.Context, endpoints []communication.Endpoint, events 
 func (w *Worker) run(program func(*Worker) error) {
 	defer w.endpoint.Close()
 	defer guard(w.fail, &w.running, w.release)
-	guard(w.fail, &w.running, func() error {
+	guard(w.failAtWork, &w.running, func() error {
 		if err := program(w); err != nil {
 			return err
 		}

@@ -34,9 +34,10 @@ type Worker struct {
 	// congested says that the last step ran no operator, so as not to add to what the network has yet to take.
 	congested bool
 
-	running  *Operator // the operator to blame for a panic
-	stepping bool
-	spoils   bool // buffers are zeroed when their loans end
+	running   *Operator // the operator to blame for a panic
+	outermost *Operator // the one that the scheduler is running, to which that may be fused
+	stepping  bool
+	spoils    bool // buffers are zeroed when their loans end
 	// untidy says that the last housekeeping found something to do, and tidying that nothing has happened since.
 	untidy, tidying bool
 	failure         error // what a step last returned

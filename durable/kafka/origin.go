@@ -18,7 +18,7 @@ type Origin[T any] struct {
 	// Client has the options of the client, which must name the brokers.
 	Client []kgo.Opt
 	Topic  string
-	// Decode, if not nil, makes a T of a record. Otherwise its value is read as a row of JSON Lines is. An error
+	// Decode, if not nil, makes a T of a record. Otherwise its value is read as a row of JSON Lines is. An error or a panic
 	// makes it a bad record, unless it is a tombstone, whose value is nil: that is then skipped.
 	Decode func(*kgo.Record) (T, error)
 	// Bounded ends each partition at the high watermark that it has when it is opened, and a
@@ -43,6 +43,7 @@ func (o Origin[T]) Partitions(ctx context.Context) (n int, growing bool, err err
 // Open implements [eventtime.Origin]. The partition is [eventtime.Replayable].
 func (o Origin[T]) Open(ctx context.Context, i int, encoded []byte) (eventtime.Partition[T], error) {
 	p := &partition[T]{topicPartition: topicPartition{o.Topic, int32(i)}, ctx: ctx, options: o.Client, decode: o.Decode, decodeShort: o.Decode, end: math.MaxInt64}
+	p.prefix = fmt.Sprintf("%v, offset ", p.topicPartition)
 	if o.Decode == nil {
 		decode, err := jsonDecoder[T]()
 		if err != nil {

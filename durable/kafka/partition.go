@@ -9,6 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/place"
 )
 
 // freshness is how long the news that a partition has caught up holds good. A cluster that stops answering thus leaves it pending, not idle.
@@ -37,6 +39,9 @@ type partition[T any] struct {
 	copiedFrom int64
 	// midPoll says that the last Read was cut short by a bad record, so the next belongs to the same poll.
 	midPoll bool
+	// given is the records of the last Read or Reread, and prefix that of their places.
+	given  []*kgo.Record
+	prefix string
 }
 
 func (p *partition[T]) blame(err error) error { return fmt.Errorf("%v: %w", p.topicPartition, err) }
@@ -173,6 +178,8 @@ func (p *partition[T]) give(dst []T, before int64, short bool) (n int, _ error) 
 	if short {
 		decode = p.decodeShort
 	}
+	clear(p.given)
+	p.given = p.given[:0]
 	for len(p.latest.records) > 0 {
 		r := p.latest.records[0]
 		marker, tombstone := r.Attrs.IsControl(), r.Value == nil
@@ -187,18 +194,28 @@ func (p *partition[T]) give(dst []T, before int64, short bool) (n int, _ error) 
 		if p.compacted {
 			p.copies = appendRecord(p.copies, r)
 		}
-		value, err := decode(r)
+		value, err := decodeSafely(decode, r)
 		if err != nil && tombstone && !short {
 			continue
 		}
-		p.dataEnd = p.next
+		p.dataEnd, p.given = p.next, append(p.given, r)
 		if err != nil {
-			return n, &eventtime.BadRecord{Place: fmt.Sprintf("%v, offset %d", p.topicPartition, p.next-1), Reason: err.Error(), Data: string(r.Value)}
+			return n, &eventtime.BadRecord{Place: place.Of(p.prefix, r.Offset).String(), Reason: err.Error(), Data: string(r.Value)}
 		}
 		dst[n] = value
 		n++
 	}
 	return n, nil
+}
+
+func decodeSafely[T any](decode func(*kgo.Record) (T, error), r *kgo.Record) (_ T, err error) {
+	defer fault.Catch("decoding", &err)
+	return decode(r)
+}
+
+// Locate implements [eventtime.Located].
+func (p *partition[T]) Locate(i int) (prefix string, offset int64, value []byte) {
+	return p.prefix, p.given[i].Offset, p.given[i].Value
 }
 
 func (p *partition[T]) hasGivenAllBefore(offset int64) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/format1"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
+	"github.com/gyre-dataflow/gyre/internal/place"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -25,6 +26,7 @@ type resumption struct {
 	old     *format1.Folder
 	found   store.Survey
 	entries []state.Entry
+	aside   []place.Range
 	// unused says that no run has left anything in the folder, and readsAgain that the program has changed and has asked to
 	// start from the sources. With neither tables nor events to go on from, restarts says that epochs start again from 0.
 	unused, readsAgain, restarts bool
@@ -44,6 +46,9 @@ func resume(o Options) (*resumption, error) {
 }
 
 func (r *resumption) survey() (err error) {
+	if r.aside, err = r.Aside(); err != nil {
+		return err
+	}
 	r.found, err = r.Survey()
 	if errors.Is(err, store.ErrOlderFormat) {
 		return r.surveyFormat1()
@@ -213,7 +218,7 @@ func (r *resumption) markPartialTables(registry *state.Registry, stored []store.
 
 func (r *resumption) ticket() ticket {
 	job, m := &r.found.Job, &r.found.Start
-	start := state.Start{Job: job.ID, Saved: m.Epoch, Logged: r.found.Logged(), Rebuilds: !m.Derived || r.Version == "", KeepsEvents: m.Events}
+	start := state.Start{Job: job.ID, Saved: m.Epoch, Logged: r.found.Logged(), Rebuilds: !m.Derived || r.Version == "", KeepsEvents: m.Events, Aside: r.aside}
 	if start.Rebuilds && len(job.Program.Events) == 0 && !m.Migrated {
 		start.Saved = start.Logged // Only the tables' last contents matter, and the new code need never see what has since been removed.
 	}

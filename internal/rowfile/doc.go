@@ -5,7 +5,10 @@
 // and hash of what has been read. Offsets count the text after it is decompressed and made UTF-8.
 package rowfile
 
-import "github.com/gyre-dataflow/gyre/internal/rowformat"
+import (
+	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/rowformat"
+)
 
 // Format returns a decoder for one file.
 type Format func() (rowformat.Decoder, error)
@@ -19,6 +22,7 @@ type Batch interface {
 
 // Partition is an [eventtime.Replayable] without its type parameter.
 type Partition interface {
+	eventtime.Located
 	Read(dst Batch) (int, error)
 	Reread(dst Batch, until []byte) (int, error)
 	Position() []byte

@@ -45,6 +45,7 @@ func List(paths []string) (l Listing, _ error) {
 type fixed struct {
 	*reader
 	listing uint64
+	excerpt
 }
 
 // Fixed returns the partition for file i of a listing, at a position or else at its start.
@@ -56,7 +57,7 @@ func Fixed(l Listing, i int, format Format, from []byte) (Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &fixed{reader: r, listing: l.sum}
+	p := &fixed{reader: r, listing: l.sum, excerpt: excerpt{prefix: r.path + ":"}}
 	if from == nil {
 		return p, nil
 	}
@@ -93,7 +94,7 @@ func (p *fixed) Position() []byte {
 }
 
 func (p *fixed) Read(dst Batch) (int, error) {
-	n, err := p.read(dst, noLimit)
+	n, err := p.read(dst, noLimit, &p.excerpt)
 	if errors.Is(err, io.EOF) && p.decoder.Finish() != nil {
 		err = fmt.Errorf("%s:%d: %w", p.path, max(1, p.lines), p.decoder.Finish())
 	}
@@ -108,7 +109,7 @@ func (p *fixed) Reread(dst Batch, until []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return p.read(dst, b.read.length)
+	return p.read(dst, b.read.length, &p.excerpt)
 }
 
 func (p *fixed) Close() error { return p.file.Close() }

@@ -18,6 +18,7 @@ type growing struct {
 	input
 	format Format
 	began  int64
+	excerpt
 
 	// files is in the order in which they were found, so an earlier generation precedes a later one.
 	files []*follower
@@ -111,7 +112,7 @@ func (p *growing) Read(dst Batch) (int, error) {
 		}
 	}
 	f := p.queue[0]
-	n, err := f.read(dst, noLimit)
+	n, err := p.readFrom(f, dst, noLimit)
 	switch {
 	case errors.Is(err, eventtime.ErrChanged):
 		p.lose(f, false)
@@ -125,6 +126,14 @@ func (p *growing) Read(dst Batch) (int, error) {
 		return 0, eventtime.ErrPending
 	}
 	return n, nil
+}
+
+// readFrom reads one file. The places of its records have the path under which it was written, which a rotation does not change,
+// and a hash of its head, which tells apart the files that have had that path.
+func (p *growing) readFrom(f *follower, dst Batch, limit int64) (int, error) {
+	n, err := f.read(dst, limit, &p.excerpt)
+	p.prefix = fmt.Sprintf("%s@%08x:", f.live, uint32(f.head.sum))
+	return n, err
 }
 
 // sweep brings the set of files up to date, and queues those that have rows. After one that finds none it rests for a time in
@@ -217,7 +226,7 @@ func (p *growing) reread(f *follower, dst Batch, b bookmark) (int, error) {
 			return 0, err
 		}
 	}
-	return f.read(dst, b.read.length)
+	return p.readFrom(f, dst, b.read.length)
 }
 
 // findAhead opens the file that a replay needs, at the place that the follower had reached.

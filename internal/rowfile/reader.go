@@ -13,6 +13,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/eventtime"
 	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/rowformat"
 )
 
@@ -119,8 +120,9 @@ func (r *reader) skipTo(b bookmark) error {
 	return nil
 }
 
-// read decodes records, as if the file ended at limit. It returns io.EOF if there are no more at present.
-func (r *reader) read(dst Batch, limit int64) (n int, _ error) {
+// read decodes records, as if the file ended at limit. It returns io.EOF if there are no more at present. It leaves their rows in given.
+func (r *reader) read(dst Batch, limit int64, given *excerpt) (n int, _ error) {
+	given.reset()
 	if r.interrupted {
 		r.interrupted = false
 		return 0, io.EOF
@@ -133,7 +135,8 @@ func (r *reader) read(dst Batch, limit int64) (n int, _ error) {
 		line := r.lines + 1
 		r.consume(next.length)
 		r.interrupted = next.tentative
-		if err := r.decoder.Decode(next.text, dst.At(n)); err != nil {
+		given.add(line, next.text)
+		if err := r.decode(next, dst.At(n)); err != nil {
 			data := string(bytes.TrimRight(next.text, "\r\n"))
 			return n, &eventtime.BadRecord{Place: fmt.Sprintf("%s:%d", r.path, line), Reason: err.Error(), Data: data}
 		}
@@ -141,11 +144,23 @@ func (r *reader) read(dst Batch, limit int64) (n int, _ error) {
 	return n, nil
 }
 
+var errTooLong = fmt.Errorf("the row is longer than %d MiB", longestRow>>20)
+
+func (r *reader) decode(next row, into any) (err error) {
+	if next.isFragment {
+		return errTooLong
+	}
+	defer fault.Catch("decoding", &err)
+	return r.decoder.Decode(next.text, into)
+}
+
 // A row is the start of what is unread. Its text lacks any byte order mark, which its length includes.
 type row struct {
 	text      []byte
 	length    int
 	tentative bool
+	// isFragment says that it is a part of a line that is too long. Each part is a bad record.
+	isFragment bool
 }
 
 // peek consumes headers and blank rows, and lends the row of the next record. It returns io.EOF if there is none.
@@ -155,7 +170,7 @@ func (r *reader) peek(limit int64) (row, error) {
 		if err != nil {
 			return row{}, err
 		}
-		skip, err := r.decoder.Skip(next.text)
+		skip, err := r.isSkipped(next)
 		if err != nil {
 			return row{}, fmt.Errorf("%s:%d: %w", r.path, r.lines+1, err)
 		}
@@ -172,6 +187,25 @@ func (r *reader) peek(limit int64) (row, error) {
 	}
 }
 
+func (r *reader) isSkipped(next row) (bool, error) {
+	if next.isFragment {
+		return len(bytes.TrimSpace(next.text)) == 0, nil
+	}
+	return r.decoder.Skip(next.text)
+}
+
+// isMidLine reports whether what has been consumed stops short of a line's end. That needs no state, so it holds after a restart.
+func (r *reader) isMidLine() bool {
+	return r.consumed.offset >= longestRow && r.consumed.last != '\n' && r.consumed.last != '\r'
+}
+
+func (r *reader) split(text []byte, supply rowformat.Supply) (n int, tentative bool) {
+	if r.isMidLine() {
+		return rowformat.LineEnd(text, supply), false
+	}
+	return r.decoder.Split(text, supply)
+}
+
 func (r *reader) nextRow(limit int64) (row, error) {
 	for exhausted := false; ; {
 		room := min(limit-r.consumed.offset, longestRow)
@@ -183,12 +217,10 @@ func (r *reader) nextRow(limit int64) (row, error) {
 			supply = rowformat.Paused
 		}
 		text := bytes.TrimPrefix(visible, []byte(byteOrderMark))
-		n, tentative := r.decoder.Split(text, supply)
+		n, tentative := r.split(text, supply)
 		switch length := n + len(visible) - len(text); {
-		case length == longestRow:
-			return row{}, fmt.Errorf("%s:%d: the row is longer than %d MiB", r.path, r.lines+1, longestRow>>20)
 		case n > 0:
-			return row{text[:n], length, tentative}, nil
+			return row{text[:n], length, tentative, length == longestRow || r.isMidLine()}, nil
 		case supply != rowformat.Flowing:
 			return row{}, io.EOF
 		}

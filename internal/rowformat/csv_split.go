@@ -12,7 +12,7 @@ import (
 // While a file is paused within quotes, the writer may yet close them. The quote is taken for a stray one if a later line is a
 // record by itself, since to wait would then hold records back, perhaps for ever.
 func (d *csvDecoder) Split(data []byte, supply Supply) (n int, tentative bool) {
-	first := lineEnd(data, supply)
+	first := LineEnd(data, supply)
 	if bytes.IndexByte(data[:first], '"') < 0 {
 		return first, false
 	}
@@ -79,7 +79,7 @@ func (d dialect) scan(data []byte, supply Supply) (n, cells int) {
 // hasRecord reports whether any complete line can be decoded.
 func (d *csvDecoder) hasRecord(data []byte) bool {
 	record := reflect.New(d.typ).Interface()
-	for n := lineEnd(data, Paused); n > 0; n = lineEnd(data, Paused) {
+	for n := LineEnd(data, Paused); n > 0; n = LineEnd(data, Paused) {
 		if !d.isBlank(data[:n]) && d.Decode(data[:n], record) == nil {
 			return true
 		}

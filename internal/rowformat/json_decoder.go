@@ -22,7 +22,7 @@ func NewJSONDecoder(t reflect.Type) (Decoder, error) {
 	return jsonDecoder{s}, err
 }
 
-func (jsonDecoder) Split(data []byte, supply Supply) (int, bool) { return lineEnd(data, supply), false }
+func (jsonDecoder) Split(data []byte, supply Supply) (int, bool) { return LineEnd(data, supply), false }
 func (jsonDecoder) Skip(row []byte) (bool, error)                { return len(bytes.TrimSpace(row)) == 0, nil }
 func (jsonDecoder) Finish() error                                { return nil }
 

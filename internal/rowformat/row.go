@@ -40,8 +40,8 @@ var errNotUTF8 = errors.New("the text is not UTF-8")
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
-// lineEnd returns the length of the first line, or 0 if it is not complete.
-func lineEnd(data []byte, supply Supply) int {
+// LineEnd returns the length of the first line, or 0 if it is not complete.
+func LineEnd(data []byte, supply Supply) int {
 	for i, c := range data {
 		if isLineEnd(c) {
 			return i + 1

@@ -60,7 +60,7 @@ func (o *outline) linesOf(n *state.Node) (lines []line) {
 	case len(n.Own) == 0 && (n.HasValve || slices.Contains(shaping, n.Name)):
 		return []line{{node: n}}
 	}
-	for _, s := range n.Own {
+	for _, s := range slices.DeleteFunc(slices.Clone(n.Own), func(s *state.State) bool { return s.Added }) {
 		switch s.Kind {
 		case state.Debt:
 		case state.View: // An operator called Recall gave the view what its index had.

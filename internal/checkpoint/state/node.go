@@ -146,6 +146,13 @@ func NameTypes(op Owner, types ...reflect.Type) {
 	}
 }
 
+// MarkAdded says that format 1 lacked the state that the operator declared last.
+func MarkAdded(op Owner) {
+	if n := op.Node(); n.Durable() {
+		n.Own[len(n.Own)-1].Added = true
+	}
+}
+
 // Ignores reports whether a message of an epoch belongs to a rebuild that the operator has no part in.
 func (n *Node) Ignores(epoch uint64) bool {
 	return n.Durable() && n.Rebuilds && epoch < n.Saved && n.Kept()

@@ -10,6 +10,7 @@ import (
 	"iter"
 
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/place"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
@@ -28,6 +29,8 @@ type Registry struct {
 	// Checks are called before a checkpoint. Each fails the run if it finds something that cannot be saved.
 	Checks []func()
 	Log    Log
+	// Warn tells the user of something that the run has got round.
+	Warn func(error)
 
 	lastID uint64
 }
@@ -41,6 +44,8 @@ type Start struct {
 	Rebuilds bool
 	// KeepsEvents says that the state which comes from events is loaded. Otherwise it starts from nothing.
 	KeepsEvents bool
+	// Aside is the records of sources that the user has set aside.
+	Aside []place.Range
 }
 
 // Log is the write-ahead log, as the journals of one worker see it.
@@ -101,6 +106,8 @@ type State struct {
 	Layout string
 	// Schemas describe the user's records in it, whose fields must have the same names too. A table, a view or a sink has just one.
 	Schemas []record.Schema
+	// Added says that the operator had no such state in format 1.
+	Added bool
 	// Save may be nil. What its blobs lend must not change afterwards.
 	Save func() []Blob
 	// Load may be nil. It is given the blobs of all workers, each worker's in order, and is called even if there are none.
