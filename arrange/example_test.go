@@ -24,7 +24,7 @@ func Example() {
 	fmt.Println(trace.Lookup("tea"))
 
 	trace.CompactTo(progress.Time{2})
-	for trace.MergeIdle() {
+	for trace.Tidy() {
 	}
 	fmt.Println(trace.Lookup("tea"))
 	// Output:

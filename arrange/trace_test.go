@@ -51,7 +51,7 @@ func TestATraceAccumulatesAsAListDoes(t *testing.T) {
 			trace.Seal(frontier{{epoch + 1}})
 			trace.CompactTo(progress.Time{epoch - min(epoch, random.Uint64N(3))})
 			if random.IntN(2) == 0 {
-				trace.MergeIdle()
+				trace.Tidy()
 			}
 			var stored []typedUpdate
 			for _, batch := range trace.Batches() {
