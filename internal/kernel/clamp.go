@@ -193,6 +193,9 @@ func (c *Clamp) write() {
 // Remover applies the writes of a table. A write's key is the record, and its value is a step number. The writes of an epoch take effect
 // in the order of their steps. A write with an odd step is a removal, which stops when the record's count reaches zero. Any other is added as it is.
 type Remover struct {
+	// Signed makes a removal a write like any other, for a table whose counts are not all known.
+	Signed bool
+
 	schema  arrange.Schema
 	counter *Counter
 	order   []int
@@ -239,7 +242,7 @@ func (r *Remover) applyKey(u *arrange.Updates, lo, hi int, count int64) {
 	before := count
 	for n, i := range r.order {
 		after := diff.Add(count, int64(u.Diffs.At(i)))
-		if steps.At(i)&1 == 1 {
+		if steps.At(i)&1 == 1 && !r.Signed {
 			after = max(after, min(count, 0))
 		}
 		count = after

@@ -19,7 +19,10 @@ func Table(writes *Collection, operator, name string, of Type) *Collection {
 	x.operator.Node().History.Added = true
 	trace := x.writer.trace
 	remover, log := kernel.NewRemover(trace.Schema()), newTableLog(x.operator, x.writer, state.Table, name, of)
-	x.adjust = func(writes *arrange.RawBatch) *arrange.RawBatch { return remover.Apply(writes, trace.Batches()) }
+	x.adjust = func(writes *arrange.RawBatch) *arrange.RawBatch {
+		remover.Signed = x.writer.state.Partial
+		return remover.Apply(writes, trace.Batches())
+	}
 	x.operator.OnRun(func() {
 		if log.catchUp() {
 			x.sealTo(log.afterLog(x.in.Frontier()))
