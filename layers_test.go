@@ -113,7 +113,7 @@ func TestTheEngineLinksNoApplicationLibraries(t *testing.T) {
 	if err != nil {
 		t.Fatalf("go list: %v\n%s", err, linked)
 	}
-	for _, library := range []string{"spf13/cobra", "twmb/franz-go", "prometheus/client_golang", "gonum.org/v1/plot"} {
+	for _, library := range []string{"spf13/cobra", "twmb/franz-go", "prometheus/client_golang", "gonum.org/v1/plot", "parquet-go"} {
 		if strings.Contains(string(linked), library) {
 			t.Errorf("the engine links %s", library)
 		}

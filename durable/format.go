@@ -2,6 +2,7 @@ package durable
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/rowformat"
@@ -41,4 +42,14 @@ func (f Format) encoder(t reflect.Type, version rowformat.Version) (rowformat.En
 		return rowformat.NewCSVEncoder(t, version)
 	}
 	return nil, fmt.Errorf("there is no format %d", f)
+}
+
+func (f Format) writeTable(w io.Writer, t rowformat.Table) error {
+	switch f {
+	case JSONLines:
+		return rowformat.WriteJSON(w, t)
+	case CSV:
+		return rowformat.WriteCSV(w, t)
+	}
+	return fmt.Errorf("there is no format %d", f)
 }

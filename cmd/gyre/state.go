@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -71,21 +72,32 @@ func inCommandsTerms(err error) error {
 }
 
 func newStateCommand(c console) *cobra.Command {
-	return &cobra.Command{
+	var e exporting
+	command := &cobra.Command{
 		Use:   "state DIR",
-		Short: "Describe and verify the checkpoints of a job",
-		Long: `Describe the checkpoint in DIR, and verify every checksum there. A job may be running meanwhile.
+		Short: "Describe and verify the checkpoints of a job, or export a table",
+		Long: `Describe the checkpoint in DIR, list its tables, and verify every checksum there. A job may be running meanwhile.
+The exit status is 1 if anything is damaged, even if a run could do without it.
 
-The exit status is 1 if anything is damaged, even if a run could do without it.`,
+With --export, write a table as it was after the last transaction that has been logged. That needs no program.`,
 		Example: `  gyre wcc --state kept --updates updates.txt --changes -o changes.tsv graph.txt
-  gyre state kept`,
-		RunE: func(_ *cobra.Command, args []string) error {
+  gyre state kept
+  gyre state kept --export orders -o orders.parquet`,
+		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {
 				return errors.New("want one DIR")
+			}
+			if err := e.check(command, args[0]); err != nil {
+				return err
+			}
+			if command.Flags().Changed("export") {
+				return failed(e.write(command.Context(), args[0], c))
 			}
 			return failed(describeState(args[0], c))
 		},
 	}
+	e.declare(command)
+	return command
 }
 
 func describeState(dir string, c console) error {
@@ -103,7 +115,8 @@ func describeState(dir string, c console) error {
 			add(name, "%s", value)
 		}
 	}
-	if add("format", "%d", s.Format); s.Checkpoint == 0 {
+	add("format", "%d", s.Format)
+	if s.Checkpoint == 0 {
 		add("checkpoint", "none yet")
 	} else {
 		add("checkpoint", "%d, taken at %s by %s", s.Checkpoint, s.Taken.Format(time.RFC3339), count(int64(s.Workers), "worker", "workers"))
@@ -111,7 +124,11 @@ func describeState(dir string, c console) error {
 	for _, size := range s.Operators {
 		add("  "+size.Operator, "%s", count(size.Bytes, "byte", "bytes"))
 	}
-	if add("log since", "%s", count(s.LogBytes, "byte", "bytes")); len(s.Damage) == 0 {
+	add("log since", "%s", count(s.LogBytes, "byte", "bytes"))
+	for _, t := range s.Tables {
+		add("table "+strconv.Quote(t.Name), "%s", describeTable(t))
+	}
+	if len(s.Damage) == 0 {
 		add("verified", "every checksum is right")
 	}
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
@@ -120,4 +137,15 @@ func describeState(dir string, c console) error {
 		return err
 	}
 	return fmt.Errorf("%w; a run can go on without it, and loses nothing", s.Damage[0])
+}
+
+func describeTable(t durable.TableState) string {
+	text := t.Type
+	if t.Unused {
+		text += ", which the last program did not use"
+	}
+	if t.Partial {
+		text += ", with only what was written since format 1"
+	}
+	return text
 }

@@ -1,10 +1,13 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/arrange"
@@ -36,7 +39,7 @@ type Report struct {
 
 // Inspect verifies every file that a run could use, and fails if none could start.
 func Inspect(f store.Folder) (r Report, err error) {
-	_ = f.Steadily(func() error { // Damage too may be only a file that the job has just removed.
+	_ = f.Steadily(func(f store.Folder) error { // Damage too may be only a file that the job has just removed.
 		r, err = inspect(f)
 		return errors.Join(err, errors.Join(r.Damage...))
 	})
@@ -92,19 +95,29 @@ type Table struct {
 	pages  []*arrange.Page
 }
 
-// Rows yields each record whose count is not zero, in order, as [record.Schema.Value] gives it.
-func (t *Table) Rows() iter.Seq2[any, int64] {
-	return func(yield func(any, int64) bool) {
+// Rows lends the ordered encoding of each record whose count is not zero, in order, with that count.
+func (t *Table) Rows() iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
 		more, layout := true, recode.InOrder(t.Schema)
 		for i := 0; more && i < len(t.pages); i++ {
-			layout.Each(t.pages[i], func(code []byte, _ uint64, count int64) { more = more && yield(t.Schema.Value(code), count) })
+			layout.Each(t.pages[i], func(code []byte, _ uint64, count int64) { more = more && yield(code, count) })
 		}
 	}
 }
 
+// CountOutside returns a record's count that is not from least to most, if there is one.
+func (t *Table) CountOutside(least, most int64) (count int64, found bool) {
+	for _, count := range t.Rows() {
+		if count < least || count > most {
+			return count, true
+		}
+	}
+	return 0, false
+}
+
 // ReadTable reads a table into memory.
 func ReadTable(f store.Folder, name string) (t *Table, err error) {
-	err = f.Steadily(func() error {
+	err = f.Steadily(func(f store.Folder) error {
 		t, err = readTable(f, name)
 		return err
 	})
@@ -119,9 +132,9 @@ func readTable(f store.Folder, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := new(Options).tableNamed(s.Job.States, name)
+	i := slices.IndexFunc(s.Job.States, func(s store.State) bool { return s.Kind.IsTable() && s.Name == name })
 	if i < 0 {
-		return nil, fmt.Errorf("%s has no table %q", f.Dir, name)
+		return nil, fmt.Errorf("%s has no table %q; it has %s", f.Dir, name, tableNames(s.Job.States))
 	}
 	table := s.Job.States[i]
 	if table.Partial {
@@ -132,6 +145,17 @@ func readTable(f store.Folder, name string) (*Table, error) {
 		layout.Each(page, func(code []byte, _ uint64, diff int64) { sum.Add(code, 0, diff) })
 	})
 	return &Table{*table.Schema, sum.Pages()}, err
+}
+
+func tableNames(states []store.State) string {
+	var names []string
+	for _, s := range states {
+		if s.Kind.IsTable() {
+			names = append(names, strconv.Quote(s.Name))
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // readPages shows use each page of a table, in the checkpoint and in the log.

@@ -12,7 +12,10 @@ import (
 type Schema struct {
 	// Name is that of a struct's field, and is otherwise empty.
 	Name string `json:"name,omitempty"`
-	Kind Kind   `json:"kind"`
+	// Tag and Embedded are those of a struct's field. They say how files name it, and have no part in what makes two schemas the same.
+	Tag      reflect.StructTag `json:"tag,omitempty"`
+	Embedded bool              `json:"embedded,omitempty"`
+	Kind     Kind              `json:"kind"`
 	// Size is the bytes of a number, the length of an array, or how many slices out a [Recursion] goes, from 1.
 	Size int `json:"size,omitempty"`
 	// Fields are those of a struct, or else the one element of an array or a slice.
@@ -92,7 +95,7 @@ func schemaOf(t reflect.Type, enclosing []reflect.Type) Schema {
 	for f := range t.Fields() {
 		if f.Name != "_" {
 			field := schemaOf(f.Type, enclosing)
-			field.Name = f.Name
+			field.Name, field.Tag, field.Embedded = f.Name, f.Tag, f.Anonymous
 			s.Fields = append(s.Fields, field)
 		}
 	}

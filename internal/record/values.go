@@ -1,50 +1,70 @@
 package record
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 )
 
-// Value decodes an ordered encoding without its Go type. The result is a bool, an int64, a uint64, a float64, a string,
-// a [time.Time], or an []any of the fields of a struct or the elements of an array or a slice.
-func (s Schema) Value(code []byte) any {
-	value, _ := s.read(string(code), nil)
-	return value
+// Decode sets a value from an ordered encoding, for those who lack the record's own type. The value must be addressable, and have
+// the schema's structure, with every field exported. It may have an interface for a [Recursion], which gets a slice of the enclosing type.
+func (s Schema) Decode(into reflect.Value, code string) { s.read(into, code, nil) }
+
+// enclosure is a slice that is being read.
+type enclosure struct {
+	schema *Schema
+	typ    reflect.Type
 }
 
-// read is given the slices that enclose s, outermost first. It also returns what follows the value.
-func (s Schema) read(code string, enclosing []Schema) (value any, rest string) {
-	var parts []any
+// read is given the slices that enclose s, outermost first. It returns what follows the value.
+func (s *Schema) read(v reflect.Value, code string, enclosing []enclosure) (rest string) {
 	switch s.Kind {
-	case Bool:
-		return code[0] == 1, code[1:]
 	case String:
 		escaped, rest, _ := strings.Cut(code, terminator)
-		return strings.ReplaceAll(escaped, escapedZero, "\x00"), rest
+		v.SetString(strings.ReplaceAll(escaped, escapedZero, "\x00"))
+		return rest
 	case Time:
-		return time.Unix(int64(codeOf(code[:8])^1<<63), int64(codeOf(code[8:12]))).UTC(), code[12:]
+		*v.Addr().Interface().(*time.Time) = time.Unix(int64(codeOf(code[:8])^1<<63), int64(codeOf(code[8:12]))).UTC()
+		return code[12:]
 	case Recursion:
 		outer := len(enclosing) - s.Size
-		return enclosing[outer].read(code, enclosing[:outer])
+		slice := reflect.New(enclosing[outer].typ).Elem()
+		code = enclosing[outer].schema.read(slice, code, enclosing[:outer])
+		v.Set(slice)
+		return code
 	case Struct:
-		for _, f := range s.Fields {
-			value, code = f.read(code, enclosing)
-			parts = append(parts, value)
-		}
-		return parts, code
+		return s.readStruct(v, code, enclosing)
 	case Array:
-		for range s.Size {
-			value, code = s.Fields[0].read(code, enclosing)
-			parts = append(parts, value)
+		for i := range s.Size {
+			code = s.Fields[0].read(v.Index(i), code, enclosing)
 		}
-		return parts, code
+		return code
 	case Slice:
-		for enclosing = append(slices.Clip(enclosing), s); code[0] == anotherItem; {
-			value, code = s.Fields[0].read(code[1:], enclosing)
-			parts = append(parts, value)
-		}
-		return parts, code[1:]
+		return s.readSlice(v, code, append(slices.Clip(enclosing), enclosure{s, v.Type()}))
 	}
-	return s.number().value(codeOf(code[:s.Size])), code[s.Size:]
+	number := s.number()
+	number.set(v.Addr().UnsafePointer(), codeOf(code[:number.size]))
+	return code[number.size:]
+}
+
+func (s *Schema) readStruct(v reflect.Value, code string, enclosing []enclosure) string {
+	if v.CanComplex() {
+		parts, _ := layouts{}.flatten(nil, v.Type(), 0, "") // A number has a format.
+		return readFields(v.Addr().UnsafePointer(), code, parts, false)
+	}
+	for i := range s.Fields {
+		code = s.Fields[i].read(v.Field(i), code, enclosing)
+	}
+	return code
+}
+
+func (s *Schema) readSlice(v reflect.Value, code string, enclosing []enclosure) string {
+	v.SetZero()
+	for n := 0; code[0] == anotherItem; n++ {
+		v.Grow(1)
+		v.SetLen(n + 1)
+		code = s.Fields[0].read(v.Index(n), code[1:], enclosing)
+	}
+	return code[1:]
 }

@@ -16,7 +16,11 @@ type csvEncoder struct {
 }
 
 // NewCSVEncoder returns an encoder whose rows have the epoch, the difference, and a cell for each field.
-func NewCSVEncoder(t reflect.Type, version Version) (_ Encoder, err error) {
+func NewCSVEncoder(t reflect.Type, version Version) (Encoder, error) {
+	return newCSVEncoder(t, version)
+}
+
+func newCSVEncoder(t reflect.Type, version Version) (_ *csvEncoder, err error) {
 	isCustom := func(t reflect.Type) bool { return t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) }
 	e := &csvEncoder{lists: map[reflect.Type]jsonEncoder{}}
 	if e.columns, err = columnsOf(newPlanner("csv", version, isCustom), t); err != nil {
@@ -33,8 +37,10 @@ func NewCSVEncoder(t reflect.Type, version Version) (_ Encoder, err error) {
 	return e, nil
 }
 
-func (e *csvEncoder) Header() []byte {
-	row := []byte("epoch,diff")
+func (e *csvEncoder) Header() []byte { return e.appendNames([]byte("epoch,diff")) }
+
+// appendNames ends a header. Each name follows a comma.
+func (e *csvEncoder) appendNames(row []byte) []byte {
 	for _, c := range e.columns {
 		row = cell.Append(append(row, ','), c.name)
 	}
@@ -53,10 +59,15 @@ func (*csvEncoder) Epoch(rows []byte) (n int, epoch []byte) {
 	return 0, nil
 }
 
-func (e *csvEncoder) AppendRow(row []byte, epoch uint64, diff int64, record any) (_ []byte, err error) {
+func (e *csvEncoder) AppendRow(row []byte, epoch uint64, diff int64, record any) ([]byte, error) {
 	row = strconv.AppendInt(append(strconv.AppendUint(row, epoch, 10), ','), diff, 10)
+	return e.appendCells(row, reflect.ValueOf(record).Elem())
+}
+
+// appendCells ends a row. Each cell follows a comma.
+func (e *csvEncoder) appendCells(row []byte, record reflect.Value) (_ []byte, err error) {
 	for i := range e.columns {
-		if row, err = e.appendCell(append(row, ','), &e.columns[i], reflect.ValueOf(record).Elem()); err != nil {
+		if row, err = e.appendCell(append(row, ','), &e.columns[i], record); err != nil {
 			return nil, err
 		}
 	}

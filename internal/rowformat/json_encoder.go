@@ -13,6 +13,8 @@ import (
 type jsonEncoder struct {
 	record  *shape
 	version Version
+	// shapes has that of every type in the record.
+	shapes map[reflect.Type]*shape
 }
 
 // NewJSONEncoder returns an encoder whose rows are like {"epoch":3,"diff":-1,"record":…}. It is safe for concurrent use.
@@ -21,8 +23,9 @@ func NewJSONEncoder(t reflect.Type, version Version) (Encoder, error) {
 }
 
 func newJSONEncoder(t reflect.Type, version Version) (jsonEncoder, error) {
-	s, err := newPlanner("json", version, writesJSON).shapeOf(t)
-	return jsonEncoder{s, version}, err
+	p := newPlanner("json", version, writesJSON)
+	s, err := p.shapeOf(t)
+	return jsonEncoder{s, version, p.known}, err
 }
 
 const jsonRowStart = `{"epoch":`
@@ -59,6 +62,8 @@ func (e jsonEncoder) appendValue(dst []byte, s *shape, v reflect.Value) ([]byte,
 		return append(appendTime(append(dst, '"'), v), '"'), nil
 	case s.kind == scalar:
 		return appendJSONScalar(dst, v), nil
+	case s.typ == reflect.TypeFor[recursion]():
+		return e.appendValue(dst, e.shapes[v.Elem().Type()], v.Elem())
 	}
 	text, err := json.Marshal(v.Addr().Interface())
 	return append(dst, text...), err

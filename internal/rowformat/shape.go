@@ -1,4 +1,4 @@
-// Package rowformat turns records into rows of JSON or CSV, and back. It does no I/O.
+// Package rowformat turns records into rows of JSON or CSV, and back. It opens no files.
 //
 // Packages json and csv are lenient in ways that a dataflow cannot afford: they make zeros of what a row lacks, drop fields
 // that they cannot reach, and write distinct records alike. So this package walks the records, and leaves the syntax to them.
@@ -144,7 +144,7 @@ func (p *planner) kindOf(t reflect.Type) kind {
 		return timestamp
 	case p.isCustom(t) && !embedsTime(t):
 		return custom
-	case isMaybe(t) && p.version > Version1 && !isMaybe(t.Field(maybeVal).Type): // One null cannot stand for two absences.
+	case IsMaybe(t) && p.version > Version1 && !IsMaybe(t.Field(maybeVal).Type): // One null cannot stand for two absences.
 		return maybe
 	case k == reflect.Struct:
 		return object
@@ -160,7 +160,11 @@ func (p *planner) kindOf(t reflect.Type) kind {
 	return dynamic
 }
 
-func isMaybe(t reflect.Type) bool {
+// IsMaybe reports whether a type is a [differential.Maybe], or stands for one in a result of [TypeOf].
+func IsMaybe(t reflect.Type) bool {
+	if t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(maybeOK).Tag == maybeTag {
+		return true
+	}
 	return t.PkgPath() == reflect.TypeFor[differential.Maybe[int]]().PkgPath() && strings.HasPrefix(t.Name(), "Maybe[")
 }
 

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
 	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // Folder is what a folder of format 1 holds.
@@ -54,7 +54,7 @@ type Manifest struct {
 	Pieces   []store.Extent `json:"pieces"`
 }
 
-var numberedName = regexp.MustCompile(`^(checkpoint|log)-(\d{8,18})$`)
+var numberedName = lazyregexp.New(`^(checkpoint|log)-(\d{8,18})$`)
 
 // Files returns the names of a folder's manifests and segments of format 1.
 func Files(f store.Folder) ([]string, error) {

@@ -11,11 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // Format is the version of the files that this package reads and writes.
@@ -37,8 +37,8 @@ const JobName = "job"
 const lockName, draftName = "lock", "gyre-draft"
 
 var (
-	numberedName = regexp.MustCompile(`^(checkpoint|log)-(\d{1,18})-(\d{8,18})$`)
-	packName     = regexp.MustCompile(`^pack-[A-Z2-7]{26}$`)
+	numberedName = lazyregexp.New(`^(checkpoint|log)-(\d{1,18})-(\d{8,18})$`)
+	packName     = lazyregexp.New(`^pack-[A-Z2-7]{26}$`)
 )
 
 func checkpointName(revision, number uint64) string {

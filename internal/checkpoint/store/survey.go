@@ -102,18 +102,3 @@ func (f Folder) Fallback(s *Survey) error {
 	_, err := f.Log(s.Job).Scan(s.Start.Previous, []uint64{s.Start.Number})
 	return err
 }
-
-// Steadily calls read, without the lock, until it succeeds or the folder has stayed the same meanwhile. A job that is running
-// removes files after each checkpoint.
-func (f Folder) Steadily(read func() error) (err error) {
-	const attempts = 10
-	for range attempts {
-		before, _ := f.Files.List(f.Dir) // The reader reports that error.
-		err = read()
-		after, _ := f.Files.List(f.Dir)
-		if err == nil || slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
-			break
-		}
-	}
-	return err
-}
