@@ -101,7 +101,7 @@ func (a *Arrangement) Collection(by Keying, of Type) *Collection {
 			return out
 		})
 	}}
-	c.indexes[by] = a
+	c.indexes[by], c.origin = a, timely.NodeOf(a.batches)
 	return c
 }
 

@@ -18,6 +18,7 @@ type Collection struct {
 	// stream is built on demand, by flatten, for a collection that is born arranged or entered.
 	stream  *timely.Stream[Chunk]
 	flatten func() *timely.Stream[Chunk]
+	origin  *state.Node // the operator in whose arrangement it was born
 	outer   *Collection // the same collection, before it entered scope
 	signed  *Collection // the collection of which this is the positive part
 

@@ -113,7 +113,10 @@ func (c *Collection) positiveUpdates() *timely.Stream[Chunk] {
 		c.indexes[BySelf] = a
 	}
 	op := timely.NewOperator(c.scope, name)
-	op.Node().History.Added = true
+	op.Node().History = state.History{Added: true, Source: c.origin}
+	if c.stream != nil {
+		op.Node().History.Source = timely.NodeOf(c.stream)
+	}
 	return recount(op, c.indexes[BySelf], func(count int64) int64 { return max(count, 0) }).Collection(BySelf, c.of).Updates()
 }
 

@@ -157,6 +157,9 @@ func (o *outline) inputsOf(n *state.Node, known map[*state.Node][]reading) (inpu
 
 // readBy returns the operators that one read. The log read a journal for each table's input, and none for a sink.
 func (o *outline) readBy(n *state.Node) (inputs []*state.Node) {
+	if n.History.Source != nil {
+		return []*state.Node{n.History.Source}
+	}
 	if n.Role != state.Engine {
 		return n.Inputs
 	}

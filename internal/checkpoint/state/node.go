@@ -60,6 +60,8 @@ type History struct {
 	Added bool
 	// Index, unless empty, says that an index was built here, and gives the layouts of its trace and its pending updates.
 	Index []string
+	// Source, unless nil, is what the readers of this added operator read, where that is not its input.
+	Source *Node
 	// ByKey says that the operator is an index of pairs by their keys, and was one.
 	ByKey bool
 	// Holder is the operator that has that index now, or nil if none does.
