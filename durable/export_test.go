@@ -18,3 +18,6 @@ func (o Options) RunBy(executable string) Options {
 	o.executable = executable
 	return o
 }
+
+// SetAside is the function [SetAside] on the options' file system.
+func (o Options) SetAside(dir string, places ...string) error { return o.setAside(dir, places) }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/place"
@@ -15,6 +16,9 @@ import (
 type Provenance struct {
 	dataflow *Dataflow
 	channel  *SideChannel[extent]
+	// pings carries the round trips of a worker that has failed, and unanswered counts those under way.
+	pings      *SideChannel[ping]
+	unanswered int
 
 	// mutex guards extents against an errand that fails.
 	mutex   sync.Mutex
@@ -30,6 +34,11 @@ type extent struct {
 	epoch  uint64
 }
 
+type ping struct {
+	sender   int
+	isAnswer bool
+}
+
 // epochRange is the epochs from first to last.
 type epochRange struct{ first, last uint64 }
 
@@ -37,7 +46,7 @@ type epochRange struct{ first, last uint64 }
 func (d *Dataflow) Provenance() *Provenance {
 	if d.provenance == nil {
 		p := &Provenance{dataflow: d}
-		p.channel, d.provenance = NewSideChannel(d, p.add), p
+		p.channel, p.pings, d.provenance = NewSideChannel(d, p.add), NewSideChannel(d, p.hear), p
 	}
 	return d.provenance
 }
@@ -68,6 +77,35 @@ func (p *Provenance) prune() {
 	}
 	p.extents = slices.DeleteFunc(p.extents, func(e extent) bool { return e.epoch < needed })
 	p.pruneAt = 2*len(p.extents) + leastBetweenPrunings
+}
+
+func (p *Provenance) hear(message ping) {
+	if message.isAnswer {
+		p.unanswered--
+	} else {
+		p.pings.Send(message.sender, ping{isAnswer: true})
+	}
+}
+
+// catchUp is for a worker that has failed. A record can reach it by way of a third process before the news of its extent does, so it makes
+// a round trip to every worker, whose answer comes after that news. It drops all other messages, and does not wait long for a worker that is busy.
+func (p *Provenance) catchUp() {
+	const patience = 2 * time.Second
+	w, deadline := p.dataflow.worker, time.Now().Add(patience)
+	timer := time.AfterFunc(patience, w.endpoint.Wake)
+	defer timer.Stop()
+	p.pruneAt, p.unanswered = math.MaxInt, w.Peers()
+	p.pings.Broadcast(ping{sender: w.Index()})
+	for {
+		for _, m := range w.endpoint.Receive() {
+			if at := m.Channel; at.Dataflow == p.dataflow.id && (at.Index == p.channel.channel.index || at.Index == p.pings.channel.index) {
+				p.dataflow.receive(m)
+			}
+		}
+		if p.unanswered == 0 || !time.Now().Before(deadline) || w.endpoint.Wait(w.ctx, true) != nil {
+			return
+		}
+	}
 }
 
 // WorkOn is an engine hook. It says that until the operator's run ends, or the next call, all that it does is for one epoch.
@@ -137,7 +175,11 @@ func (p *Provenance) locate(failure *Error, op *Operator, epochs epochRange) *Er
 func (w *Worker) failAtWork(err error) {
 	failure, isOperators := err.(*Error) //nolint:errorlint // One that the program has wrapped cannot be replaced.
 	if op := w.running; isOperators && failure.Positions == nil && op != nil && op.tracksRecords() {
-		err = op.dataflow.provenance.locate(failure, op, cmp.Or(w.outermost, op).epochsInHand())
+		p := op.dataflow.provenance
+		if w.Distributed() && !op.node.HasValve {
+			p.catchUp()
+		}
+		err = p.locate(failure, op, cmp.Or(w.outermost, op).epochsInHand())
 	}
 	w.fail(err)
 }
