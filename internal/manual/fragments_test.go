@@ -81,3 +81,15 @@ var _ = func(
 	}
 	return build
 }
+
+var _ = func(config *timely.Config) {
+	config.Store = durable.Options{Version: "7"}.In("state")
+}
+
+var _ = func(s *timely.Scope, view *differential.View[count], events *timely.Stream[count], totals func(*timely.Stream[count]) *differential.Collection[count]) {
+	timely.Named(s, "totals", func() { view.Show(totals(events)) })
+}
+
+var _ = func(tx *differential.Tx, order struct{ ID string }) {
+	tx.SetID(order.ID)
+}
