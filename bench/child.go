@@ -14,11 +14,12 @@ import (
 	"github.com/gyre-dataflow/gyre/bench/internal/workload"
 )
 
-// buildChild compiles the program that runs the Go engines, and returns its path. The processes of a cluster
+// buildChild compiles the program that runs the Go engines, from the sources in a directory, and returns its path. The processes of a cluster
 // must have equal executables, so nothing of the machine's own paths goes into it.
-func buildChild(ctx context.Context, dir string) (string, error) {
+func buildChild(ctx context.Context, sources, dir string) (string, error) {
 	path := filepath.Join(dir, "child.exe") // Only Windows minds the suffix.
 	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", path, "github.com/gyre-dataflow/gyre/bench/child")
+	build.Dir = sources
 	build.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...) // Unless asked for, the C library would only add to its size.
 	output, err := build.CombinedOutput()
 	if err != nil {
@@ -27,9 +28,9 @@ func buildChild(ctx context.Context, dir string) (string, error) {
 	return path, nil
 }
 
-func (l launcher) command(ctx context.Context, e workload.Errand) (*exec.Cmd, error) {
+func command(ctx context.Context, child string, e workload.Errand) (*exec.Cmd, error) {
 	encoded, err := json.Marshal(e)
-	return exec.CommandContext(ctx, l.child, string(encoded)), err
+	return exec.CommandContext(ctx, child, string(encoded)), err
 }
 
 // answerOf calls start, and returns what the command then prints as JSON.

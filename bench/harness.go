@@ -18,6 +18,8 @@ type harness struct {
 	repeat int
 	// assisting says that process 0 is on another machine, and it alone has the results.
 	assisting bool
+	// released has the workloads that the release engine knows.
+	released map[string]bool
 	// expected has checksums that are known, by workload.
 	expected map[string]workload.Checksums
 	env      report.Environment
@@ -30,7 +32,7 @@ type harness struct {
 // and odd repeats run backwards, so that no engine always goes first.
 func (h harness) runWorkload(ctx context.Context, w workload.Workload, s workload.Size) (records report.Run, err error) {
 	for _, j := range h.jobs(w, s) {
-		records = append(records, &report.Record{Job: j, About: w.About, Against: w.Against, Extra: w.Extra, Sweep: w.Sweep, Plumbing: w.Plumbing, Environment: h.env})
+		records = append(records, &report.Record{Job: j, About: w.About, Against: w.Against, Recovers: w.Recovers, Extra: w.Extra, Sweep: w.Sweep, Plumbing: w.Plumbing, Environment: h.env})
 	}
 	var check verifier
 	if sums, known := h.expected[w.Name]; known {
@@ -83,6 +85,9 @@ func (h harness) jobs(w workload.Workload, s workload.Size) (jobs []workload.Job
 			workers, processes = workers+workers%2, 2
 		}
 		add(workload.Gyre, max(workers, w.LeastWorkers), processes)
+		if h.released[w.Name] {
+			add(workload.Release, max(workers, w.LeastWorkers), processes)
+		}
 		add(workload.Rust, max(workers, w.LeastWorkers), processes)
 	}
 	if !h.assisting {

@@ -35,6 +35,7 @@ type options struct {
 	repeat   int
 	disorder int
 	quick    bool
+	release  string
 	graph    string
 
 	hostfile string
@@ -91,7 +92,7 @@ func (o *options) flagSet() *flag.FlagSet {
 		o.pattern, err = regexp.Compile(s)
 		return err
 	})
-	flags.Func("engines", "`list` of engines (default gyre,rust,plain)", func(s string) (err error) {
+	flags.Func("engines", "`list` of engines (default gyre,release,rust,plain)", func(s string) (err error) {
 		o.engines, err = parseList(s, workload.ParseEngine)
 		return err
 	})
@@ -104,6 +105,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags.IntVar(&o.disorder, "disorder", workload.DefaultDisorder, "let Nexmark's events arrive up to `ms` milliseconds out of order")
 	flags.IntVar(&o.repeat, "repeat", 5, "measure everything `n` times")
 	flags.BoolVar(&o.quick, "quick", false, "run once on small inputs, and compare with known checksums")
+	flags.StringVar(&o.release, "release", "", "also measure Gyre as it was at `commit`")
 	flags.StringVar(&o.graph, "graph", "", "run the workloads that suit any graph on the one in `file`")
 	flags.StringVar(&o.hostfile, "hostfile", "", "spread each job over the host:port lines of `file`; run this command on each")
 	flags.IntVar(&o.process, "process", 0, "this machine's `index` in the host file")

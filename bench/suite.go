@@ -74,10 +74,15 @@ func newHarness(ctx context.Context, opts options, scratch string) (h harness, e
 	if l.template.Hosts, err = readHosts(opts); err != nil {
 		return h, err
 	}
-	if l.child, err = buildChild(ctx, scratch); err != nil {
+	if l.child, err = buildChild(ctx, "", scratch); err != nil {
 		return h, err
 	}
 	h = harness{engines: slices.Clone(opts.engines), workers: opts.workers, hosts: len(l.template.Hosts), repeat: opts.repeat, assisting: opts.process > 0}
+	if opts.release != "" {
+		if l.release, h.released, err = buildRelease(ctx, opts, scratch); err != nil {
+			return h, err
+		}
+	}
 	if opts.quick {
 		if err := json.Unmarshal(quickChecksums, &h.expected); err != nil {
 			return h, fmt.Errorf("quick.json: %w", err)

@@ -10,13 +10,13 @@ import (
 // contest is one of Gyre's records, and its rivals', which may be nil.
 type contest struct {
 	*Record
-	rust, plain *Record
+	release, rust, plain *Record
 }
 
 // contests returns those that keep accepts.
 func (run Run) contests(keep func(contest) bool) (all []contest) {
 	for _, r := range run {
-		c := contest{r, run.find(r.Workload, workload.Rust, r.Workers), run.find(r.Workload, workload.Plain, 1)}
+		c := contest{r, run.find(r.Workload, workload.Release, r.Workers), run.find(r.Workload, workload.Rust, r.Workers), run.find(r.Workload, workload.Plain, 1)}
 		if r.Engine == workload.Gyre && keep(c) {
 			all = append(all, c)
 		}
@@ -57,6 +57,7 @@ func ratios(numerators, denominators []float64) []float64 {
 
 func (c contest) speedup() []float64      { return ratios(c.rust.times(), c.times()) }
 func (c contest) overBaseline() []float64 { return ratios(c.Seconds, c.Baselines) }
+func (c contest) overRelease() []float64  { return ratios(c.times(), c.release.times()) }
 func (c contest) memoryRatio() []float64  { return ratios(c.memory(), c.rust.memory()) }
 
 // medians returns the median of a figure in each contest that has it.

@@ -37,10 +37,10 @@ func (run Run) Publish(dir string) error {
 
 // page is what the template is given.
 type page struct {
-	Folder, Headline                                                     string
-	Environment                                                          Environment
-	Machine, Main, Targets, Latency, Streams, Recovery, Extra, Workloads table
-	charts                                                               []chart
+	Folder, Headline                                                               string
+	Environment                                                                    Environment
+	Machine, Main, Targets, Latency, Streams, Baselines, Release, Extra, Workloads table
+	charts                                                                         []chart
 }
 
 // Chart returns a paragraph that shows a chart, if the run has anything for it.
@@ -63,7 +63,7 @@ func (run Run) files() (map[string][]byte, error) {
 		Folder: folder, Headline: run.headline(), Environment: run[0].Environment, Machine: machineTable(run[0].Environment),
 		Main:    comparisonTable(run.contests(func(c contest) bool { return !c.Extra })),
 		Extra:   comparisonTable(run.contests(func(c contest) bool { return c.Extra && !isStream(c) && !hasBaseline(c) })),
-		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Recovery: run.recoveryTable(),
+		Targets: run.targetTable(), Latency: run.latencyTable(), Streams: run.streamTable(), Baselines: run.baselineTable(), Release: run.releaseTable(),
 		Workloads: run.workloadTable(), charts: charts,
 	})
 	if err == nil {

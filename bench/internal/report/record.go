@@ -20,6 +20,7 @@ type Record struct {
 	// These are the workload's.
 	About    string `json:"about"`
 	Against  string `json:"against,omitempty"`
+	Recovers bool   `json:"recovers,omitempty"`
 	Extra    bool   `json:"extra,omitempty"`
 	Sweep    string `json:"sweep,omitempty"`
 	Plumbing bool   `json:"plumbing,omitempty"`

@@ -15,7 +15,7 @@ func (run Run) Summary() string {
 	if compared := comparisonTable(run.contests(func(c contest) bool { return c.rust != nil })); len(compared) > 1 {
 		text += "\n" + compared.String() + "\n" + run.headline() + "\n"
 	}
-	for _, t := range []table{run.streamTable(), run.recoveryTable()} {
+	for _, t := range []table{run.streamTable(), run.baselineTable(), run.releaseTable()} {
 		if len(t) > 1 {
 			text += "\n" + t.String()
 		}
@@ -46,7 +46,7 @@ func timedPart(r *Record) string {
 		return "load"
 	case !r.Engine.Incremental():
 		return "1 recomputation"
-	case r.Against != "" && r.Workload != workload.Checkpoints:
+	case r.Recovers:
 		return "1 recovery"
 	case r.Size.TimeLoad:
 		return fmt.Sprintf("load, %d rounds", r.Size.Rounds)
@@ -107,7 +107,7 @@ func (run Run) streamTable() table {
 	return t
 }
 
-func (run Run) recoveryTable() table {
+func (run Run) baselineTable() table {
 	t := table{{"workload", "workers", "time", "baseline", "its time", "time over the baseline's"}}
 	for _, c := range run.contests(hasBaseline) {
 		t = append(t, []string{
@@ -117,6 +117,19 @@ func (run Run) recoveryTable() table {
 	}
 	return t
 }
+
+func (run Run) releaseTable() table {
+	t := table{{"workload", "workers", "the release's time", "time over the release's", "memory over the release's"}}
+	for _, c := range run.contests(hasRelease) {
+		t = append(t, []string{
+			c.Workload, strconv.Itoa(c.Workers), formatMedian(c.release.times(), formatSeconds), formatSpread(c.overRelease(), formatRatio),
+			formatMedian(ratios(c.memory(), c.release.memory()), formatRatio),
+		})
+	}
+	return t
+}
+
+func hasRelease(c contest) bool { return c.release != nil }
 
 func hasBaseline(c contest) bool { return c.Against != "" }
 

@@ -66,6 +66,12 @@ func (run Run) targets() []target {
 		{"throughput with checkpoints, over that without", 0.85, false, medians(of(workload.Checkpoints), underBaseline)},
 		{"recomputing `scc`, over recovering it", 3, false, medians(of(workload.Recovery), underBaseline)},
 		{"recovery after ten times the history", 1.1, true, medians(of(workload.LongHistory), contest.overBaseline)},
+		{"a rebuild, over a fresh load", 1.3, true, medians(of(workload.Rebuild), contest.overBaseline)},
+		{"a rebuild, over a resume with a stated version", 5, false, medians(of(workload.Resume), underBaseline)},
+		{"a rebuild after ten times the history", 1.1, true, medians(of(workload.LongRebuild), contest.overBaseline)},
+		{"a commit beside 1,000 idle dataflows, over one alone", 2, true, medians(of(workload.IdleDataflows), contest.overBaseline)},
+		{"a small change through a table and a view, over one through an input", 1.25, true, medians(of(workload.OneRow), contest.overBaseline)},
+		{"time over the last release's, slowest workload", 1.1, true, medians(run.contests(hasRelease), contest.overRelease)},
 	}
 	for _, c := range run.contests(func(c contest) bool { return !c.Extra && !c.Plumbing && c.Size.TimeLoad && c.Workers == 2 }) {
 		gain := medians([]contest{c}, func(c contest) []float64 { return ratios(onOne(c).times(), c.times()) })

@@ -76,12 +76,7 @@ func registerSweeps() {
 }
 
 func bfsDataflow(edges *collection[edge], _ Size) *collection[pair[uint32, uint32]] {
-	roots := differential.NewInput[uint32](edges.Scope())
-	if edges.Scope().Worker().Index() == 0 {
-		roots.Insert(0)
-	}
-	roots.Close()
-	return graph.BFS(edges, roots.Collection())
+	return graph.BFS(edges, differential.Constant[uint32](edges.Scope(), 0))
 }
 
 func bfsPlain(vertices int, edges []edge, sums *Checksums) {

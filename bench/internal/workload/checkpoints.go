@@ -33,7 +33,7 @@ const (
 func (j tableJob[T]) withCheckpoints(t *trial, dir string) (sums Checksums, err error) {
 	bareConfig, storedConfig, schedule := t.config, t.config, new(checkpointSchedule)
 	bareConfig.Listeners = []eventlog.Listener{new(checkpointSchedule)} // Both pay for being heard.
-	storedConfig.Listeners, storedConfig.Store = []eventlog.Listener{schedule}, durable.Options{Every: checkpointEvery}.In(dir)
+	storedConfig.Listeners, storedConfig.Store = []eventlog.Listener{schedule}, durable.Options{Every: checkpointEvery, Version: version}.In(dir)
 	_, err = j.run(t, bareConfig, false, func(bare writer) (err error) {
 		if err := bare.load(t.input[:t.Edges]); err != nil {
 			return err

@@ -10,13 +10,15 @@ type Engine string
 
 // The engines.
 const (
-	Gyre  Engine = "gyre"
-	Rust  Engine = "rust"
-	Plain Engine = "plain"
+	Gyre Engine = "gyre"
+	// Release is Gyre as of an earlier commit, with that commit's own programs.
+	Release Engine = "release"
+	Rust    Engine = "rust"
+	Plain   Engine = "plain"
 )
 
 // Engines returns them all.
-func Engines() []Engine { return []Engine{Gyre, Rust, Plain} }
+func Engines() []Engine { return []Engine{Gyre, Release, Rust, Plain} }
 
 // ParseEngine returns the engine of a name.
 func ParseEngine(s string) (Engine, error) {

@@ -24,6 +24,8 @@ type Workload struct {
 	Sweep string
 	// Against, if not empty, describes a baseline that the same process measures. Such a workload runs on one machine.
 	Against string
+	// Recovers says that what is timed is one start from a folder.
+	Recovers bool
 	// Latency asks for the distribution of the time that a round takes.
 	Latency bool
 	// Plumbing says that it measures coordination or transport, and no collection.
@@ -62,7 +64,7 @@ func find(name string) (Workload, error) {
 
 // RunsOn reports whether the workload has a version for an engine.
 func (w Workload) RunsOn(e Engine) bool {
-	return e == Rust && w.Peer != "" || w.program(e) != nil
+	return e == Rust && w.Peer != "" || e == Release && w.Sweep == "" || w.program(e) != nil
 }
 
 func (w Workload) program(e Engine) program {
