@@ -30,6 +30,7 @@ func Reduce[K, V, R any](c *Collection[Pair[K, V]], f func(key K, values []Count
 	r.spoils = c.Scope().Worker().Spoils()
 	state.AddSetting(op, state.Layout[R](op))
 	state.NameTypes(op, reflect.TypeFor[R]())
+	op.Node().History.Val = (*record.Format)(r.results)
 	return pairsOf[K, R](rel.Reduce(op, input, r.results.Shape(), r.apply))
 }
 

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -18,14 +19,11 @@ const (
 	Key
 )
 
-// mostWords bounds the columns of a record. Further fields go in its tail.
-const mostWords = 8
-
 // Format is how the records of one type are laid out in columns. It is safe for concurrent use.
 type Format struct {
 	// words holds the leading numbers, the earliest in the highest bits.
 	words [][]placed
-	// tail holds every field from the first that does not fit in words. One more
+	// tail holds every field from the first string or slice on. One more
 	// word then summarises it, as the role requires.
 	tail []field
 	role Role
@@ -60,11 +58,14 @@ func newFormat(t reflect.Type, offset uintptr, role Role) (*Format, error) {
 	if err != nil {
 		return nil, err
 	}
-	return formatOf(fields, role), nil
+	return formatOf(fields, role, math.MaxInt), nil
 }
 
+// Capped returns the format that keeps numbers in at most so many words, and any further ones in its tail. That is how state format 1 laid records out.
+func (c *Format) Capped(words int) *Format { return formatOf(c.fields, c.role, words) }
+
 // formatOf places some fields in words and a tail.
-func formatOf(fields []field, role Role) *Format {
+func formatOf(fields []field, role Role, mostWords int) *Format {
 	if len(fields) == 0 {
 		return Nothing()
 	}

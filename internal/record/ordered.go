@@ -17,6 +17,9 @@ import (
 // This file moves records between columns and their ordered encodings, which [Codec.AppendOrdered] describes. It
 // needs no Go type, so it also serves records whose program is gone.
 
+// usualWords is how many words of a record are kept on the stack. A wider one takes an allocation.
+const usualWords = 16
+
 // AppendOrderedAt appends the ordered encoding of record i of src.
 func (c *Format) AppendOrderedAt(dst []byte, src *column.Records, i int) []byte {
 	tail := src.Tail(i)
@@ -45,14 +48,14 @@ func (c *Format) AppendOrderedAt(dst []byte, src *column.Records, i int) []byte 
 
 // EncodeOrdered adds to dst, which has the format's shape, the record with an ordered encoding.
 func (c *Format) EncodeOrdered(dst *column.Records, code []byte) {
-	var room [mostWords + 1]uint64
+	var room [usualWords]uint64
 	row := c.rowOf(room[:0], code)
 	dst.Repeat(&row, 1)
 }
 
 // HashOrdered returns the hash that [column.Records.AppendHashes] gives the key with an ordered encoding.
 func (c *Format) HashOrdered(code []byte) (hash uint64) {
-	var room [mostWords + 1]uint64
+	var room [usualWords]uint64
 	for _, word := range c.rowOf(room[:0], code).Words {
 		hash = column.Mix(hash, word)
 	}

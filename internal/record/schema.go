@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -134,7 +135,9 @@ func (s Schema) Field(name string) int {
 }
 
 // Format returns the format that a type with this schema has. It has no Go type, so it works only on ordered encodings.
-func (s Schema) Format(role Role) *Format { return formatOf(s.appendFields(nil, nil), role) }
+func (s Schema) Format(role Role) *Format {
+	return formatOf(s.appendFields(nil, nil), role, math.MaxInt)
+}
 
 // appendFields is given the elements of the slices that enclose s, outermost first.
 func (s Schema) appendFields(fields []field, enclosing []*elements) []field {

@@ -21,6 +21,10 @@ func Layout(t reflect.Type) string {
 	if err != nil {
 		return opaque
 	}
+	return layoutOf(fields)
+}
+
+func layoutOf(fields []field) string {
 	description := describe(fields, map[*elements]bool{})
 	if strings.Contains(description, opaque) {
 		return opaque

@@ -32,6 +32,9 @@ func (a *Arrangement) Input() kernel.Input {
 	return kernel.Input{Schema: a.writer.trace.Schema(), Since: a.since}
 }
 
+// history returns that of the operator which writes the trace.
+func (a *Arrangement) history() *state.History { return &a.writer.state.Node.History }
+
 // readBy returns a reader of the trace that lasts as long as op's dataflow.
 func (a *Arrangement) readBy(op *timely.Operator, since func() (timely.Time, bool)) *arrange.Reader {
 	reader := a.writer.trace.NewReader(since)
@@ -51,6 +54,8 @@ func (c *Collection) Index(by Keying, name string) *Arrangement {
 	case a != nil && a.unasked:
 		c.indexes[by] = a.askedFor(name, c.of)
 	case a != nil:
+	case c.original != nil && c.original.hasKeying(by):
+		c.indexes[by] = c.original.Index(by, name)
 	case c.outer != nil:
 		c.indexes[by] = c.outer.Index(by, name).enter(c.scope)
 	case c.signed != nil && by == ByKey && c.scope.Coordinates() == 1:
@@ -59,6 +64,12 @@ func (c *Collection) Index(by Keying, name string) *Arrangement {
 		c.indexes[by] = c.buildIndex(by, name)
 	}
 	return c.indexes[by]
+}
+
+// hasKeying reports whether the collection's records can be indexed in a way.
+func (c *Collection) hasKeying(by Keying) bool {
+	t, ok := c.of.(*Columnar)
+	return by != ByKey || !ok || t.keys >= 0
 }
 
 // askedFor returns the arrangement behind a fused operator that does nothing but bear the name of its first reader. Format 1

@@ -35,6 +35,7 @@ const (
 
 // Codec turns records into keys and values, and back. It is for one goroutine.
 type Codec interface {
+	Formats() (key, val *record.Format)
 	Shapes() (key, val column.Shape)
 	// Encode replaces the contents of keys and vals.
 	Encode(keys, vals *column.Records, in Records)
@@ -42,12 +43,21 @@ type Codec interface {
 	Decode(keys, vals *column.Records) Records
 }
 
-// mustCodec fails an operator that cannot store its records.
+// formats is the part of a [Codec] that does not depend on the form of its records.
+type formats struct{ key, val *record.Format }
+
+func (f formats) Formats() (key, val *record.Format) { return f.key, f.val }
+
+func (f formats) Shapes() (key, val column.Shape) { return f.key.Shape(), f.val.Shape() }
+
+// mustCodec returns the codec of the records that an operator stores, and fails the operator if there is none.
 func mustCodec(op *timely.Operator, of Type, by Keying) Codec {
 	codec, err := of.Codec(by)
 	if err != nil {
 		op.Fail(err)
 	}
+	history := &op.Node().History
+	history.Key, history.Val = codec.Formats()
 	return codec
 }
 

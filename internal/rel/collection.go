@@ -21,11 +21,14 @@ type Collection struct {
 	origin  *state.Node // the operator in whose arrangement it was born
 	outer   *Collection // the same collection, before it entered scope
 	signed  *Collection // the collection of which this is the positive part
+	// original is the collection that this recasts to another type. It has the indexes of both.
+	original *Collection
 
 	// These cache what has been derived from the collection, so that all its readers share one of each.
 	indexes            [2]*Arrangement // by keying
 	distinct, positive *Collection
 	derived            map[reflect.Type]*Collection // by Once
+	keyed              map[string]*Collection       // by KeyBy
 	// viewed, unless nil, is the stream that its views read.
 	viewed *timely.Stream[Chunk]
 }

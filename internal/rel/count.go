@@ -79,6 +79,7 @@ func reduceCounts(op *timely.Operator, input *Arrangement, weigh kernel.Weigher,
 	c.input = input.readBy(op, func() (timely.Time, bool) { return meetOf(c.inlet.Frontier()) })
 	op.OnUsage(func(u *timely.Usage) { u.Work += c.counter.Work() })
 	op.OnRun(c.run)
+	op.Node().History.Key = input.history().Key
 	return c.writer.arrangement()
 }
 

@@ -77,7 +77,7 @@ func (c *Collection) buildIndex(by Keying, name string) *Arrangement {
 	x := newIndexer(updates, c.of, by, name, nil)
 	x.keepPending(c.of, nil)
 	node := x.operator.Node()
-	node.History = state.History{Added: isViewed, ByKey: by == ByKey}
+	node.History.Added, node.History.ByKey = isViewed, by == ByKey
 	if isViewed {
 		timely.NodeOf(c.viewed).History.Holder = node
 	}

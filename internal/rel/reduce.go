@@ -22,7 +22,7 @@ func Extremes(op *timely.Operator, input *Arrangement, x kernel.Extreme) *Arrang
 	output := reduce(op, input, input.Input().Schema.Val, func(output arrange.Schema) kernel.Reducer {
 		return kernel.NewExtremeReducer(input.Input(), output, x)
 	})
-	output.unsigned = true
+	output.unsigned, output.history().Val = true, input.history().Val
 	return output
 }
 
@@ -31,6 +31,7 @@ func reduce(op *timely.Operator, input *Arrangement, result column.Shape, newRed
 	r := &reduceOperator{batchInput: newBatchInput(op, input), reducer: newReducer(schema), writer: newTraceWriter(op, schema)}
 	since := func() (timely.Time, bool) { return meetOf(r.inlet.Frontier(), r.writer.pending) }
 	output := r.writer.arrangement()
+	output.history().Key = input.history().Key
 	r.input, r.output = input.readBy(op, since), output.readBy(op, since)
 	arrange.KeepPending(op, "postponed keys", nil, nil, r.reducer.Backlog, func(pages []*arrange.Page, share *partition.Set) {
 		r.reducer.Restore(pages, share)

@@ -57,7 +57,7 @@ func GoType(of Type) reflect.Type {
 }
 
 func (t goType) Codec(by Keying) (_ Codec, err error) {
-	c := &goCodec{val: record.Nothing(), decoded: t.New()}
+	c := &goCodec{formats: formats{val: record.Nothing()}, decoded: t.New()}
 	switch by {
 	case BySelf:
 		c.key, err = record.FormatOf(t.record(), record.Key)
@@ -72,11 +72,9 @@ func (t goType) Codec(by Keying) (_ Codec, err error) {
 }
 
 type goCodec struct {
-	key, val *record.Format
-	decoded  Records
+	formats
+	decoded Records
 }
-
-func (c *goCodec) Shapes() (key, val column.Shape) { return c.key.Shape(), c.val.Shape() }
 
 func (c *goCodec) Encode(keys, vals *column.Records, in Records) {
 	rows := record.RowsIn(reflect.ValueOf(in).Elem())

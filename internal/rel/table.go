@@ -63,6 +63,7 @@ func Upsert(commands *Arrangement, of Type, table *string) *Collection {
 	})
 	a := writer.arrangement()
 	a.unsigned = true
+	a.history().Key, a.history().Val = commands.history().Key, commands.history().Val
 	return a.Collection(ByKey, of)
 }
 

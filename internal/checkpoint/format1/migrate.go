@@ -113,6 +113,9 @@ func (m *migration) migrateState(s *state.State) error {
 		s.MarkPartial() // The index may have let go of its updates, and now needs them to tell which removals count.
 	}
 	m.revision.Entries = append(m.revision.Entries, m.entries[s]...)
+	if hasWidePages(s) {
+		return m.migrateWidePages(s, line)
+	}
 	for _, piece := range m.pieces(line) {
 		var err error
 		blocks := func(yield func([]byte) bool) {
@@ -157,7 +160,7 @@ func (m *migration) migrateView(s *state.State) error {
 	}
 	sum := recode.InOrder(schema).NewBuilder()
 	err := arrange.ReadPages(m.readLine(index), func(page *arrange.Page) {
-		recode.BySelf(schema).Each(page, func(code []byte, epoch uint64, diff int64) {
+		recode.BySelf(schema).Capped(mostWords).Each(page, func(code []byte, epoch uint64, diff int64) {
 			if s.Kind == state.View {
 				epoch = 0 // It may have been compacted as far as the checkpoint's.
 			}

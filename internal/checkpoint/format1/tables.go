@@ -21,7 +21,7 @@ func (m *migration) migrateTable(table *state.State) error {
 		table.MarkPartial()
 	}
 	err := arrange.ReadPages(m.readLine(line), func(page *arrange.Page) {
-		stored.Each(page, func(code []byte, _ uint64, diff int64) { contents.Add(code, 0, diff) })
+		stored.Capped(mostWords).Each(page, func(code []byte, _ uint64, diff int64) { contents.Add(code, 0, diff) })
 	})
 	if err != nil {
 		return err

@@ -31,6 +31,9 @@ func OfTable(kind state.Kind, s record.Schema) Layout {
 	return BySelf(s)
 }
 
+// Capped returns the layout whose formats are capped as by [record.Format.Capped].
+func (l Layout) Capped(words int) Layout { return Layout{l.key.Capped(words), l.val.Capped(words)} }
+
 func (l Layout) schema() arrange.Schema {
 	return arrange.Schema{Key: l.key.Shape(), Val: l.val.Shape(), Coordinates: 1}
 }

@@ -68,6 +68,8 @@ type History struct {
 	Holder *Node
 	// Record is the Go type of a table's or a sink's records, whose memory format 1 copied. It is nil for columns, which that did not have.
 	Record reflect.Type
+	// Key and Val are the formats of the pages that the operator keeps. Format 1 laid wide records out in another way. Nil stands for a single word.
+	Key, Val *record.Format
 }
 
 // Durable reports whether checkpoints save the operator's dataflow.

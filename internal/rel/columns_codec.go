@@ -1,0 +1,103 @@
+package rel
+
+import (
+	"fmt"
+
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/record"
+)
+
+// Codec is that of [Type].
+func (t *Columnar) Codec(by Keying) (Codec, error) {
+	if by == ByKey && t.keys < 0 {
+		return nil, fmt.Errorf("records of %v have no key", t.schema)
+	}
+	return t.codec(by), nil
+}
+
+func (t *Columnar) codec(by Keying) *columnCodec {
+	c := &columnCodec{decoded: t.NewColumns(), keyFields: len(t.fields)}
+	switch by {
+	case BySelf:
+		c.formats = formats{t.schema.Format(record.Key), record.Nothing()}
+	case InOrder:
+		c.formats = formats{t.ordered(), record.Nothing()}
+	default:
+		c.formats, c.keyFields = formats{t.schema.Fields[0].Format(record.Key), t.schema.Fields[1].Format(record.Value)}, t.keys
+	}
+	c.targets = [2][]*column.Column{t.columnsOf(c.decoded, 0, c.keyFields, nil), t.columnsOf(c.decoded, c.keyFields, len(t.fields), nil)}
+	return c
+}
+
+// columnsOf lists the columns of the fields from lo to hi, as a format takes them. Unless wanted is nil, those of a field that it rejects are nil.
+func (t *Columnar) columnsOf(c *Columns, lo, hi int, wanted func(field int) bool) (columns []*column.Column) {
+	for i := lo; i < hi; i++ {
+		start, f := len(columns), c.Fields[i]
+		if t.fields[i].IsOptional() {
+			columns = append(columns, &f.Valid)
+		}
+		for p := range f.Parts {
+			columns = append(columns, &f.Parts[p])
+		}
+		if wanted != nil && !wanted(i) {
+			clear(columns[start:])
+		}
+	}
+	return columns
+}
+
+type columnCodec struct {
+	formats
+	keyFields int
+	sources   canonicaliser
+	decoded   *Columns
+	// targets has the columns of decoded that the keys fill, and those that the values do.
+	targets [2][]*column.Column
+}
+
+func (c *columnCodec) Encode(keys, vals *column.Records, in Records) {
+	data := ColumnsOf(in)
+	c.key.EncodeColumns(keys, c.sources.columnsOf(data.Fields[:c.keyFields]), data.Len)
+	c.val.EncodeColumns(vals, c.sources.columnsOf(data.Fields[c.keyFields:]), data.Len)
+}
+
+func (c *columnCodec) Decode(keys, vals *column.Records) Records {
+	c.decoded.Len = keys.Len()
+	c.key.DecodeColumns(c.targets[0], keys)
+	c.val.DecodeColumns(c.targets[1], vals)
+	return c.decoded
+}
+
+// canonicaliser gives every null the zero value. An expression may leave anything there, but all nulls must be stored alike.
+type canonicaliser struct {
+	columns, masked []*column.Column
+}
+
+// columnsOf lists the columns of some fields of at least one record. They are borrowed until the next call.
+func (c *canonicaliser) columnsOf(fields []*Field) []*column.Column {
+	c.columns = c.columns[:0]
+	used := 0
+	for _, f := range fields {
+		hasNulls := f.Valid.Len() > 0 && f.Valid.Bounds(column.Unsigned).Min == 0
+		if f.Valid.Len() > 0 {
+			c.columns = append(c.columns, &f.Valid)
+		}
+		for p := range f.Parts {
+			part := &f.Parts[p]
+			if hasNulls {
+				if used == len(c.masked) {
+					c.masked = append(c.masked, new(column.Column))
+				}
+				c.masked[used].Mask(part, &f.Valid.Vector)
+				part, used = c.masked[used], used+1
+			}
+			c.columns = append(c.columns, part)
+		}
+	}
+	return c.columns
+}
+
+// AppendOrdered appends the ordered encoding of the first few fields of record i. Such encodings sort bytewise as the records do, with nulls first.
+func (t *Columnar) AppendOrdered(dst []byte, c *Columns, fields, i int) []byte {
+	return t.ordered().AppendOrderedColumns(dst, new(canonicaliser).columnsOf(c.Fields[:fields]), i)
+}
