@@ -3,6 +3,7 @@ package arrange
 import (
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -44,7 +45,7 @@ func (b *Batcher) Add(p *Page) {
 
 // makeRun sorts wide updates while they are still in cache.
 func (b *Batcher) makeRun() {
-	if from := len(b.fresh) - b.recent; !isNarrow(b.schema, b.fresh[from:]) {
+	if from := len(b.fresh) - b.recent; !isNarrow(b.schema, b.fresh[from:]) && fastpath.SortedRuns.Take() {
 		b.freshRows += b.consolidateFrom(from) - b.recentRows
 	}
 	b.recent, b.recentRows = 0, 0

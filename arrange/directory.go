@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // directory is a page's filter and index in one.
@@ -40,7 +41,7 @@ type drafter struct {
 }
 
 func (r *drafter) directoryOf(p *Page, keys *column.Records) directory {
-	if p.nkey <= fewKeys {
+	if p.nkey <= fewKeys || !fastpath.Directory.Allowed() {
 		return directory{groups: matchAll, shift: 63}
 	}
 	d := r.draft(p, keys)
@@ -54,13 +55,14 @@ func zeroed[T any](storage *[]T, n int) []T {
 }
 
 func (r *drafter) draft(p *Page, keys *column.Records) directory {
+	fastpath.Directory.Note()
 	var d directory
 	for d.word < len(keys.Words)-1 && p.words[d.word].Constant() {
 		d.word++
 	}
 	span := p.words[d.word].Range
 	d.shift = uint(max(0, span.Bits()-bits.Len(uint(slotsPerKey*p.nkey))))
-	if clumped(&keys.Words[d.word], span.Min, d.shift) && p.nkey <= math.MaxUint16 {
+	if clumped(&keys.Words[d.word], span.Min, d.shift) && p.nkey <= math.MaxUint16 && fastpath.HashDirectory.Allowed() {
 		r.fillByHash(&d, r.hasher.hash(keys))
 		return d
 	}
@@ -142,7 +144,7 @@ func (p *Page) decides(keys *column.Records) bool {
 			return false
 		}
 	}
-	return true
+	return fastpath.ExactDirectory.Take()
 }
 
 // filter appends a hit for each of the keys from lo to hi that the page may have. It is given the word,

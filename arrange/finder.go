@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // Hit says where a page has the updates of a key: from Lo to Hi, exclusive, sorted by
@@ -134,6 +135,7 @@ func (f *Finder) findInPage(p *Page, keys *column.Records, lo, hi int) {
 
 // verifyByHash is like verify, for a directory of hashes.
 func (f *Finder) verifyByHash(p *Page, keys *column.Records, candidates []Hit) (n int) {
+	fastpath.HashDirectory.Note()
 	d := &p.directory
 	f.likely = f.likely[:0]
 	for _, hit := range candidates {

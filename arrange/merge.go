@@ -2,6 +2,7 @@ package arrange
 
 import (
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -20,7 +21,7 @@ type merge struct {
 
 	fence, candidate column.Row
 	slices           []slice
-	sources           int // how many of the inputs the slices come from
+	sources          int // how many of the inputs the slices come from
 }
 
 func (m *merge) reset(batches []*RawBatch, since progress.Time) {
@@ -53,7 +54,7 @@ func (m *merge) work(schema Schema, fuel int) (finished bool) {
 func (m *merge) emit(schema Schema) {
 	rest := m.slices
 	for m.sources == 1 && len(rest) > 0 {
-		if s := rest[0]; s == s.page.whole() && s.page.rows >= pageRows/2 && m.since.LessEqual(s.page.Earliest()) {
+		if s := rest[0]; s == s.page.whole() && s.page.rows >= pageRows/2 && m.since.LessEqual(s.page.Earliest()) && fastpath.MergeSharing.Take() {
 			m.pages = append(m.pages, s.page)
 		} else {
 			m.pages = consolidate(m.pages, schema, rest[:1], &m.since)

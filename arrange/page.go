@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -64,7 +65,7 @@ func (p *Page) Condense() *Page {
 	for i := range p.words {
 		bits += p.words[i].Bits()
 	}
-	if bits >= 32 || leastGain<<bits > min(p.rows, pageRows) || p.keys.HasTails() || p.vals.HasTails() {
+	if bits >= 32 || leastGain<<bits > min(p.rows, pageRows) || p.keys.HasTails() || p.vals.HasTails() || !fastpath.Condense.Take() {
 		return p
 	}
 	schema := Schema{column.Shape{Words: len(p.keys.Words)}, column.Shape{Words: len(p.vals.Words)}, len(p.Times())}

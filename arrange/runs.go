@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -16,7 +17,7 @@ const runRows = 1 << 14
 // consolidateFresh is like consolidate, for whole pages in no order. It clears src.
 func consolidateFresh(dst []*Page, schema Schema, src []slice) []*Page {
 	defer clear(src)
-	if countRows(src) <= 2*runRows || isNarrow(schema, src) {
+	if countRows(src) <= 2*runRows || isNarrow(schema, src) || !fastpath.SortedRuns.Take() {
 		return consolidate(dst, schema, src, &progress.Time{})
 	}
 	var m merge

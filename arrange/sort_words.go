@@ -5,6 +5,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/radix"
 )
 
@@ -23,6 +24,7 @@ type wordScratch struct {
 const cachedWords = 1 << 17
 
 func (s *sorter) sortWords(src []slice, rows int) {
+	fastpath.WordSort.Note()
 	keyBits, belowKey := 0, s.diffs.Bits()
 	for i, r := range s.ranges {
 		if i < s.schema.Key.Words {
@@ -32,7 +34,7 @@ func (s *sorter) sortWords(src []slice, rows int) {
 		}
 	}
 	w := &s.words
-	if rows <= cachedWords {
+	if rows <= cachedWords || !fastpath.BucketSort.Take() {
 		for w.items = w.items[:0]; len(src) > 0; {
 			src = s.encodeLeading(src)
 		}

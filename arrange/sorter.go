@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -79,7 +80,7 @@ func (s *sorter) measure(src []slice) (rows int, narrow bool) {
 	for _, r := range s.ranges {
 		bits += r.Bits()
 	}
-	return rows, bits <= 64 && !s.hasTails
+	return rows, bits <= 64 && !s.hasTails && fastpath.WordSort.Allowed()
 }
 
 // unpack replaces s.unpacked by the updates of src, with their times advanced.

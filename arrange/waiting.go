@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // waitingRoom holds updates whose times are not yet complete.
@@ -90,7 +91,7 @@ func (w *waitingRoom) split(due []slice, upper frontier) []slice {
 		due = append(due, w.page(w.ready).whole())
 	}
 	const worthBucketing = 64
-	if len(w.later) < worthBucketing {
+	if len(w.later) < worthBucketing || !fastpath.TimeBuckets.Take() {
 		w.addGroup(w.later)
 		return due
 	}

@@ -83,6 +83,18 @@ type scenario struct {
 	keys          int // how many of its symbols the inputs use as keys
 	updates       int // for each input
 	last          timely.Time
+	// workers, unless zero, is their number, and the run is then simulated, so that it always takes the same paths.
+	workers int
+	// ascending says that the inputs only add, in the order of their keys.
+	ascending bool
+}
+
+var scenarios = map[string]scenario{
+	"epochs":              {height: 4, loops: 2, size: 5, keys: 5, updates: 30, last: timely.Time{12}},
+	"two dimensions":      {height: 3, loops: 2, size: 4, keys: 4, updates: 16, last: timely.Time{3, 3}},
+	"three dimensions":    {height: 2, loops: 1, size: 4, keys: 3, updates: 14, last: timely.Time{2, 2, 2}},
+	"hot keys":            {height: 1, loops: 1, size: 14, keys: 2, updates: 200, last: timely.Time{60}},
+	"hot keys in a plane": {height: 1, loops: 0, size: 12, keys: 1, updates: 120, last: timely.Time{7, 7}},
 }
 
 func TestRandomProgramsMatchTheInterpreter(t *testing.T) {
@@ -90,13 +102,7 @@ func TestRandomProgramsMatchTheInterpreter(t *testing.T) {
 	if effort.Full { // Each alphabet takes seconds to compile.
 		checks = append(checks, over(wideStructs), over(mostlyNumbers))
 	}
-	for name, s := range map[string]scenario{
-		"epochs":              {height: 4, loops: 2, size: 5, keys: 5, updates: 30, last: timely.Time{12}},
-		"two dimensions":      {height: 3, loops: 2, size: 4, keys: 4, updates: 16, last: timely.Time{3, 3}},
-		"three dimensions":    {height: 2, loops: 1, size: 4, keys: 3, updates: 14, last: timely.Time{2, 2, 2}},
-		"hot keys":            {height: 1, loops: 1, size: 14, keys: 2, updates: 200, last: timely.Time{60}},
-		"hot keys in a plane": {height: 1, loops: 0, size: 12, keys: 1, updates: 120, last: timely.Time{7, 7}},
-	} {
+	for name, s := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			for seed := range *seeds {
 				checks[seed%uint64(len(checks))](t, s, seed)
@@ -147,6 +153,9 @@ func checkProgram[T any](t *testing.T, s scenario, g generator[T], program node[
 	histories := [][]update[cell]{s.history(g.random), s.history(g.random)}
 	encoded := [][]update[pair[T, T]]{recode(histories[0], g.encode), recode(histories[1], g.encode)}
 	schedule := randomSchedule(g.random)
+	if s.workers > 0 {
+		schedule.workers, schedule.seed = s.workers, schedule.seed|1
+	}
 	times := timesUpTo(s.last)
 	wants, fits := interpret(program, histories, times)
 	if !fits {
@@ -187,7 +196,9 @@ func (s scenario) history(r *rand.Rand) (updates []update[cell]) {
 		for c, last := range s.last {
 			u.Time[c] = r.Uint64N(last + 1)
 		}
-		if i > 0 && r.IntN(5) < 2 {
+		if s.ascending {
+			u.Record.Key, u.Diff = i*s.keys/s.updates, 1
+		} else if i > 0 && r.IntN(5) < 2 {
 			earlier := updates[r.IntN(i)]
 			u = update[cell]{Record: earlier.Record, Time: u.Time.Join(earlier.Time), Diff: -earlier.Diff}
 		}

@@ -44,10 +44,13 @@ type generator[T any] struct {
 // most loops deep.
 func (g generator[T]) program(height, vars, loops int) node[T] {
 	if height == 0 {
+		if g.random.IntN(8) == 0 {
+			return g.constant()
+		}
 		return variable[T](max(g.random.IntN(vars), g.random.IntN(vars)))
 	}
 	child := func() node[T] { return g.program(max(0, height-1-g.random.IntN(2)), vars, loops) }
-	unary, binary := g.unaryOperators(), g.binaryOperators()
+	unary, binary := append(g.unaryOperators(), positiveOperator[T](), positiveByKeyOperator[T]()), g.binaryOperators()
 	switch choice := g.random.IntN(5); {
 	case choice == 0 && loops > 0:
 		return g.loop(child(), g.program(min(height, 2), vars+1, loops-1), vars)
@@ -66,6 +69,40 @@ func variable[T any](i int) node[T] {
 		build: func(vars []*collection[pair[T, T]]) *collection[pair[T, T]] { return vars[i] },
 		eval:  func(vars []bag[cell]) bag[cell] { return vars[i] },
 	}
+}
+
+// constant returns a few records, with repeats. They are made at the top level, and enter any loops.
+func (g generator[T]) constant() node[T] {
+	cells := bag[cell]{}
+	var records []pair[T, T]
+	for range g.random.IntN(6) {
+		c := kv(g.random.IntN(g.size), g.random.IntN(g.size))
+		cells.add(c, 1)
+		records = append(records, g.encode(c))
+	}
+	var in func(*timely.Scope) *collection[pair[T, T]]
+	in = func(s *timely.Scope) *collection[pair[T, T]] {
+		if s.Parent() != nil {
+			return in(s.Parent()).Enter(s)
+		}
+		return differential.Constant(s, records...)
+	}
+	return node[T]{
+		text:  fmt.Sprint("Constant ", cells),
+		build: func(vars []*collection[pair[T, T]]) *collection[pair[T, T]] { return in(vars[0].Scope()) },
+		eval:  func([]bag[cell]) bag[cell] { return cells },
+	}
+}
+
+func positiveOperator[T any]() unary[T] {
+	return unary[T]{"Positive", (*collection[pair[T, T]]).Positive, eachRecord(func(out bag[cell], c cell, n int64) { out.add(c, max(n, 0)) })}
+}
+
+// positiveByKeyOperator reads a positive part by its index, which is built in another way.
+func positiveByKeyOperator[T any]() unary[T] {
+	return unary[T]{"PositiveByKey", func(c *collection[pair[T, T]]) *collection[pair[T, T]] {
+		return differential.Arrange(c.Positive())
+	}, positiveOperator[T]().eval}
 }
 
 // hugeCount is the panic of an interpreter whose next join of three could overflow, which the engine reports as an error.

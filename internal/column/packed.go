@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // Packed is an immutable sequence of words, each stored as its distance from the
@@ -109,9 +111,11 @@ func (p *Packed) Search(lo, hi int, x uint64) int {
 	if x <= first {
 		return lo
 	}
-	upper, lower := bits.Mul64(x-first, uint64(hi-1-lo))
-	ahead, _ := bits.Div64(upper, lower, p.Max-first)
-	lo, hi = p.bracket(lo, hi, lo+int(ahead), x)
+	if fastpath.Interpolation.Take() {
+		upper, lower := bits.Mul64(x-first, uint64(hi-1-lo))
+		ahead, _ := bits.Div64(upper, lower, p.Max-first)
+		lo, hi = p.bracket(lo, hi, lo+int(ahead), x)
+	}
 	for lo < hi {
 		if mid := int(uint(lo+hi) >> 1); p.At(mid) < x {
 			lo = mid + 1

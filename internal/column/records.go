@@ -3,6 +3,8 @@ package column
 import (
 	"bytes"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // Shape is the form that a record type takes: at least one word, and then a tail
@@ -120,7 +122,7 @@ func (r *Records) AppendStarts(starts []int) []int {
 		return starts
 	}
 	starts = append(slices.Grow(starts, n+1), 0)
-	if words, only := r.onlyVarying(); only {
+	if words, only := r.onlyVarying(); only && fastpath.OneColumnRuns.Take() {
 		// Runs end unpredictably, so this loop has no branch.
 		next := len(starts)
 		starts = starts[:next+n]

@@ -1,6 +1,10 @@
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
+)
 
 // shortTail is the length up to which a tail is copied in one go, with whatever follows it. A copy of
 // the exact length would branch unpredictably, and so wait for each cache miss in turn.
@@ -20,6 +24,12 @@ func copyTail(dst, src []byte, lo, hi uint64) {
 
 // gatherTails adds the tails of src at the given positions.
 func (r *Records) gatherTails(src *Records, positions []int) {
+	if !fastpath.ShortTails.Take() {
+		for _, position := range positions {
+			r.repeatTail(src.Tail(position), 1)
+		}
+		return
+	}
 	ends, at := r.Ends.Extend(len(positions))[:len(positions)], uint64(len(r.Bytes))
 	end := at
 	for i, position := range positions {

@@ -4,7 +4,11 @@
 // forms.
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
+)
 
 // Vector is a sequence of words that takes no space while they are all equal.
 // The zero value is empty.
@@ -47,7 +51,7 @@ func (v *Vector) Append(x uint64) {
 
 // Repeat adds n copies of x.
 func (v *Vector) Repeat(x uint64, n int) {
-	if len(v.each) == 0 && (v.same == x || v.repeats == 0) {
+	if len(v.each) == 0 && (v.same == x || v.repeats == 0) && fastpath.ConstantVector.Take() {
 		v.same = x
 		v.repeats += n
 	} else if n > 0 {

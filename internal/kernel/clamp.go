@@ -7,6 +7,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // This file has the kernels that keep counts from going below zero, where times are just epochs. Most pages need no change, and
@@ -75,9 +76,10 @@ func (c *Clamp) Work() int { return c.read }
 
 // Split returns the changes that a batch makes to the positive part, and to the debts. Either may be nil.
 func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatch) (_, _ *arrange.RawBatch) {
+	fastpath.ClampIndex.Note()
 	pages := fresh.Pages()
 	for i, page := range pages {
-		if !c.goesNegative(page, present, debts) {
+		if !c.mustRewrite(page, present, debts) {
 			continue
 		}
 		for _, same := range pages[:i] {
@@ -85,7 +87,7 @@ func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatc
 		}
 		c.write()
 		for _, page := range pages[i+1:] {
-			if c.goesNegative(page, present, debts) {
+			if c.mustRewrite(page, present, debts) {
 				c.write()
 			} else {
 				c.present.result.AddPage(page)
@@ -96,9 +98,9 @@ func (c *Clamp) Split(fresh *arrange.RawBatch, present, debts []*arrange.RawBatc
 	return fresh, nil
 }
 
-// goesNegative finds the counts before a page, and reports whether any is negative before or during it.
-func (c *Clamp) goesNegative(page *arrange.Page, present, debts []*arrange.RawBatch) bool {
-	if len(debts) == 0 && int64(page.Diffs().Min) > 0 {
+// mustRewrite reports whether any count is negative before or during a page. If so, it has found the counts before the page.
+func (c *Clamp) mustRewrite(page *arrange.Page, present, debts []*arrange.RawBatch) bool {
+	if len(debts) == 0 && int64(page.Diffs().Min) > 0 && fastpath.UnchangedPages.Take() {
 		return false
 	}
 	u := &c.page
@@ -122,7 +124,7 @@ func (c *Clamp) goesNegative(page *arrange.Page, present, debts []*arrange.RawBa
 			}
 		}
 	}
-	return false
+	return !fastpath.UnchangedPages.Take()
 }
 
 // startsRun reports whether update i of key k is the first with its value.
@@ -211,7 +213,7 @@ func NewRemover(schema arrange.Schema) *Remover {
 
 // Apply returns the updates that some writes make to the table that has had the earlier ones, or nil.
 func (r *Remover) Apply(writes *arrange.RawBatch, earlier []*arrange.RawBatch) *arrange.RawBatch {
-	isOrdered := func(page *arrange.Page) bool { return page.Vals().Words[0].Max > 0 }
+	isOrdered := func(page *arrange.Page) bool { return page.Vals().Words[0].Max > 0 || !fastpath.UnchangedPages.Take() }
 	if !slices.ContainsFunc(writes.Pages(), isOrdered) {
 		return writes
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
@@ -45,6 +46,7 @@ func (c *Counter) Work() int { return c.read }
 
 // Count returns the output's updates for a batch that follows the earlier ones, or nil.
 func (c *Counter) Count(fresh *arrange.RawBatch, earlier []*arrange.RawBatch) *arrange.RawBatch {
+	fastpath.Counter.Note()
 	for _, page := range fresh.Pages() {
 		c.lookUp(page, earlier)
 		c.accumulate()
@@ -117,7 +119,7 @@ func (c *Counter) writeWeights(page *arrange.Page) {
 			c.kept, changes = append(c.kept, i), append(changes, change)
 		}
 	}
-	if same {
+	if same && fastpath.UnchangedPages.Take() {
 		c.result.AddPage(page)
 		return
 	}

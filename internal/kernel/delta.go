@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/progress"
 )
@@ -31,7 +32,7 @@ func (r Rule) hides(latest progress.Time, right *arrange.RawBatch) bool {
 		return false
 	}
 	order := right.Earliest().Compare(latest)
-	return order > 0 || order == 0 && r&^Size == Earlier
+	return (order > 0 || order == 0 && r&^Size == Earlier) && fastpath.HiddenBatches.Take()
 }
 
 // DeltaSince returns the time to which a right side may be advanced, if no left update is before

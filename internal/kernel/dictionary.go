@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // dictionary stands a word in for each of one key's values, so that the kernels
@@ -50,7 +51,7 @@ func (d *dictionary) prepare(finders ...*arrange.Finder) {
 	}
 	d.way = interned
 	d.reset()
-	if d.packing.fit(finders...) {
+	if d.packing.fit(finders...) && fastpath.PackedValues.Take() {
 		d.way = packed
 	}
 }
@@ -78,7 +79,7 @@ func (d *dictionary) intern(value *column.Row) uint64 {
 	}
 	const scanned = 8
 	n := len(d.ends)
-	if n < scanned {
+	if n < scanned && fastpath.ScannedValues.Take() {
 		for index := range n {
 			if known := d.at(index); known.Compare(value) == 0 {
 				return uint64(index)

@@ -6,6 +6,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -86,6 +87,7 @@ func (d *directJoin) busy() bool { return d.next < len(d.pairs) }
 
 // match writes up to limit matches, all from the same two pages, and returns how many.
 func (d *directJoin) match(out *Matches, keys *column.Records, limit int) int {
+	fastpath.DirectJoin.Note()
 	pages := [2]*arrange.Page{d.pairs[d.next].spans[Left].page, d.pairs[d.next].spans[Right].page}
 	n := d.listRows(pages, limit)
 	out.Keys.Gather(keys, d.keys)

@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/gyre-dataflow/gyre/internal/diff"
+import (
+	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
+)
 
 // evaluator corrects a reduction's output for one key.
 //
@@ -68,7 +71,7 @@ func (e *evaluator[T]) load(k int) {
 	e.out.compact(&since)
 
 	const manyTimes = 4
-	if len(e.agenda.times) > manyTimes && len(e.in.active)+len(e.out.active) > 2*replayBlock {
+	if len(e.agenda.times) > manyTimes && len(e.in.active)+len(e.out.active) > 2*replayBlock && fastpath.ReduceReplay.Take() {
 		e.in.rewind()
 		e.out.rewind()
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // Extreme selects a key's least or greatest values, among those with a positive count, until
@@ -26,13 +28,31 @@ func (x Extreme) take(g *Group) {
 	}
 }
 
+// Logic returns the selection as logic for the general reducer, which reads all of a key's values.
+func (x Extreme) Logic() Logic {
+	var values column.Records
+	return func(g *Group) {
+		if x.Greatest {
+			slices.Reverse(g.In)
+		}
+		g.Values(&values)
+		wanted := x.Count
+		for i, w := range g.In {
+			if n := min(wanted, w.Count); n > 0 {
+				g.Emit(&values, i, n)
+				wanted -= n
+			}
+		}
+	}
+}
+
 // depth is how many updates to read from each batch at first.
 func (x Extreme) depth() int { return int(min(x.Count, math.MaxInt32/16)) + 4 }
 
 // skipLarge zeroes the counts of the keys that are better read lazily.
 func (x Extreme) skipLarge(counts []int) {
 	for k, n := range counts {
-		if n > 16*x.depth() {
+		if n > 16*x.depth() && fastpath.LazyExtremes.Allowed() {
 			counts[k] = 0
 		}
 	}
@@ -76,6 +96,7 @@ func (l *lazyReader[T]) read(found *arrange.Finder, k, depth int, fromTop bool) 
 		if !ok {
 			continue
 		}
+		fastpath.LazyExtremes.Note()
 		hit, start := arrange.Hit{Lo: hits[i].Lo, Hi: hits[i].Hi}, len(b.entries)
 		switch {
 		case hit.Hi-hit.Lo <= depth:

@@ -6,6 +6,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -116,7 +117,7 @@ func (j *joiner[T]) Start(side Side, fresh *arrange.RawBatch, others []*arrange.
 		otherKeys += b.Keys()
 	}
 	j.fresh, j.driver = side, side
-	if otherKeys < fresh.Keys() {
+	if otherKeys < fresh.Keys() && fastpath.SmallerDriver.Take() {
 		j.driver = side.Other()
 	}
 	j.cursor.Reset(j.batches[j.driver]...)
@@ -182,7 +183,7 @@ func (j *joiner[T]) nextBlock() bool {
 	sought.find(j.batches[j.driver.Other()], &j.keys)
 	driver.values.prepare(&driver.finder)
 	sought.values.prepare(&sought.finder)
-	if j.rule&Size == 0 {
+	if j.rule&Size == 0 && fastpath.DirectJoin.Allowed() {
 		j.direct.claim(j.fresh, &j.blocks[j.fresh].finder, &j.blocks[j.fresh.Other()].finder, sought.counts())
 	}
 	for k, n := range sought.counts() {
@@ -224,7 +225,7 @@ func (j *joiner[T]) nextKey() bool {
 	fresh, other := &j.histories[j.fresh], &j.histories[j.fresh.Other()]
 	meet, join := timeBounds(fresh.active)
 	other.compact(&meet)
-	if meet != join && min(len(fresh.active), len(other.active)) > replayBlock {
+	if meet != join && min(len(fresh.active), len(other.active)) > replayBlock && fastpath.JoinReplay.Allowed() {
 		fresh.rewind()
 		other.rewind()
 	} else {
@@ -248,6 +249,7 @@ func (j *joiner[T]) continueReplay() bool {
 	if len(left.future)+len(right.future) == 0 {
 		return false
 	}
+	fastpath.JoinReplay.Note()
 	side := Left
 	if len(left.future) == 0 || len(right.future) > 0 && earlier(right.upcoming(), left.upcoming()) {
 		side = Right
@@ -277,7 +279,7 @@ func (p *product[T]) set(side Side, entries, others []entry[T]) {
 	for i := range others {
 		differs |= others[i].diff ^ others[0].diff
 	}
-	p.sameDiff = differs == 0
+	p.sameDiff = differs == 0 && fastpath.SameDiff.Take()
 }
 
 // match writes the matches of one entry with some of the other side's.

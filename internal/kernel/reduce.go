@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/progress"
 )
@@ -42,6 +43,7 @@ func NewReducer(input Input, output arrange.Schema, logic Logic) Reducer {
 // NewExtremeReducer returns a reducer whose output is each key's extreme values. It reads
 // little beyond them, and changes to other values cause no further evaluation.
 func NewExtremeReducer(input Input, output arrange.Schema, x Extreme) Reducer {
+	fastpath.ExtremeReducer.Note()
 	return newReducer(reduction{input, output, x.take, x})
 }
 
@@ -145,12 +147,13 @@ func (r *reducer[T]) Reduce(fresh, input, output []*arrange.RawBatch, upper fron
 func (r *reducer[T]) reduceChanged(input, output []*arrange.RawBatch, upper frontier) {
 	t, single := onlyTime(r.since, r.batches)
 	single = single && !upper.LessEqual(t)
-	settled := single && allBy(t, input) && allBy(t, output)
+	settled := single && allBy(t, input) && allBy(t, output) && fastpath.SettledReduce.Allowed()
 	var c int
 	var stepped bool
 	// The general path knows better which later updates can matter to the extreme values.
 	if single && !settled && r.extreme.Count == 0 {
 		c, stepped = steppedCoordinate(t, upper, input, output)
+		stepped = stepped && fastpath.SteppedReduce.Allowed()
 	}
 	r.inputs.since, r.outputs.since = shorten[T](r.since), *new(T)
 	if settled || stepped {
@@ -171,7 +174,7 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 	r.outputs.find(output, &r.keys)
 	if r.extreme.Count > 0 {
 		r.in.values.prepare(&r.inputs.finder, &r.outputs.finder)
-		if settled && r.inputs.onlyAdds() {
+		if settled && r.inputs.onlyAdds() && fastpath.EndsOnly.Allowed() {
 			r.inputs.keepEnds(r.extreme)
 		} else {
 			r.extreme.skipLarge(r.inputs.counts())
@@ -188,6 +191,7 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 	for k := range r.keys.Len() {
 		r.keys.Read(&r.key, k)
 		if settled {
+			fastpath.SettledReduce.Note()
 			r.evaluateSettled(k, &r.inputs.since)
 		} else {
 			r.evaluateKey(k)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -25,6 +26,7 @@ func allBy(t progress.Time, batches []*arrange.RawBatch) bool {
 
 // keepEnds drops from the block all but the updates among which the extreme values must be. It requires that no update be negative.
 func (b *block[T]) keepEnds(x Extreme) {
+	fastpath.EndsOnly.Note()
 	counts := b.counts()
 	for _, hits := range b.finder.All() {
 		for i := range hits {

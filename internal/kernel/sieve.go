@@ -3,6 +3,7 @@ package kernel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // Sieve is the fast path for a step of a delta join whose right side has no values, where times are
@@ -30,6 +31,7 @@ func (s *Sieve) Work() int { return s.read }
 
 // Sift returns the updates of a page, in any order, that pass. They are borrowed until the next call.
 func (s *Sieve) Sift(page *arrange.Page, right []*arrange.RawBatch) *arrange.Updates {
+	fastpath.Sieve.Note()
 	for _, b := range right {
 		if !s.rule.hides(page.Latest(), b) {
 			s.batches = append(s.batches, b)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // sorter orders entries by value and time. A key's entries come as a sorted run from each batch, so
@@ -27,7 +28,7 @@ func (s *sorter[T]) consolidate(entries []entry[T]) []entry[T] {
 	for distinct < len(entries) && entries[distinct-1].val < entries[distinct].val {
 		distinct++
 	}
-	if distinct >= len(entries) {
+	if distinct >= len(entries) && fastpath.SortedValues.Take() {
 		return entries
 	}
 	s.sort(entries)

@@ -8,6 +8,7 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/progress"
 )
 
@@ -108,6 +109,7 @@ func sumThrough(clock, diffs *column.Packed, lo, hi int, now uint64) (sum int64,
 
 // reduceStep is reduceBlock for this path.
 func (r *reducer[T]) reduceStep(input, output []*arrange.RawBatch, c int) {
+	fastpath.SteppedReduce.Note()
 	r.inputs.find(input, &r.keys)
 	r.outputs.find(output, &r.keys)
 	r.in.values.prepare(&r.inputs.finder)

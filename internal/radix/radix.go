@@ -1,7 +1,13 @@
 // Package radix sorts machine words without comparing them.
 package radix
 
-import "math/bits"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
+)
 
 // Item is a sort key, alone or with a word that travels with it.
 type Item interface{ [1]uint64 | [2]uint64 }
@@ -29,8 +35,12 @@ func (s *Sorter[T]) Sort(items []T) {
 		insertionSort(items)
 		return
 	}
-	if isSorted(items) {
+	if isSorted(items) && fastpath.Presorted.Take() {
 		return // As it often is when one index feeds another.
+	}
+	if !fastpath.Radix.Take() {
+		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(a[0], b[0]) })
+		return
 	}
 	if cap(s.spare) < len(items) {
 		s.spare = make([]T, len(items))

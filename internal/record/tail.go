@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
 // A tail is its fields end to end, in a form that sorts bytewise:
@@ -76,7 +77,7 @@ func allEmpty(all Rows, fields []field) bool {
 			}
 		}
 	}
-	return true
+	return fastpath.EmptyTails.Take()
 }
 
 func summarise(tail []byte, role Role) uint64 {

@@ -3,6 +3,7 @@ package rel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -56,9 +57,9 @@ func (c *Collection) Index(by Keying, name string) *Arrangement {
 	case a != nil:
 	case c.original != nil && c.original.hasKeying(by):
 		c.indexes[by] = c.original.Index(by, name)
-	case c.outer != nil:
+	case c.outer != nil && fastpath.OuterIndex.Take():
 		c.indexes[by] = c.outer.Index(by, name).enter(c.scope)
-	case c.signed != nil && by == ByKey && c.scope.Coordinates() == 1:
+	case c.signed != nil && by == ByKey && c.scope.Coordinates() == 1 && fastpath.ClampIndex.Allowed():
 		c.indexes[by] = c.signed.positiveIndex(name)
 	default:
 		c.indexes[by] = c.buildIndex(by, name)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -49,7 +50,7 @@ func (c *Chunk) With(data Records) Chunk { return Chunk{data, c.Times, c.Diffs} 
 //
 //go:noinline
 func (c *Chunk) HasOneTime() bool {
-	return !slices.ContainsFunc(c.Times, func(v column.Vector) bool { return len(v.Each()) > 0 })
+	return !slices.ContainsFunc(c.Times, func(v column.Vector) bool { return len(v.Each()) > 0 }) && fastpath.OneTime.Take()
 }
 
 // GatherColumns gives c the times and differences at some positions of src.

@@ -6,6 +6,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -29,6 +30,8 @@ type Collection struct {
 	distinct, positive *Collection
 	derived            map[reflect.Type]*Collection // by Once
 	keyed              map[string]*Collection       // by KeyBy
+	// isDistinct says that the collection is the result of Distinct.
+	isDistinct bool
 	// viewed, unless nil, is the stream that its views read.
 	viewed *timely.Stream[Chunk]
 }
@@ -112,7 +115,11 @@ func fuse(s *timely.Stream[Chunk], name string, logic Stage) *timely.Stream[Chun
 //
 //go:noinline
 func (c *Collection) Derive(name string, of Type, logic Stage) *Collection {
-	return &Collection{scope: c.scope, of: of, facts: c.facts, stream: fuse(c.Updates(), name, logic)}
+	updates := c.Updates()
+	if !fastpath.Fusion.Take() {
+		updates = c.queued()
+	}
+	return &Collection{scope: c.scope, of: of, facts: c.facts, stream: fuse(updates, name, logic)}
 }
 
 // Select builds an operator that passes on the updates whose positions choose appends.
@@ -123,7 +130,7 @@ func (c *Collection) Select(name string, choose func(in *Chunk, kept []int) []in
 	out := Chunk{Data: c.of.New()}
 	return c.Derive(name, c.of, func(in *Chunk, send func(Chunk)) {
 		kept = choose(in, kept[:0])
-		if len(kept) == in.Len() {
+		if len(kept) == in.Len() && fastpath.WholeChunk.Take() {
 			send(*in)
 			return
 		}
@@ -158,7 +165,7 @@ func (c *Collection) Once(tag reflect.Type, build func(*Collection) *Collection)
 	}
 	switch {
 	case c.derived[tag] != nil:
-	case c.outer != nil:
+	case c.outer != nil && fastpath.OuterIndex.Take():
 		c.derived[tag] = c.outer.Once(tag, build).Enter(c.scope)
 	default:
 		c.derived[tag] = build(c)

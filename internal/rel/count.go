@@ -3,6 +3,7 @@ package rel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -13,13 +14,15 @@ import (
 // Distinct keeps one copy of each record whose count is positive. Further calls share the first's result.
 func (c *Collection) Distinct() *Collection {
 	switch {
+	case c.isDistinct && fastpath.KnownDistinct.Take():
+		return c
 	case c.distinct != nil:
-	case c.outer != nil:
+	case c.outer != nil && fastpath.OuterIndex.Take():
 		c.distinct = c.outer.Distinct().Enter(c.scope)
 	default:
 		input := c.Index(BySelf, "Distinct")
 		c.distinct = recount(timely.NewOperator(c.scope, "Distinct"), input, atMostOne).Collection(BySelf, c.of)
-		c.distinct.distinct = c.distinct
+		c.distinct.isDistinct = true
 	}
 	return c.distinct
 }
@@ -71,7 +74,7 @@ func (c *Collection) Count() *Arrangement {
 // reduceCounts makes op a reduction of an index of whole records. Where times are just epochs it uses a
 // [kernel.Counter] with weigh, and elsewhere the general algorithm with logic, which must agree.
 func reduceCounts(op *timely.Operator, input *Arrangement, weigh kernel.Weigher, logic kernel.Logic) *Arrangement {
-	if input.Scope().Coordinates() > 1 {
+	if input.Scope().Coordinates() > 1 || !fastpath.Counter.Allowed() {
 		return Reduce(op, input, OneWord, logic)
 	}
 	schema := input.Input().Schema

@@ -2,6 +2,7 @@ package rel
 
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -68,7 +69,7 @@ type partitioner struct {
 // split returns pages that are borrowed until the next call.
 func (p *partitioner) split(u *arrange.Updates) []RoutedPage {
 	p.pages = p.pages[:0]
-	if len(p.positions) == 1 {
+	if len(p.positions) == 1 && fastpath.SoleWorker.Take() {
 		p.add(0, u)
 		return p.pages
 	}

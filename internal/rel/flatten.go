@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -14,7 +15,7 @@ const pagesPerRun = 16
 // flatten returns the updates of an arrangement, a page at a time. Between processes it yields within
 // a large batch, so that congestion can hold it back. Otherwise it is fused, which saves a queue.
 func flatten[T any](a *Arrangement, decode func(*arrange.Page) []T) *timely.Stream[T] {
-	if a.Scope().Worker().Distributed() {
+	if a.Scope().Worker().Distributed() || !fastpath.FusedFlatten.Take() {
 		return asPlumbing(flattenInSteps(a, decode))
 	}
 	return asPlumbing(timely.Fuse(a.batches, "Flatten", func(_ timely.Stamp, batches []*arrange.RawBatch, emit func([]T)) {

@@ -3,6 +3,7 @@ package rel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -94,10 +95,10 @@ func (c *Collection) buildIndex(by Keying, name string) *Arrangement {
 //go:noinline
 func (c *Collection) Positive() *Collection {
 	switch {
-	case c.unsigned:
+	case c.unsigned && fastpath.KnownPositive.Take():
 		return c
 	case c.positive != nil:
-	case c.outer != nil:
+	case c.outer != nil && fastpath.OuterIndex.Take():
 		c.positive = c.outer.Positive().Enter(c.scope)
 	default:
 		c.positive = &Collection{scope: c.scope, of: c.of, facts: facts{unsigned: true}, signed: c, flatten: c.positiveUpdates}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -50,7 +51,7 @@ func LookUp(op *timely.Operator, changes *Collection, index *Arrangement, rule k
 //go:noinline
 func Check(op *timely.Operator, changes *Collection, index *Arrangement, rule kernel.Rule, of Type, decode func(*column.Records) Records) *Collection {
 	l := newLookupOperator(op, changes, index, rule)
-	if l.schema.Coordinates == 1 {
+	if l.schema.Coordinates == 1 && fastpath.Sieve.Allowed() {
 		sieve := kernel.NewSieve(l.schema, index.Input(), rule)
 		op.OnUsage(func(u *timely.Usage) { u.Work += sieve.Work() })
 		l.sift = func(page *arrange.Page) Chunk {

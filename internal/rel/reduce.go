@@ -3,6 +3,7 @@ package rel
 import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -20,6 +21,9 @@ func Reduce(op *timely.Operator, input *Arrangement, result column.Shape, logic 
 //go:noinline
 func Extremes(op *timely.Operator, input *Arrangement, x kernel.Extreme) *Arrangement {
 	output := reduce(op, input, input.Input().Schema.Val, func(output arrange.Schema) kernel.Reducer {
+		if !fastpath.ExtremeReducer.Allowed() {
+			return kernel.NewReducer(input.Input(), output, x.Logic())
+		}
 		return kernel.NewExtremeReducer(input.Input(), output, x)
 	})
 	output.unsigned, output.history().Val = true, input.history().Val

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -98,7 +99,7 @@ func (c *Collection) KeyBy(keys ...int) *Collection {
 	}
 	switch {
 	case c.keyed[tag] != nil:
-	case c.outer != nil:
+	case c.outer != nil && fastpath.OuterIndex.Take():
 		c.keyed[tag] = c.outer.KeyBy(keys...).Enter(c.scope)
 	default:
 		rest := slices.DeleteFunc(upTo(len(t.fields)), func(i int) bool { return slices.Contains(keys, i) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fastpath"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -78,7 +79,7 @@ func successor(iteration uint64) uint64 {
 // Connect sends c round the loop. Updates that cancel would circulate for ever, so it
 // consolidates c, unless every way round the loop already passes an index.
 func (f *Feedback) Connect(c *Collection) {
-	if c.unconsolidated != 0 {
+	if c.unconsolidated != 0 || !fastpath.KnownConsolidated.Take() {
 		c = c.Consolidate("Consolidate")
 	}
 	f.edge.Connect(c.Updates())
