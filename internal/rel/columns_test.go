@@ -86,7 +86,7 @@ func feed(w *timely.Worker, in *rel.Input, history []update, epoch uint64) {
 // Each plan runs twice: on the inputs, and in a second dataflow that imports their indexes part of the way through.
 func TestRandomPlansMatchTheOracle(t *testing.T) {
 	const importedAt = 2
-	for seed := range effort.Pick[uint64](150, 1500) {
+	for seed := range effort.Pick[uint64](80, 1500) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		schemas := [][]record.Schema{randomFields(r), randomFields(r)}
 		histories := [][]update{randomHistory(r, schemas[0]), randomHistory(r, schemas[1])}

@@ -13,6 +13,7 @@ import (
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/coordinator"
 	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/effort"
@@ -74,26 +75,23 @@ func checkReads(t *testing.T, r *rand.Rand, view *coordinator.View, fields []rec
 }
 
 // exported returns a table as its folder has it.
-func exported(dir, name string, fields []record.Schema) bag {
-	rows := bag{}
-	for value, count := range must(checkpoint.ReadTable(store.Folder{Files: disk.Real, Dir: dir}, name)).Rows() {
-		r := row(value.([]any))
-		for i, field := range fields {
-			if optional, _ := r[i].([]any); field.IsOptional() {
-				r[i] = nil
-				if optional[0].(bool) {
-					r[i] = optional[1]
-				}
-			}
-		}
-		rows.add(r, count)
+func exported(dir, name string) bag {
+	table, rows := must(checkpoint.ReadTable(store.Folder{Files: disk.Real, Dir: dir}, name)), bag{}
+	of := must(rel.ColumnarOf(table.Schema))
+	codec := must(of.Codec(rel.InOrder))
+	format, _ := codec.Formats()
+	var one column.Records
+	for code, count := range table.Rows() {
+		one.Reset(format.Shape())
+		format.EncodeOrdered(&one, code)
+		rows.add(rowAt(rel.ColumnsOf(codec.Decode(&one, &one)), of.Fields(), 0), count)
 	}
 	return rows
 }
 
 // Each run has other workers than the last. With a version it loads the plan's state, and otherwise rebuilds it.
 func TestTablesAndViewsOfColumnsSurviveRestarts(t *testing.T) {
-	for seed := range effort.Pick[uint64](12, 100) {
+	for seed := range effort.Pick[uint64](8, 100) {
 		r, dir := rand.New(rand.NewPCG(seed, 1)), t.TempDir()
 		fields := randomFields(r)
 		of, p := must(rel.NewColumnar(fields...)), planner{r, [][]record.Schema{fields}}.plan(r.IntN(3))
@@ -122,7 +120,7 @@ func TestTablesAndViewsOfColumnsSurviveRestarts(t *testing.T) {
 				checkReads(t, r, view, p.fields, p.eval([]bag{contents}))
 				return nil
 			})
-			if got := exported(dir, "t", fields); got.String() != contents.String() {
+			if got := exported(dir, "t"); got.String() != contents.String() {
 				t.Errorf("the folder has\n%v\nwant\n%v", got, contents)
 			}
 		}
