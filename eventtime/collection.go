@@ -83,6 +83,7 @@ func FromCollectionWith[T any](c *differential.Collection[T], options Collection
 	return f.intake.streams(merger.out.Stream())
 }
 
+// feeder is the operator that turns each complete epoch of a collection into events, and into reports of their watermarks.
 type feeder[T any] struct {
 	CollectionOptions[T]
 	sequencer[differential.Counted[T]]
@@ -99,7 +100,7 @@ type feeder[T any] struct {
 	first bool
 	// unused is the first epoch after all of this worker's updates.
 	unused uint64
-	// last is the epoch that ends time, if the collection has closed.
+	// If the collection has closed, last is the epoch in which the watermark reaches End.
 	last   uint64
 	closed bool
 
@@ -241,7 +242,7 @@ func (f *feeder[T]) feed(epoch uint64, updates []differential.Counted[T]) {
 		f.intake.reports.add(r)
 	}
 	f.touched = f.touched[:0]
-	if last && f.start.Durable { // In a replay the reports may end in another epoch.
+	if last && f.start.Durable { // The merger cannot wait for the end of the reports, which in a replay may come in another epoch.
 		for p := range f.generators {
 			f.intake.reports.add(endOf(p))
 		}

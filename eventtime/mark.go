@@ -22,7 +22,7 @@ const clockJitter = int64(time.Second)
 
 // report is the progress of one of several partitions or streams. Of several for one input in an epoch, the greatest counts.
 type report struct {
-	// input is one of at least so many.
+	// input is the index of the partition or stream, and inputs how many the sender knows of.
 	input, inputs int
 	mark
 	// idle says that the partition's watermark should hold no other back.

@@ -16,7 +16,7 @@ type pacer struct {
 	merges  []*watermarkMerge
 	reports []*timely.Inlet[tracedReport]
 	marks   []*timely.Outlet[tracedMark]
-	// Some worker has sent in the epoch before heard.
+	// heard is the epoch after the latest for which any worker has sent a report.
 	heard   uint64
 	scratch []tracedReport
 }

@@ -56,7 +56,7 @@ func (p *Policy[T]) settings() string {
 	return fmt.Sprint("disorder ", p.Disorder, ", slack ", p.Slack, ", lateness ", p.Lateness)
 }
 
-// watermarkGenerator finds a partition's watermark. That does not depend on the order in which it is shown things.
+// watermarkGenerator computes a partition's watermark. The result does not depend on the order in which it sees the times.
 type watermarkGenerator struct {
 	watermark int64
 	// greatest has, in order, the greatest times seen: at most one more than the slack.
@@ -83,7 +83,7 @@ func (g *watermarkGenerator) see(t int64, slack int, disorder int64) {
 	g.raise(before(t, disorder))
 }
 
-// intake applies a policy, and has a source's outlets on one worker.
+// intake turns records into events by a policy, and has a source's outlets on one worker.
 type intake[T any] struct {
 	operator *timely.Operator
 	policy   Policy[T]

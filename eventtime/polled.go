@@ -25,12 +25,12 @@ type polled[T any] struct {
 	merge        *watermarkMerge
 	acknowledger *acknowledger[T] // nil unless the source has Acknowledge
 
-	// mine is this worker's partitions among the first known, less those that have ended.
+	// mine is this worker's open partitions. Those with an index below known have been opened, by whichever worker owns them.
 	mine  []*partition[T]
 	known int
-	// growing says that more may come, or that the origin has yet to be asked.
-	growing bool
-	census  census
+	// growing says that the origin may gain partitions, or has yet to be asked.
+	growing   bool
+	discovery discovery
 
 	journal *timely.Journal[reading]
 	// saved has the partitions that have ended, and those of a checkpoint until they are opened.
@@ -40,11 +40,11 @@ type polled[T any] struct {
 	resumed int
 }
 
-// census is the origin's last word on its partitions. The errand writes it.
-type census struct {
-	errand *timely.Errand
-	asked  time.Time
-	count  int
+// discovery is the number of partitions that the origin last reported. The task writes count, so the worker may read it only while that is not busy.
+type discovery struct {
+	task  *timely.Errand
+	asked time.Time
+	count int
 }
 
 type partition[T any] struct {
@@ -92,7 +92,7 @@ func newPolled[T any](r *Reader, source Source[T]) *polled[T] {
 			_ = p.Close() // The run has failed or been dropped.
 		}
 	})
-	s.census.errand, s.growing = op.NewErrand(), true
+	s.discovery.task, s.growing = op.NewErrand(), true
 	s.keep()
 	s.holdAt(r.epoch)
 	return s
@@ -107,16 +107,16 @@ func (s *polled[T]) nameOf(p int) string { return fmt.Sprintf("partition %d of %
 func (s *polled[T]) start() {
 	op := s.reader.operator
 	var err error
-	s.census.count, s.growing, err = s.From.Partitions(op.Context())
+	s.discovery.count, s.growing, err = s.From.Partitions(op.Context())
 	if err != nil {
 		op.Fail(fmt.Errorf("%s: %w", s.Name, err))
 	}
-	if s.census.count < 1 && !s.growing {
+	if s.discovery.count < 1 && !s.growing {
 		op.Fail(fmt.Errorf("%s has no partitions", s.Name))
 	}
-	s.buffer, s.census.asked = make([]T, cmp.Or(s.Batch, 4096)), time.Now()
+	s.buffer, s.discovery.asked = make([]T, cmp.Or(s.Batch, 4096)), time.Now()
 	s.repeatAcknowledgements()
-	s.openBefore(s.census.count)
+	s.openBefore(s.discovery.count)
 	for i, p := range s.saved {
 		if !p.Ended {
 			s.fail(i, fmt.Errorf("%w: the partition is gone", ErrChanged))
@@ -124,25 +124,26 @@ func (s *polled[T]) start() {
 	}
 }
 
-// discover opens the partitions that have come since it last looked.
+// discover opens the partitions that the origin has gained, and every few seconds asks it for their number again.
 func (s *polled[T]) discover() {
 	const interval = 2 * time.Second
-	if !s.growing || s.census.errand.Busy() {
+	if !s.growing || s.discovery.task.Busy() {
 		return
 	}
-	s.openBefore(s.census.count)
-	if time.Since(s.census.asked) >= interval {
-		s.census.asked = time.Now()
-		s.census.errand.Start(func(ctx context.Context) error {
+	s.openBefore(s.discovery.count)
+	if time.Since(s.discovery.asked) >= interval {
+		s.discovery.asked = time.Now()
+		s.discovery.task.Start(func(ctx context.Context) error {
 			count, _, err := s.From.Partitions(ctx)
 			if err == nil {
-				s.census.count = count
+				s.discovery.count = count
 			}
-			return nil // An outage that lasts is for the open partitions to report.
+			return nil // If the outage lasts, the open partitions will report it.
 		})
 	}
 }
 
+// openBefore opens this worker's partitions whose indexes are below count, each at its position in the checkpoint.
 func (s *polled[T]) openBefore(count int) {
 	for w := s.reader.scope.Worker(); s.known < count; s.known++ {
 		saved, found := s.saved[s.known]
@@ -165,7 +166,7 @@ func (s *polled[T]) openBefore(count int) {
 		}
 		s.mine = append(s.mine, p)
 		if found {
-			p.watermarkGenerator = saved.Gauge
+			p.watermarkGenerator = saved.Generator
 			delete(s.saved, s.known)
 		}
 		p.logged = p.watermark
@@ -237,6 +238,7 @@ func (s *polled[T]) report(p *partition[T], r report) {
 	}
 }
 
+// flush sends what the epoch has gathered, and closes the partitions that have ended.
 func (s *polled[T]) flush() {
 	s.intake.flush()
 	s.letters.flush()
@@ -250,7 +252,7 @@ func (s *polled[T]) flush() {
 	}
 }
 
-// read polls a partition.
+// read polls a partition until it has filled the epoch's batch or has no more, and then decides whether it is idle.
 func (s *polled[T]) read(p *partition[T], r *round, note *reading) {
 	var err error
 	for bad := true; bad && note.Count < len(s.buffer); {

@@ -41,10 +41,10 @@ type poller interface {
 	// start opens the partitions.
 	start()
 	poll(*round)
-	// replay sends what an earlier run did in an epoch, and nextLogged returns the next in which there is any such.
+	// replay sends again what an earlier run sent in an epoch. NextLogged returns the next epoch for which the log has a reading.
 	replay(epoch uint64)
 	nextLogged() uint64
-	// holdAt gives up the epochs before one, or all if this worker's partitions have ended.
+	// holdAt downgrades the source's capabilities to an epoch, or drops them if this worker's partitions have ended.
 	holdAt(epoch uint64) (open bool)
 }
 
@@ -54,7 +54,7 @@ type round struct {
 	now   time.Time
 	// tick asks every partition to report the clock.
 	tick bool
-	// pause is the least time between a partition's heartbeats. Each begins an epoch, which brings another poll, so they would never rest.
+	// pause is the least time between a partition's heartbeats. A heartbeat begins an epoch, and that causes another poll, so without it the reader would spin.
 	pause time.Duration
 	// The sources set sent if they have used the epoch, and took if they have read a record.
 	sent, took bool
@@ -80,7 +80,7 @@ func NewReader(s *timely.Scope, clock Clock, interval time.Duration) *Reader {
 func (r *Reader) add(source poller, aligned bool) {
 	r.sources = append(r.sources, source)
 	if aligned {
-		r.lead = 1 // A pause then depends on the last epoch's watermark, and not on how soon news of it comes.
+		r.lead = 1 // Whether MaxLead pauses a partition then depends only on the last epoch's watermark, and not on scheduling.
 	}
 }
 
@@ -98,7 +98,7 @@ func (r *Reader) reached() uint64 {
 	return max(r.pacer.heard, r.roster.marked, r.scope.Dataflow().Reached())
 }
 
-// catchUp spares the dataflow's other inputs the wait for the next poll.
+// catchUp polls at once if the dataflow's other inputs have moved on, since their epochs cannot complete until the reader leaves them.
 func (r *Reader) catchUp() bool {
 	behind := r.waiting && r.reached() > r.epoch
 	if behind {
@@ -109,7 +109,7 @@ func (r *Reader) catchUp() bool {
 
 func (r *Reader) tooFarAhead() bool { return r.epoch >= r.lead && r.pacer.isBehind(r.epoch-r.lead) }
 
-// run leaves an epoch only just after it has polled, so that no watermark moves past records that are waiting.
+// run replays or polls one epoch. It leaves an epoch only just after it has polled, so that no watermark moves past records that are waiting.
 func (r *Reader) run() {
 	r.waiting = false
 	if !r.started {

@@ -29,10 +29,10 @@ type reading struct {
 }
 
 type savedPartition struct {
-	Index    int
-	Gauge    watermarkGenerator
-	Position []byte
-	Ended    bool
+	Index     int
+	Generator watermarkGenerator
+	Position  []byte
+	Ended     bool
 }
 
 func (s *polled[T]) keep() {
@@ -41,7 +41,7 @@ func (s *polled[T]) keep() {
 	state.List(op, func(p savedPartition) uint64 { return uint64(p.Index) }, func() []savedPartition {
 		all := slices.Collect(maps.Values(s.saved))
 		for _, p := range s.mine {
-			all = append(all, savedPartition{Index: p.index, Gauge: p.watermarkGenerator, Position: p.position()})
+			all = append(all, savedPartition{Index: p.index, Generator: p.watermarkGenerator, Position: p.position()})
 		}
 		return all
 	}, func(p savedPartition) { s.saved[p.Index] = p })

@@ -13,7 +13,7 @@ import (
 type roster struct {
 	readers []*Reader
 	merges  []*watermarkMerge
-	// Some collection has had a mark in the epoch before marked.
+	// marked is the epoch after the latest in which any collection has had a mark.
 	marked uint64
 	// timed counts the operators that have timers.
 	timed int

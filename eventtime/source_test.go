@@ -72,7 +72,8 @@ func (r *rig) build(s *timely.Scope, sources []source) {
 	timely.Sink(differential.Updates(eventtime.ToCollection(all)), "Slow", func(in *timely.Inlet[differential.Update[int64]]) func() {
 		r.sink = in.Operator()
 		return func() {
-			if r.sink.SetBlocked(r.stuck); !r.stuck {
+			r.sink.SetBlocked(r.stuck)
+			if !r.stuck {
 				for range in.Messages() {
 					continue
 				}
@@ -133,7 +134,8 @@ func TestASourceThatNeverHasDataStallsNothingOnceItIsIdle(t *testing.T) {
 					r.requireWatermark("when both are idle", 30)
 					close(in[0])
 					r.pass(time.Second)
-					if r.requireWatermark("when one has ended", 30); !slices.Equal(r.refused, []int64{5}) {
+					r.requireWatermark("when one has ended", 30)
+					if !slices.Equal(r.refused, []int64{5}) {
 						t.Errorf("it refused %v, want 5", r.refused)
 					}
 					close(in[1])
@@ -155,7 +157,8 @@ func TestAnIdleSourceFollowsTheOthersOfItsDomain(t *testing.T) {
 			r.pass(0)
 			for _, busy := range []int64{20, 40} {
 				in[1] <- busy
-				if r.pass(time.Minute); r.first != busy {
+				r.pass(time.Minute)
+				if r.first != busy {
 					t.Errorf("the idle source is at %d, and the busy one at %d", r.first, busy)
 				}
 			}
@@ -182,7 +185,8 @@ func TestAPauseIsNotSilenceAndSilenceIsNotAPause(t *testing.T) {
 			beat = 500 // It is now far ahead, but idle.
 			r.pass(time.Minute)
 			in[0] <- 600
-			if r.pass(time.Second); len(in[0]) > 0 {
+			r.pass(time.Second)
+			if len(in[0]) > 0 {
 				t.Error("an idle partition is not read")
 			}
 		})
@@ -219,7 +223,8 @@ func TestASourceThatIsHeldBackIsNotIdle(t *testing.T) {
 			held := next
 			in[0] <- 5
 			r.pass(time.Hour)
-			if r.requireWatermark("while it is held back", eventtime.Beginning); next != held || next == 400 {
+			r.requireWatermark("while it is held back", eventtime.Beginning)
+			if next != held || next == 400 {
 				t.Errorf("the source went from %d to %d behind a sink that is stuck", held, next)
 			}
 			r.stuck = false
@@ -252,7 +257,8 @@ func TestAlignmentPausesASourceThatIsFarAhead(t *testing.T) {
 				}
 			}
 			in[0] <- 1000
-			if r.pass(time.Hour); ahead != 400 || len(r.refused) > 0 {
+			r.pass(time.Hour)
+			if ahead != 400 || len(r.refused) > 0 {
 				t.Errorf("it reached %d, and %v were refused", ahead, r.refused)
 			}
 		})
@@ -267,7 +273,8 @@ func TestAHeartbeatMovesOnlyAnEmptyPartition(t *testing.T) {
 		onRig(t, []source{s}, func(r *rig) {
 			send(in[0], 1, 2, 3)
 			r.pass(time.Minute)
-			if r.requireWatermark("after a minute", 57); !slices.Equal(r.accepted, []int64{1, 2, 3}) {
+			r.requireWatermark("after a minute", 57)
+			if !slices.Equal(r.accepted, []int64{1, 2, 3}) {
 				t.Errorf("it passed on %v", r.accepted)
 			}
 		})

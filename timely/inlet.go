@@ -88,7 +88,7 @@ func (p *point) frontier() Frontier {
 }
 
 // Messages removes and yields the waiting messages, those from one worker in the
-// order sent. Both slices are borrowed for one turn of the loop, and the data may
+// order sent. Both slices are borrowed for one iteration of the loop, and the data may
 // be changed. Until its run ends, the operator may send or retain a capability at
 // or after any time that it has read.
 func (in *Inlet[T]) Messages() iter.Seq2[Stamp, []T] {

@@ -56,7 +56,8 @@ func (j *job) run(ctx context.Context, workers int) error {
 	return timely.Run(ctx, timely.Config{Workers: workers, Store: j.store}, func(w *timely.Worker) error {
 		w.Dataflow(func(s *timely.Scope) {
 			events, _ := eventtime.Read(eventtime.NewReader(s, nil, 0), j.source)
-			if durable.Write(eventtime.ToCollection(events), j.sink); j.watch != nil {
+			durable.Write(eventtime.ToCollection(events), j.sink)
+			if j.watch != nil {
 				j.watch(events)
 			}
 		})
@@ -141,7 +142,8 @@ func TestEachRecordPassesOnceAcrossKills(t *testing.T) {
 		must(t, err)
 		got = append(got, record)
 	}
-	if slices.Sort(got); len(got) != records || len(slices.Compact(got)) != records {
+	slices.Sort(got)
+	if len(got) != records || len(slices.Compact(got)) != records {
 		t.Errorf("after %d kills a consumer has %d records, want %d different ones", kills, len(got), records)
 	}
 }
@@ -215,7 +217,8 @@ func TestEachPartitionHasAWatermarkAndIsIdleOnlyOnceItHasCaughtUp(t *testing.T) 
 			}
 		})
 	}
-	if requireError(t, j.run(ctx, 2), errKilled, ""); refused.Load() > 0 {
+	requireError(t, j.run(ctx, 2), errKilled, "")
+	if refused.Load() > 0 {
 		t.Errorf("%d events were late", refused.Load())
 	}
 }
