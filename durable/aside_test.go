@@ -298,9 +298,10 @@ func TestAJobGetsPastPoisonWithNothingLost(t *testing.T) {
 
 func TestAFailureOnAnyWorkerNamesTheRecord(t *testing.T) {
 	for seed := range uint64(150) {
-		p := newShop(eventtime.Slices([]sale{{int64(seed), "poison"}}))
+		p := newShop(eventtime.Slices([]sale{{0, "tea"}, {int64(seed), "poison"}, {0, "tea"}}))
+		p.source.Batch = 1
 		err := p.run(t, timelytest.Config{Seed: seed, Peers: 3, Processes: 3}.Timely())
-		requireSame(t, placesIn(t, err), []string{"partition 0 of sales, index 0"})
+		requireSame(t, placesIn(t, err), []string{"partition 0 of sales, index 1"})
 	}
 }
 

@@ -73,7 +73,7 @@ func (s *polled[T]) take(p *partition[T], b batch[T]) {
 }
 
 // takeWhileGood takes in the records of a batch from an index on. It returns the index of the first that is bad and why, or else their number.
-func (s *polled[T]) takeWhileGood(p *partition[T], records []T, from int, aside []place.Range) (i int, reason error) {
+func (s *polled[T]) takeWhileGood(p *partition[T], records []T, from int, aside []place.Range) (stop int, reason error) {
 	mover := -1
 	defer func() {
 		if mover >= 0 {
@@ -81,17 +81,29 @@ func (s *polled[T]) takeWhileGood(p *partition[T], records []T, from int, aside 
 		}
 	}()
 	defer s.intake.catch(&reason)
-	for i = from; i < len(records); i++ {
-		if len(aside) > 0 && slices.ContainsFunc(aside, p.placeOf(i).Overlaps) {
-			return i, errSetAside
-		}
+	in, end := s.intake, p.firstAmong(aside, from, len(records))
+	for i := from; i < end; i++ {
+		stop = i
 		old := p.watermark
-		s.intake.take(&p.watermarkGenerator, &records[i], +1)
+		in.take(&p.watermarkGenerator, &records[i], +1)
 		if p.watermark > old {
 			mover = i
 		}
 	}
-	return i, nil
+	if end < len(records) {
+		return end, errSetAside
+	}
+	return end, nil
+}
+
+// firstAmong returns the first index in [from, to) whose record is in one of some ranges, or else to.
+func (p *partition[T]) firstAmong(ranges []place.Range, from, to int) int {
+	for i := from; i < to && len(ranges) > 0; i++ {
+		if slices.ContainsFunc(ranges, p.placeOf(i).Overlaps) {
+			return i
+		}
+	}
+	return to
 }
 
 // asideWithin returns the ranges that the user has set aside, of those that overlap one.

@@ -152,11 +152,7 @@ func (f *feeder[T]) load(epoch uint64, updates ...differential.Counted[T]) {
 func (f *feeder[T]) route(key func(*T) uint64) func(differential.Update[T]) uint64 {
 	var record T // A pointer to the argument would move each to the heap.
 	return func(u differential.Update[T]) uint64 {
-		defer func() {
-			if recover() != nil {
-				f.intake.calling = ""
-			}
-		}()
+		defer func() { _ = recover() }()
 		record = u.Record
 		return key(&record)
 	}
@@ -269,9 +265,9 @@ func (f *feeder[T]) reject(u *differential.Counted[T], reason error) {
 }
 
 func (f *feeder[T]) take(u *differential.Counted[T]) {
-	f.intake.calling = "Partition"
+	f.intake.calling = partitionCallback
 	p := f.Partition(u.Val)
-	f.intake.calling = ""
+	f.intake.calling = noCallback
 	if p < 0 || p >= len(f.generators) {
 		f.operator.Fail(fmt.Errorf("there is no partition %d among %d", p, len(f.generators)))
 	}

@@ -94,8 +94,22 @@ type intake[T any] struct {
 	refuser  *refuser[T]
 	// premature is nil unless events can be removed, and NotAfter can refuse them.
 	premature *premature[T]
-	// calling names the function of the user's that is being shown a record, if any is.
-	calling string
+	// calling is the function of the user's that is being shown a record, if any is.
+	calling callback
+}
+
+// A callback is a function that sees each record. It is a number and not a name, since it is set for each record.
+type callback uint8
+
+const (
+	noCallback callback = iota
+	timeCallback
+	punctuationCallback
+	partitionCallback
+)
+
+func (c callback) String() string {
+	return [...]string{"", "Policy.Time", "Policy.Punctuation", "Partition"}[c]
 }
 
 func newIntake[T any](op *timely.Operator, policy Policy[T]) *intake[T] {
@@ -126,39 +140,32 @@ func (in *intake[T]) begin(epoch uint64, now time.Time) {
 // catch must be deferred around calls of take. It recovers from a panic of a function that was shown a record, which has then had no
 // effect. A panic of an operator that is fused downstream goes on.
 func (in *intake[T]) catch(err *error) {
-	if in.calling == "" {
+	if in.calling == noCallback {
 		return
 	}
-	*err = fault.OfPanic(in.calling, recover())
-	in.calling = ""
+	*err = fault.OfPanic(in.calling.String(), recover())
+	in.calling = noCallback
 }
 
-// timeOf returns the time of an event, or the watermark of a punctuation.
+// timeOf returns the time of an event, or the watermark of a punctuation. It does not catch a panic.
 func (in *intake[T]) timeOf(record *T) (t int64, isPunctuation bool) {
 	if in.policy.Punctuation != nil {
-		in.calling = "Policy.Punctuation"
-		t, isPunctuation = in.policy.Punctuation(*record)
+		if watermark, ok := in.policy.Punctuation(*record); ok {
+			return watermark, true
+		}
 	}
-	if !isPunctuation {
-		in.calling = "Policy.Time"
-		t = in.policy.Time(*record)
-	}
-	in.calling = ""
-	return t, isPunctuation
+	return in.policy.Time(*record), false
 }
 
 // take sends a record as an event, or refuses it. Only an addition moves the watermark.
 func (in *intake[T]) take(g *watermarkGenerator, record *T, diff int64) {
 	p := &in.policy
-	t, isPunctuation := in.timeOf(record)
-	if isPunctuation {
-		if t > in.latest && t != End {
-			in.refuse(change[T]{Event[T]{t, *record}, diff})
-		} else if diff > 0 {
-			g.raise(t)
-		}
+	if p.Punctuation != nil && in.takePunctuation(g, record, diff) {
 		return
 	}
+	in.calling = timeCallback
+	t := p.Time(*record)
+	in.calling = noCallback
 	if in.premature != nil && -mostTime <= t && t <= mostTime {
 		diff = in.screen(change[T]{Event[T]{t, *record}, diff})
 	} else if t > in.latest || t < -mostTime {
@@ -172,6 +179,21 @@ func (in *intake[T]) take(g *watermarkGenerator, record *T, diff int64) {
 	for copies := int64(0); copies < diff && copies <= int64(p.Slack); copies++ {
 		g.see(t, p.Slack, p.Disorder)
 	}
+}
+
+// takePunctuation reports whether a record is one.
+func (in *intake[T]) takePunctuation(g *watermarkGenerator, record *T, diff int64) bool {
+	in.calling = punctuationCallback
+	watermark, ok := in.policy.Punctuation(*record)
+	in.calling = noCallback
+	switch {
+	case !ok:
+	case watermark > in.latest && watermark != End:
+		in.refuse(change[T]{Event[T]{watermark, *record}, diff})
+	case diff > 0:
+		g.raise(watermark)
+	}
+	return ok
 }
 
 // screen refuses a change that is premature, and as much of any other as undoes a refused one. It returns the diff that is left.

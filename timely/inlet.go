@@ -154,6 +154,7 @@ func (in *inlet) pop() *message {
 		op.entitle(&in.point, t)
 	}
 	op.queued -= m.Len()
+	op.reading = m
 	if in.count != nil {
 		in.point.logReceipt(m.stamp[0], in.count(m.data.Rows()))
 	}
@@ -161,6 +162,7 @@ func (in *inlet) pop() *message {
 }
 
 func (in *inlet) recycle(m *message) {
+	in.point.operator.reading = nil
 	in.wipe(m.data.Rows())
 	if in.point.operator.dataflow.worker.spoils {
 		clear(m.stamp) // An operator that kept the stamp now sends too early, and fails.

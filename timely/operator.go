@@ -39,6 +39,8 @@ type Operator struct {
 	// and epoch is that of [Operator.WorkOn].
 	awaited, epoch uint64
 	hasEpoch       bool
+	// reading is the message that the operator has on loan, if any.
+	reading *message
 }
 
 // NewOperator adds an operator to a scope. The name appears in errors.

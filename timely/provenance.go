@@ -117,6 +117,10 @@ func (op *Operator) epochsInHand() epochRange {
 	if op.hasEpoch {
 		return epochRange{op.epoch, op.epoch}
 	}
+	if op.reading != nil && op.seesSingleEpochs() {
+		epoch := op.reading.stamp[0].Epoch()
+		return epochRange{epoch, epoch}
+	}
 	first := op.firstUnread()
 	if slices.ContainsFunc(op.inlets, func(in *point) bool { return in.watched }) {
 		first = min(first, op.awaited)
@@ -128,6 +132,12 @@ func (op *Operator) epochsInHand() epochRange {
 		first, _ = op.dataflow.Unfinished()
 	}
 	return epochRange{first, math.MaxUint64}
+}
+
+// seesSingleEpochs reports whether each message that the operator reads comes of just the epoch of its stamp. An operator that keeps
+// state may send the updates of several epochs in one message, under the stamp of the first.
+func (op *Operator) seesSingleEpochs() bool {
+	return !slices.ContainsFunc(op.node.Ancestry(), func(n *state.Node) bool { return n.IsStateful && !n.HasValve })
 }
 
 // firstUnread returns the first epoch that is not complete at the operator's inlets.
