@@ -128,17 +128,17 @@ func placesIn(t *testing.T, err error) (places []string) {
 	return places
 }
 
-// A feed is some partitions of sales in one kind of origin, with the place of each.
-type feed struct {
+// A supply is some partitions of sales in one kind of origin, with the place of each.
+type supply struct {
 	partitions [][]sale
 	placeOf    func(partition, i int) place.Range
 	dataOf     func(sale) string
 	shop       *shop
 }
 
-func newFeed(t *testing.T, kind uint64, partitions [][]sale) *feed {
+func newSupply(t *testing.T, kind uint64, partitions [][]sale) *supply {
 	t.Helper()
-	f := &feed{partitions: partitions, dataOf: func(s sale) string { return fmt.Sprintf("%#v", s) }}
+	f := &supply{partitions: partitions, dataOf: func(s sale) string { return fmt.Sprintf("%#v", s) }}
 	f.placeOf = func(p, i int) place.Range { return place.Of(fmt.Sprintf("partition %d of sales, index ", p), int64(i)) }
 	switch kind % 3 {
 	case 0:
@@ -152,7 +152,7 @@ func newFeed(t *testing.T, kind uint64, partitions [][]sale) *feed {
 }
 
 // produce has functions that cannot replay, and go on where Resume tells them.
-func (f *feed) produce() {
+func (f *supply) produce() {
 	next := make([]int, len(f.partitions))
 	var funcs []func([]sale) (int, error)
 	for p, sales := range f.partitions {
@@ -169,7 +169,7 @@ func (f *feed) produce() {
 	f.shop.source.Resume = func(p int, safe int64) { next[p] = int(safe) }
 }
 
-func (f *feed) writeFiles(t *testing.T) {
+func (f *supply) writeFiles(t *testing.T) {
 	t.Helper()
 	f.dataOf = func(s sale) string { return fmt.Sprintf("%d,%s", s.Minute, s.Item) }
 	files := map[string]string{}
@@ -195,7 +195,7 @@ func randomSales(rng *rand.Rand) [][]sale {
 }
 
 // poisonIn returns the places of the poison among some places.
-func (f *feed) poisonIn(t *testing.T, places []string) (found []string) {
+func (f *supply) poisonIn(t *testing.T, places []string) (found []string) {
 	t.Helper()
 	for p, sales := range f.partitions {
 		for i, s := range sales {
@@ -217,7 +217,7 @@ func covers(t *testing.T, places []string, record place.Range) bool {
 }
 
 // check requires that each sale is in exactly the right ledger.
-func (f *feed) check(t *testing.T, aside []string) {
+func (f *supply) check(t *testing.T, aside []string) {
 	t.Helper()
 	var sales, letters []string
 	for p, all := range f.partitions {
@@ -252,7 +252,7 @@ func TestAJobGetsPastPoisonWithNothingLost(t *testing.T) {
 	var logged, unlogged, mended int // how often each has happened
 	for seed := range seedsUntil(t, func() bool { return min(logged, unlogged) > 8 && mended > 0 }) {
 		rng, files := rand.New(rand.NewPCG(seed, 19)), disktest.New()
-		f, options := newFeed(t, seed, randomSales(rng)), durable.Options{}.On(files).RunBy("first")
+		f, options := newSupply(t, seed, randomSales(rng)), durable.Options{}.On(files).RunBy("first")
 		f.shop.patient = seed%2 == 1
 		f.shop.mended = f.shop.patient // Its poison reaches the ledger, and must be taken back.
 		var aside []string
