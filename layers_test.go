@@ -18,7 +18,7 @@ const module = "github.com/gyre-dataflow/gyre/"
 
 // layers lists the libraries. Each may depend only on those before it.
 var layers = []string{
-	"progress", "communication", "timely/eventlog", "timely", "cluster", "arrange", "differential", "iterate",
+	"progress", "communication", "arrange", "timely/eventlog", "timely", "cluster", "differential", "iterate",
 	"eventtime", "graph", "durable", "timely/timelytest", "timely/dashboard",
 }
 

@@ -1,7 +1,12 @@
 package eventtime
 
 import (
+	"reflect"
+
 	"github.com/gyre-dataflow/gyre/differential"
+	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
+	"github.com/gyre-dataflow/gyre/internal/temporal"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -31,56 +36,40 @@ type Pane[K, A any] struct {
 func Aggregate[K, V, A any](
 	s *Stream[differential.Pair[K, V]], windows Windows, aggregator Aggregator[V, A], trigger Trigger,
 ) (*Windowed[K, A], *Refusals[differential.Pair[K, V]]) {
-	windows.check()
-	aggregator.check()
-	trigger.check()
-	out := &Windowed[K, A]{pace: s.pace}
-	w := &windower[K, V, A]{Windows: windows, sums: aggregator, trigger: trigger, wanted: &out.wanted, values: newOrder[A]()}
-	w.running = aggregator.Negate != nil || aggregator.Commutative && s.onlyAdds
-	if !w.running || windows.sessions && !s.onlyAdds {
-		w.order = newOrder[V]()
-	}
-	op := timely.NewOperator(s.changes.Scope(), "Aggregate")
-	if windows.sessions {
-		w.forgotten = newForgotten[K](op)
-	}
-	var timers *timerFeed
-	if trigger.Early.After > 0 || trigger.Late.After > 0 {
-		timers = newTimerFeed(s.changes.Scope(), op)
-	}
-	var refusals *Refusals[differential.Pair[K, V]]
-	out.firings, refusals = byKey(op, s, w.settings(), timers, w.attend)
-	return out, refusals
+	spec := windows.with(trigger, aggregator.Commutative, s.onlyAdds)
+	spec.Aggregator = untyped(aggregator)
+	in := encode(s)
+	k, _ := newKeyed("Aggregate", reflect.TypeFor[A](), in)
+	return &Windowed[K, A]{startWindows(k, spec, s.pace)}, refusalsOf(s, k, 0, in)
 }
 
 // Windowed is the output of [Aggregate], in any of its modes. Its events bear the last time in their window.
-type Windowed[K, A any] struct {
-	firings *timely.Stream[change[firing[K, A]]]
-	pace
-	wanted [modes]bool
+type Windowed[K, A any] struct{ core *windowed }
+
+// windowed is a [Windowed] without its types.
+type windowed struct {
+	// panes has those of every mode that is wanted.
+	panes  *timely.Stream[temporal.Pane]
+	wanted [temporal.Modes]bool
+	pace   pace
 }
 
-type mode uint8
-
-const (
-	accumulating mode = iota
-	discarding
-	retracting
-	modes
-)
-
-// firing is a pane in one mode.
-type firing[K, A any] struct {
-	Pane[K, A]
-	mode mode
+func startWindows(k *rel.Keyed, spec temporal.Windowing, p pace) *windowed {
+	if spec.Trigger.Early.After > 0 || spec.Trigger.Late.After > 0 {
+		announceTimers(k, p.marks.Scope())
+	}
+	w := &windowed{pace: p}
+	spec.Wanted = &w.wanted
+	w.panes = temporal.Aggregate(k, spec)
+	return w
 }
 
 // Accumulating returns panes that each sum up all their window's events so far, and so supersede those before.
-func (w *Windowed[K, A]) Accumulating() *Stream[Pane[K, A]] { return w.panes(accumulating) }
+func (w *Windowed[K, A]) Accumulating() *Stream[Pane[K, A]] { return w.panesOf(temporal.Accumulating) }
 
 // Discarding returns panes that each sum up the events since the one before. If a session splits, the later part's events count as moved from the earlier.
 // An aggregator without Negate cannot show a removal that way, so one then fails the run.
-func (w *Windowed[K, A]) Discarding() *Stream[Pane[K, A]] { return w.panes(discarding) }
+func (w *Windowed[K, A]) Discarding() *Stream[Pane[K, A]] { return w.panesOf(temporal.Discarding) }
 
 // Retracting returns each window's latest result, as an ordinary collection. A new pane replaces the last, and those of the sessions
 // that it has absorbed. A window with no events has none.
@@ -90,16 +79,59 @@ func (w *Windowed[K, A]) Retracting() *differential.Collection[Result[K, A]] {
 
 // Revisions returns the changes of [Windowed.Retracting] as events, for further windows and joins.
 func (w *Windowed[K, A]) Revisions() *Stream[Result[K, A]] {
-	return mapWith(w.panes(retracting), func(p Pane[K, A]) Result[K, A] { return p.Result }, nil)
+	var c change[Result[K, A]]
+	var out []change[Result[K, A]]
+	d := w.core.newDecoder(temporal.Retracting, &c.Record.Key, &c.Record.Val)
+	// The operator's name is in the outlines of format 1.
+	results := timely.Fuse(w.core.panes, "Map", func(_ timely.Stamp, in []temporal.Pane, emit func([]change[Result[K, A]])) {
+		out = out[:0]
+		for i := range in {
+			if p := &in[i]; d.decode(p) {
+				c.At, c.Record.Window, c.diff = p.End-1, Window(p.Window), p.Diff
+				out = append(out, c)
+			}
+		}
+		emit(out)
+	})
+	return &Stream[Result[K, A]]{results, w.core.pace, false}
 }
 
-func (w *Windowed[K, A]) panes(m mode) *Stream[Pane[K, A]] {
-	w.wanted[m] = true
-	panes := fuse(w.firings, "Panes", func(out []change[Pane[K, A]], c *change[firing[K, A]]) []change[Pane[K, A]] {
-		if c.Record.mode == m {
-			out = append(out, change[Pane[K, A]]{Event[Pane[K, A]]{c.At, c.Record.Pane}, c.diff})
+func (w *Windowed[K, A]) panesOf(mode temporal.Mode) *Stream[Pane[K, A]] {
+	var c change[Pane[K, A]]
+	var out []change[Pane[K, A]]
+	d := w.core.newDecoder(mode, &c.Record.Key, &c.Record.Val)
+	panes := timely.Fuse(w.core.panes, "Panes", func(_ timely.Stamp, in []temporal.Pane, emit func([]change[Pane[K, A]])) {
+		out = out[:0]
+		for i := range in {
+			if p := &in[i]; d.decode(p) {
+				c.At, c.Record.Window, c.diff = p.End-1, Window(p.Window), p.Diff
+				c.Record.Count, c.Record.Timing, c.Record.Index = p.Count, Timing(p.Timing), int(p.Index)
+				out = append(out, c)
+			}
 		}
-		return out
+		emit(out)
 	})
-	return &Stream[Pane[K, A]]{panes, w.pace, m != retracting}
+	return &Stream[Pane[K, A]]{panes, w.core.pace, true}
+}
+
+// paneDecoder decodes the keys and values of the panes of one mode.
+type paneDecoder struct {
+	mode     temporal.Mode
+	key, val *variable
+}
+
+// newDecoder asks for the panes of a mode. Key and val point to the variables that are to be set.
+func (w *windowed) newDecoder(mode temporal.Mode, key, val any) *paneDecoder {
+	w.wanted[mode] = true
+	return &paneDecoder{mode, newVariable(key, record.Key), newVariable(val, record.Value)}
+}
+
+// decode reports false, and does nothing, if the pane has another mode.
+func (d *paneDecoder) decode(p *temporal.Pane) bool {
+	if p.Mode != d.mode {
+		return false
+	}
+	d.key.set(p.Key)
+	d.val.set(p.Val)
+	return true
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"golang.org/x/exp/constraints"
 
+	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 )
 
 // Aggregator sums up values of type V as an A. Its functions must not change their arguments.
@@ -68,89 +72,34 @@ func withoutNegativeZero[V cmp.Ordered](v V) V {
 
 func itself[V any](v V) V { return v }
 
-func (a *Aggregator[V, A]) check() {
-	if a.Of == nil || a.Combine == nil {
+// untyped returns an aggregator whose accumulators are pointers to an A. It fails the run if a is incomplete.
+func untyped[V, A any](a Aggregator[V, A]) *rel.Aggregator {
+	var value V
+	u, values := newUntypedAggregator(a.Of != nil && a.Combine != nil, &value, reflect.TypeFor[A]())
+	u.New = func() rel.Accumulator { return new(A) }
+	u.Of = func(dst rel.Accumulator, val column.Code) {
+		values.set(val)
+		*dst.(*A) = a.Of(value)
+	}
+	u.Copy = func(dst, src rel.Accumulator) { *dst.(*A) = *src.(*A) }
+	u.Combine = func(dst, later rel.Accumulator) { *dst.(*A) = a.Combine(*dst.(*A), *later.(*A)) }
+	if a.Negate != nil {
+		u.Negate = func(dst rel.Accumulator) { *dst.(*A) = a.Negate(*dst.(*A)) }
+	}
+	return u
+}
+
+// newUntypedAggregator returns an aggregator that can only encode and decode sums so far, and the variable for its values.
+//
+//go:noinline
+func newUntypedAggregator(isComplete bool, value any, sum reflect.Type) (*rel.Aggregator, *variable) {
+	if !isComplete {
 		fault.Raise(errors.New("an aggregator needs both Of and Combine"))
 	}
-}
-
-// partial is the sum of some events, and their number. The zero value is that of none.
-type partial[A any] struct {
-	value A
-	count int64
-}
-
-func (a *Aggregator[V, A]) add(p, q partial[A]) partial[A] {
-	switch {
-	case a.Negate == nil && p.count == 0:
-		return q
-	case a.Negate == nil && q.count == 0:
-		return p
-	}
-	return partial[A]{a.Combine(p.value, q.value), diff.Add(p.count, q.count)}
-}
-
-// subtract needs Negate.
-func (a *Aggregator[V, A]) subtract(p, q partial[A]) partial[A] {
-	return a.add(p, partial[A]{a.Negate(q.value), diff.Neg(q.count)})
-}
-
-// copies returns the sum of n copies of a value. A negative n needs Negate.
-func (a *Aggregator[V, A]) copies(v V, n int64) partial[A] {
-	switch {
-	case n == 0:
-		return partial[A]{}
-	case n < 0:
-		return a.subtract(partial[A]{}, a.copies(v, diff.Neg(n)))
-	}
-	return partial[A]{a.multiple(a.Of(v), n), n}
-}
-
-func (a *Aggregator[V, A]) multiple(x A, n int64) A {
-	if n == 1 {
-		return x
-	}
-	even := a.multiple(a.Combine(x, x), n/2)
-	if n%2 == 0 {
-		return even
-	}
-	return a.Combine(even, x)
-}
-
-func (a *Aggregator[V, A]) own(n *node[V, A]) partial[A] { return a.copies(n.Record, max(n.count, 0)) }
-
-func (a *Aggregator[V, A]) all(n *node[V, A]) partial[A] {
-	if n == nil {
-		return partial[A]{}
-	}
-	if n.known != theSum {
-		n.sum, n.known = a.add(a.add(a.all(n.left), a.own(n)), a.all(n.right)), theSum
-	}
-	return n.sum
-}
-
-// within sums the events of a tree that lie in a window. A bound at Beginning or End is known to exclude nothing.
-func (a *Aggregator[V, A]) within(n *node[V, A], w Window) partial[A] {
-	switch {
-	case n == nil || w == Window{Beginning, End}:
-		return a.all(n)
-	case n.At < w.Start:
-		return a.within(n.right, w)
-	case n.At >= w.End:
-		return a.within(n.left, w)
-	}
-	return a.add(a.add(a.within(n.left, Window{w.Start, End}), a.own(n)), a.within(n.right, Window{Beginning, w.End}))
-}
-
-// last sums the last events of a tree, as many as wanted if it has them.
-func (a *Aggregator[V, A]) last(n *node[V, A], wanted int64) partial[A] {
-	if n == nil || wanted == 0 {
-		return partial[A]{}
-	}
-	later := n.right.present()
-	if later >= wanted {
-		return a.last(n.right, wanted)
-	}
-	sum := a.add(a.copies(n.Record, min(max(n.count, 0), wanted-later)), a.all(n.right))
-	return a.add(a.last(n.left, wanted-sum.count), sum)
+	sums, values := mustFormat(record.FormatOf(sum, record.Value)), newVariable(value, record.Value)
+	values.clones = sums.Shape().Tail && values.format.Shape().Tail // A sum may keep one of a value's strings.
+	return &rel.Aggregator{
+		Encode: func(dst []byte, src rel.Accumulator) []byte { return sums.AppendCode(dst, src) },
+		Decode: func(dst rel.Accumulator, code column.Code) { sums.ReadCode(dst, code) },
+	}, values
 }

@@ -51,8 +51,8 @@ func FromCollectionWith[T any](c *differential.Collection[T], options Collection
 	f.generators = slices.Repeat([]watermarkGenerator{{watermark: Beginning}}, options.Partitions)
 	f.movers, f.start = make([]*T, options.Partitions), c.Scope().Worker().Recovery()
 	if options.NotAfter != nil {
-		f.intake.premature = &premature[T]{order: newOrder[T]()}
-		op.OnUsage(func(u *timely.Usage) { u.Records += f.intake.premature.events.size() })
+		f.intake.premature = newPremature[T]()
+		op.OnUsage(func(u *timely.Usage) { u.Records += f.intake.premature.events.Len() })
 	}
 	switch {
 	case f.start.Durable:
@@ -141,7 +141,7 @@ func (f *feeder[T]) load(epoch uint64, updates ...differential.Counted[T]) {
 		return
 	}
 	if f.intake.premature == nil { // The policy no longer has NotAfter, but what it refused may yet be removed.
-		f.intake.premature = &premature[T]{order: newOrder[T]()}
+		f.intake.premature = newPremature[T]()
 	}
 	for _, u := range updates {
 		f.intake.premature.add(&change[T]{Event[T]{f.Time(u.Val), u.Val}, u.Count})

@@ -1,224 +1,163 @@
 package eventtime
 
 import (
-	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
-	"github.com/gyre-dataflow/gyre/internal/wire"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// visit is one key's turn in an epoch. It has one if it has changes, or if a deadline that it set has come, and sometimes
-// for no reason.
-type visit[K, V, R any] struct {
-	moment
-	// cause is what moved the watermark to from.
-	cause string
-	// rewound says that the clock has gone back. Every key that has a timer then has a turn.
-	rewound bool
+// The operators with state are those of package temporal, which know no Go types. This file encodes the events that go into one,
+// and decodes what comes out. Only those two loops are compiled for each type.
 
-	key K
-	// changes are in no fixed order, and on loan.
-	changes  []change[V]
-	lateness int64
-	// The logic sets these to have its next turn by a watermark, and by a clock.
-	wake, ring alarm
-
-	results sender[change[R]]
-	refuser *refuser[differential.Pair[K, V]]
+// keyedInput is a stream of pairs, as an operator reads it.
+type keyedInput struct {
+	pages *timely.Stream[rel.RoutedPage]
+	pace
+	// pair is the type of the records.
+	pair     reflect.Type
+	key, val column.Shape
+	// claimed says that the program has provided for the input's refusals.
+	claimed bool
 }
 
-func (v *visit[K, V, R]) emit(at int64, result R, diff int64) {
-	v.results.add(change[R]{Event[R]{at, result}, diff})
+func encode[K, V any](s *Stream[differential.Pair[K, V]]) *keyedInput {
+	type keyed = change[differential.Pair[K, V]]
+	e := newEncoder(s.changes.Scope(), reflect.TypeFor[keyed](), reflect.TypeFor[differential.Pair[K, V]]())
+	return e.input(s.pace, timely.Fuse(s.changes, "Encode", func(stamp timely.Stamp, in []keyed, emit func([]rel.RoutedPage)) {
+		for i := range in {
+			e.Add(in[i].At, in[i].diff)
+		}
+		e.send(stamp, record.RowsOf(in), emit)
+	}))
 }
 
-// refuse turns away a change that is too late.
-func (v *visit[K, V, R]) refuse(c *change[V]) {
-	v.refuser.refuse(withKey(v.key, c), func() string { return tooLate(v.from, v.lateness, v.cause) })
+// encoder turns changes to pairs into pages.
+type encoder struct {
+	*rel.EventPages
+	pair     reflect.Type
+	key, val *record.Format
 }
 
-func withKey[K, V any](key K, c *change[V]) change[differential.Pair[K, V]] {
-	return change[differential.Pair[K, V]]{Event[differential.Pair[K, V]]{c.At, differential.PairOf(key, c.Record)}, c.diff}
+func newEncoder(s *timely.Scope, change, pair reflect.Type) *encoder {
+	// A change starts with an event, whose second field is the pair.
+	key := mustFormat(record.FormatWithin(change, record.Key, 0, 1, 0))
+	val := mustFormat(record.FormatWithin(change, record.Value, 0, 1, 1))
+	return &encoder{rel.NewEventPages(s.Worker().Partitions()), pair, key, val}
 }
 
-// horizon is the one by which this epoch's events are judged.
-func (v *visit[K, V, R]) horizon() int64 { return before(v.from, v.lateness) }
-
-// nextHorizon is the one that holds after this epoch.
-func (v *visit[K, V, R]) nextHorizon() int64 { return before(v.to, v.lateness) }
-
-// wakeAtHorizon asks for a turn once the horizon has reached t.
-func (v *visit[K, V, R]) wakeAtHorizon(t int64) { v.wake.by(after(t, v.lateness)) }
-
-// keyState is what an operator keeps for a key, starting from the zero value.
-type keyState[S any] interface {
-	// size returns how many events and windows it has, in constant time.
-	size() int
-	// appendTo encodes it for a checkpoint, and restored returns what that wrote.
-	appendTo([]byte) []byte
-	restored(*wire.Reader) S
-}
-
-// keyed is an operator with a state for each key.
-type keyed[K, V any, S keyState[S], R any] struct {
-	in    *follower[differential.Pair[K, V]]
-	logic func(*visit[K, V, R], *S) (stays bool)
-	visit visit[K, V, R]
-
-	codec *record.Codec[K]
-	keys  map[string]*entry[K, S] // by their encodings
-	chain *state.Chain[*entry[K, S]]
-	// Invariant: stored is the sum of the sizes of the keys' states.
-	stored int
-	// The agendas may list an entry at times that it no longer wants.
-	wakes, rings agenda[*entry[K, S]]
-	timers       *timerFeed // nil unless a reader must be told of the rings
-
-	// Scratch.
-	code  []byte
-	due   []*entry[K, S]
-	links []int // for each change, one more than the position of the one before under its key
-}
-
-type entry[K, S any] struct {
-	code       string
-	key        K
-	state      S
-	wake, ring alarm // the earliest at which it is on each agenda
-	lastChange int   // as in links
-	due        bool
-}
-
-// byKey makes op bring each key's events to one worker, and call logic for each of its turns. In an epoch the keys that have
-// changes come before all that have none. The settings are what a durable run must not change. Timers may be nil.
-func byKey[K, V any, S keyState[S], R any](
-	op *timely.Operator, s *Stream[differential.Pair[K, V]], settings string, timers *timerFeed,
-	logic func(*visit[K, V, R], *S) (stays bool),
-) (*timely.Stream[change[R]], *Refusals[differential.Pair[K, V]]) {
-	codec, err := record.For[K](record.Value)
+func mustFormat(format *record.Format, err error) *record.Format {
 	if err != nil {
-		op.Fail(err)
+		fault.Raise(err)
 	}
-	route := timely.ByKey(func(c change[differential.Pair[K, V]]) K { return c.Record.Key })
-	k := &keyed[K, V, S, R]{in: newFollower(timely.NewExchangeInlet(op, s.changes, route), route, s.marks), logic: logic, codec: codec, keys: map[string]*entry[K, S]{}}
-	v := &k.visit
-	v.lateness, v.results, v.refuser = s.lateness, newSender[change[R]](op, &v.epoch), newRefuser[differential.Pair[K, V]](op, &v.epoch)
-	k.in.holdFor(v.results.out.NewCapabilitySet())
-	k.in.holdFor(v.refuser.out.NewCapabilitySet())
-	if timers != nil {
-		k.timers = timers
-		k.in.holdFor(timers.out.NewCapabilitySet())
-	}
-	layout := fmt.Sprint(record.Layout(reflect.TypeFor[differential.Pair[K, V]]()), " to ", record.Layout(reflect.TypeFor[R]()), ", lateness ", s.lateness, " ", settings)
-	k.chain = state.NewChain(op, layout, []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[V](), reflect.TypeFor[R]()}, k.keys, k.save, k.load)
-	op.OnUsage(k.measure)
-	op.OnRun(k.run)
-	return v.results.out.Stream(), &Refusals[differential.Pair[K, V]]{s.changes, v.refuser.out.Stream(), &v.refuser.claimed}
+	return format
 }
 
-func (k *keyed[K, V, S, R]) measure(u *timely.Usage) {
-	u.Records += k.in.size + len(k.keys) + k.stored + k.wakes.size + k.rings.size
+func (e *encoder) send(stamp timely.Stamp, changes record.Rows, emit func([]rel.RoutedPage)) {
+	e.key.Encode(e.Keys, changes)
+	e.val.Encode(e.Vals, changes)
+	pages := e.Split(stamp.Time().Epoch())
+	emit(pages)
+	clear(pages)
 }
 
-func (*keyed[K, V, S, R]) save(dst []byte, e *entry[K, S]) []byte {
-	return e.state.appendTo(state.Append(dst, [2]alarm{e.wake, e.ring}))
+func (e *encoder) input(p pace, pages *timely.Stream[rel.RoutedPage]) *keyedInput {
+	timely.NodeOf(pages).Role = state.Plumbing
+	return &keyedInput{pages: pages, pace: p, pair: e.pair, key: e.key.Shape(), val: e.val.Shape()}
 }
 
-func (k *keyed[K, V, S, R]) load(code string, r *wire.Reader) {
-	e := &entry[K, S]{code: code, key: k.codec.DecodeOrdered(code)}
-	alarms := state.ReadOne[[2]alarm](r)
-	k.keys[code], e.state = e, e.state.restored(r)
-	k.stored += e.state.size()
-	setTimer(&k.wakes, e, &e.wake, alarms[0])
-	setTimer(&k.rings, e, &e.ring, alarms[1])
-}
-
-func (k *keyed[K, V, S, R]) run() {
-	rewound := false
-	for now, changes := range k.in.moments() {
-		k.visit.moment, k.visit.cause, k.visit.rewound, k.links = now, k.in.cause, k.in.rewound, k.links[:0]
-		for i := range changes {
-			e := k.entryOf(&changes[i].Record.Key)
-			k.links, e.lastChange = append(k.links, e.lastChange), i+1
-			k.schedule(e)
+// failUnlessClaimed returns what fails the run at a late event, if the program has not provided for that. Which names the input.
+func (in *keyedInput) failUnlessClaimed(op *timely.Operator, which string) func(rel.KeyedChange, int64, string) {
+	return func(c rel.KeyedChange, watermark int64, cause string) {
+		if in.claimed {
+			return
 		}
-		for at, e := range k.wakes.drain(now.to) {
-			k.fire(e, &e.wake, at)
-		}
-		ringsUntil := now.clock
-		if k.in.rewound {
-			ringsUntil, rewound = End, true
-		}
-		for at, e := range k.rings.drain(ringsUntil) {
-			k.fire(e, &e.ring, at)
-		}
-		for _, e := range k.due {
-			k.attend(e, changes)
-		}
-		k.rings.prune(k.wantsRing)
-		clear(k.due)
-		k.due = k.due[:0]
-		k.visit.results.flush()
-		k.visit.refuser.flush()
-	}
-	if k.timers != nil && !k.in.ended() {
-		k.timers.announce(k.in.next, k.rings.earliest(k.wantsRing), k.in.now.clock, rewound)
+		pair := reflect.New(in.pair).Elem()
+		newVariable(pair.Field(0).Addr().Interface(), record.Key).set(c.Key)
+		newVariable(pair.Field(1).Addr().Interface(), record.Value).set(c.Val)
+		op.Fail(refusalError(describe(pair.Addr().Interface(), c.At), c.Diff, which+tooLate(watermark, in.lateness, cause)))
 	}
 }
 
-func (*keyed[K, V, S, R]) wantsRing(at int64, e *entry[K, S]) bool { return e.ring == alarm{at, true} }
-
-func (k *keyed[K, V, S, R]) entryOf(key *K) *entry[K, S] {
-	k.code = k.codec.AppendOrdered(k.code[:0], key)
-	e := k.keys[string(k.code)]
-	if e == nil {
-		// Decoding makes the key canonical, and lets go of whatever memory its strings shared.
-		e = &entry[K, S]{code: string(k.code)}
-		e.key, k.keys[e.code] = k.codec.DecodeOrdered(e.code), e
+// newKeyed builds an operator on one input or two, and returns it with their joint pace. The result is the type of its aggregates, or of what
+// it makes of each match.
+func newKeyed(name string, result reflect.Type, inputs ...*keyedInput) (*rel.Keyed, pace) {
+	joint, which := inputs[0].pace, []string{""}
+	if len(inputs) == 2 {
+		joint, which = slowest(name, joint, inputs[1].pace), []string{"of the first input ", "of the second input "}
 	}
-	return e
+	op := timely.NewOperator(inputs[0].pages.Scope(), name)
+	spec := rel.KeyedSpec{Key: inputs[0].key, Marks: untraced(joint.marks)}
+	types := []reflect.Type{inputs[0].pair.Field(0).Type}
+	for i, in := range inputs {
+		op.Describe(record.Signature(in.pair))
+		spec.Inputs = append(spec.Inputs, rel.KeyedInput{Pages: in.pages, Val: in.val, Lateness: in.lateness, OnLate: in.failUnlessClaimed(op, which[i])})
+		types = append(types, in.pair.Field(1).Type)
+	}
+	types = append(types, result)
+	spec.Schemas, op.Node().History.Keyed = record.DescribeAll(types...), types
+	return rel.NewKeyed(op, spec), joint
 }
 
-func (k *keyed[K, V, S, R]) schedule(e *entry[K, S]) {
-	if !e.due {
-		e.due, k.due = true, append(k.due, e)
-	}
+func untraced(marks *timely.Stream[tracedMark]) *timely.Stream[rel.Mark] {
+	out := make([]rel.Mark, 1)
+	converted := timely.Fuse(marks, "Marks", func(_ timely.Stamp, in []tracedMark, emit func([]rel.Mark)) {
+		out[0] = rel.Mark{Watermark: in[0].watermark, Clock: in[0].clock, Cause: in[0].cause}
+		emit(out)
+	})
+	timely.NodeOf(converted).Role = state.Plumbing
+	return converted
 }
 
-func (k *keyed[K, V, S, R]) fire(e *entry[K, S], a *alarm, at int64) {
-	if *a == (alarm{at, true}) {
-		*a = alarm{}
-		k.schedule(e)
-	}
+// variable decodes codes into one Go variable. A code often comes several times in a row, and is then decoded once.
+type variable struct {
+	pointer any
+	format  *record.Format
+	code    column.Code
+	// clones says to give the variable's strings their own memory. Otherwise they may keep a whole page of codes alive.
+	clones bool
 }
 
-func (k *keyed[K, V, S, R]) attend(e *entry[K, S], changes []change[differential.Pair[K, V]]) {
-	v := &k.visit
-	v.key, v.changes, v.wake, v.ring = e.key, v.changes[:0], alarm{}, alarm{}
-	for link := e.lastChange; link > 0; link = k.links[link-1] {
-		c := &changes[link-1]
-		v.changes = append(v.changes, change[V]{Event[V]{c.At, c.Record.Val}, c.diff})
-	}
-	e.lastChange, e.due = 0, false
-	k.chain.Touch(e.code)
-	k.stored -= e.state.size()
-	if !k.logic(v, &e.state) {
-		delete(k.keys, e.code)
-		*e = entry[K, S]{}
+// newVariable fails the run if the type that the pointer refers to cannot be stored.
+func newVariable(pointer any, role record.Role) *variable {
+	return &variable{pointer: pointer, format: mustFormat(record.FormatOf(reflect.TypeOf(pointer).Elem(), role))}
+}
+
+func (v *variable) set(code column.Code) {
+	if code == v.code {
 		return
 	}
-	k.stored += e.state.size()
-	setTimer(&k.wakes, e, &e.wake, v.wake)
-	setTimer(&k.rings, e, &e.ring, v.ring)
+	if v.clones {
+		code = column.Code(strings.Clone(string(code)))
+	}
+	v.code = code
+	v.format.ReadCode(v.pointer, code)
 }
 
-// setTimer never puts a deadline off. A needless turn is cheaper than moving it with every event.
-func setTimer[E any](a *agenda[E], e E, listed *alarm, wanted alarm) {
-	if wanted.set && !listed.due(wanted.at) {
-		*listed = wanted
-		a.add(wanted.at, e)
-	}
+// decodePairs returns keyed changes with their Go types.
+func decodePairs[K, V any](s *timely.Stream[rel.KeyedChange], name string) *timely.Stream[change[differential.Pair[K, V]]] {
+	var c change[differential.Pair[K, V]]
+	var out []change[differential.Pair[K, V]]
+	key, val := newVariable(&c.Record.Key, record.Key), newVariable(&c.Record.Val, record.Value)
+	return timely.Fuse(s, name, func(_ timely.Stamp, in []rel.KeyedChange, emit func([]change[differential.Pair[K, V]])) {
+		out = out[:0]
+		for i := range in {
+			key.set(in[i].Key)
+			val.set(in[i].Val)
+			c.At, c.diff = in[i].At, in[i].Diff
+			out = append(out, c)
+		}
+		emit(out)
+	})
+}
+
+// refusalsOf returns those of an operator's input, which is the encoding of s.
+func refusalsOf[K, V any](s *Stream[differential.Pair[K, V]], k *rel.Keyed, input int, in *keyedInput) *Refusals[differential.Pair[K, V]] {
+	return &Refusals[differential.Pair[K, V]]{s.changes, decodePairs[K, V](k.Refusals(input), "Refusals"), &in.claimed}
 }

@@ -76,7 +76,7 @@ func newRefuser[T any](op *timely.Operator, time *timely.Time) *refuser[T] {
 // refuse fails the run unless the refusals are claimed. It calls explain only then.
 func (r *refuser[T]) refuse(c change[T], explain func() string) {
 	if !r.claimed {
-		r.out.Operator().Fail(refusalError(c, explain()))
+		r.out.Operator().Fail(refusalError(describe(new(c.Record), c.At), c.diff, explain()))
 	}
 	r.divert(c)
 }
@@ -87,9 +87,8 @@ func (r *refuser[T]) divert(c change[T]) {
 	r.add(c)
 }
 
-func refusalError[T any](c change[T], reason string) error {
-	what := describe(new(c.Record), c.At)
-	if c.diff < 0 {
+func refusalError(what string, diff int64, reason string) error {
+	if diff < 0 {
 		what = "the removal of " + what
 	}
 	return fmt.Errorf("%w: %s %s; to go on without such events, call Events or Drop on the operator's refusals", ErrRefused, what, reason)

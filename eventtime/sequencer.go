@@ -129,18 +129,15 @@ type follower[T any] struct {
 	now     moment
 	// cause is what moved the watermark to now.from, and nextCause to now.to.
 	cause, nextCause string
-	// rewound says that the clock has gone back in this moment.
-	rewound bool
 }
 
-// newFollower is given the route of the changes, or nil.
-func newFollower[T any](changes *timely.Inlet[change[T]], route func(change[T]) uint64, marks *timely.Stream[tracedMark]) *follower[T] {
+func newFollower[T any](changes *timely.Inlet[change[T]], marks *timely.Stream[tracedMark]) *follower[T] {
 	f := &follower[T]{changes: changes, marks: timely.NewInlet(changes.Operator(), marks), now: moment{clock: Beginning, to: Beginning}}
 	watch(&f.sequencer, f.changes)
 	watch(&f.sequencer, f.marks)
 	op := changes.Operator()
 	state.Value(op, &f.now)
-	state.Dated(op, route, f.all, f.add)
+	state.Dated(op, nil, f.all, f.add)
 	state.SharedDated(op, func(yield func(uint64, []mark) bool) {
 		f.heard.All(func(epoch uint64, m *tracedMark) bool { return yield(epoch, []mark{m.mark}) })
 	}, func(epoch uint64, marks ...mark) { f.hear(epoch, tracedMark{mark: marks[0]}) })
@@ -163,10 +160,10 @@ func (f *follower[T]) moments() iter.Seq2[moment, []change[T]] {
 	return func(yield func(moment, []change[T]) bool) {
 		for epoch, changes := range f.complete() {
 			f.now.epoch, f.now.from = timely.Time{epoch}, f.now.to
-			f.cause, f.rewound = f.nextCause, false
+			f.cause = f.nextCause
 			if m := f.heard.Get(epoch); m != nil {
 				f.heard.Delete(epoch)
-				f.nextCause, f.rewound = m.cause, m.clock < f.now.clock
+				f.nextCause = m.cause
 				f.now.clock, f.now.to = m.clock, m.watermark
 			}
 			if !yield(f.now, changes) {

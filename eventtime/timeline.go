@@ -9,6 +9,8 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/sorted"
+	"github.com/gyre-dataflow/gyre/internal/temporal"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -46,7 +48,7 @@ func (tl *Timeline) time(epoch uint64, at int64) timely.Time {
 	return t
 }
 
-func (tl *Timeline) roundUp(t int64) int64 { return roundDown(t+tl.step-1, tl.step, 0) }
+func (tl *Timeline) roundUp(t int64) int64 { return temporal.RoundDown(t+tl.step-1, tl.step, 0) }
 
 // Recent is [During] for the width of time that starts with each event. With [End], records never expire.
 func Recent[T any](tl *Timeline, s *Stream[T], width int64) (*differential.Collection[T], *Refusals[T]) {
@@ -67,15 +69,15 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	if s.domain != tl.paces[0].domain {
 		op.Fail(fmt.Errorf("a timeline of the domain %q cannot take a stream of %q", tl.paces[0].domain, s.domain))
 	}
-	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), nil, marks)}
+	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), marks)}
 	f.out, f.refuser = newSender[differential.Update[T]](op, &f.stamp), newRefuser[T](op, &f.in.now.epoch)
 	// Events arrive at the start of the timeline. Only this operator's capability keeps the frontier from being there too.
 	timely.Disconnect(f.in.changes, f.out.out)
 	timely.Disconnect(f.in.marks, f.out.out)
 	f.held = f.out.out.Retain(timely.Time{})
 	f.in.holdFor(f.refuser.out.NewCapabilitySet())
-	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size + f.future.size })
-	state.Dated(op, nil, f.future.all, f.future.addAll)
+	op.OnUsage(func(u *timely.Usage) { u.Records += f.in.size + f.future.Len() })
+	state.Dated(op, nil, f.future.All, f.future.AddAll)
 	state.AddSetting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
 	op.OnRun(f.run)
 
@@ -92,7 +94,7 @@ type temporalFilter[T any] struct {
 	lateness int64
 	in       *follower[T]
 	// future has the changes at or after the watermark, each under the first watermark that is past it.
-	future agenda[differential.Counted[T]]
+	future sorted.Agenda[differential.Counted[T]]
 
 	out     sender[differential.Update[T]]
 	stamp   timely.Time
@@ -111,7 +113,7 @@ func (f *temporalFilter[T]) run() {
 				f.take(c)
 			}
 		}
-		for past, c := range f.future.drain(now.to) {
+		for past, c := range f.future.Drain(now.to) {
 			f.send(past-1, c.Val, c.Count)
 		}
 		f.out.flush()
@@ -142,7 +144,7 @@ func (f *temporalFilter[T]) send(at int64, record T, diff int64) {
 	if now := &f.in.now; at < now.to {
 		f.out.add(differential.Update[T]{Record: record, Time: f.time(now.epoch.Epoch(), at), Diff: diff})
 	} else {
-		f.future.add(at+1, differential.Counted[T]{Val: record, Count: diff})
+		f.future.Add(at+1, differential.Counted[T]{Val: record, Count: diff})
 	}
 }
 

@@ -3,6 +3,7 @@ package eventtime
 import (
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -26,17 +27,19 @@ type timerFeed struct {
 	out   *timely.Outlet[timerNotice]
 	owner timerOwner
 	// announced is the deadline in the last notice.
-	announced alarm
+	announced rel.Timer
 }
 
-// newTimerFeed returns nil if the dataflow has no reader to tell.
-func newTimerFeed(s *timely.Scope, op *timely.Operator) *timerFeed {
+// announceTimers makes an operator tell the dataflow's readers of its clock timers, if there are any readers.
+func announceTimers(k *rel.Keyed, s *timely.Scope) {
 	roster := rosterOf(s)
 	if len(roster.readers) == 0 {
-		return nil
+		return
 	}
 	roster.timed++
-	f := &timerFeed{out: timely.NewOutlet[timerNotice](op), owner: timerOwner{roster.timed, s.Worker().Index()}}
+	f := &timerFeed{out: timely.NewOutlet[timerNotice](k.Operator()), owner: timerOwner{roster.timed, s.Worker().Index()}}
+	k.Hold(f.out.NewCapabilitySet())
+	k.OnCaughtUp = f.announce
 	notices := timely.Broadcast(f.out.Stream())
 	listener := timely.NewOperator(s, "Timers")
 	in := timely.NewInlet(listener, notices)
@@ -47,17 +50,16 @@ func newTimerFeed(s *timely.Scope, op *timely.Operator) *timerFeed {
 			}
 		}
 	})
-	return f
 }
 
 // announce sends a notice if the next deadline has changed, or the clock has gone back.
-func (f *timerFeed) announce(epoch uint64, next alarm, clock int64, rewound bool) {
+func (f *timerFeed) announce(epoch uint64, next rel.Timer, clock int64, rewound bool) {
 	if next == f.announced && !rewound {
 		return
 	}
 	span := always
-	if next.set {
-		span = Window{before(clock, clockJitter), next.at}
+	if next.Set {
+		span = Window{before(clock, clockJitter), next.At}
 	}
 	f.announced = next
 	f.out.SendAt(timely.Time{epoch}, timerNotice{f.owner, span})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/temporal"
 )
 
 // Window is the times from Start up to, but not including, End.
@@ -46,4 +47,14 @@ func (w Windows) check() {
 	}
 	requireLength("a window's size or gap", w.size)
 	requireLength("a window's slide", w.slide)
+}
+
+// with checks the windows and a trigger, and returns them as package temporal takes them.
+func (w Windows) with(t Trigger, commutative, onlyAdds bool) temporal.Windowing {
+	w.check()
+	t.check()
+	return temporal.Windowing{
+		Size: w.size, Slide: w.slide, Offset: w.offset, Sessions: w.sessions, Commutative: commutative, OnlyAdds: onlyAdds,
+		Trigger: temporal.Trigger{Early: temporal.Firing(t.Early), Late: temporal.Firing(t.Late), SkipUnchanged: t.SkipUnchanged},
+	}
 }

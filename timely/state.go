@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/mirror"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -21,7 +22,7 @@ import (
 type Keyed[K, S any] struct {
 	codec  *record.Codec[K]
 	states map[string]*S // by the encoding of the key
-	chain  *state.Chain[*S]
+	mirror *mirror.Mirror
 	code   []byte // scratch
 }
 
@@ -29,12 +30,25 @@ type Keyed[K, S any] struct {
 func NewKeyed[K, S any](op *Operator) *Keyed[K, S] {
 	op.requireBuilding()
 	m := &Keyed[K, S]{codec: codecOf[K](), states: map[string]*S{}}
-	m.chain = state.NewChain(op, state.Layout[K](op)+" to "+state.Layout[S](op), []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[S]()}, m.states,
-		func(dst []byte, value *S) []byte { return state.Append(dst, *value) },
-		func(key string, r *wire.Reader) { m.states[key] = new(state.ReadOne[S](r)) })
-	op.OnUsage(func(u *Usage) { u.Records += len(m.states) })
+	m.mirror = newMirror(op, state.Layout[K](op)+" to "+state.Layout[S](op), reflect.TypeFor[K](), reflect.TypeFor[S](), &keyedRows{
+		count: m.Len, keys: maps.Keys(m.states), appendValue: m.appendValue, readValue: m.readValue,
+	})
+	op.OnUsage(func(u *Usage) {
+		u.Records += len(m.states)
+		u.Bytes += m.mirror.Bytes()
+	})
 	return m
 }
+
+// appendValue appends nothing if the key is absent.
+func (m *Keyed[K, S]) appendValue(dst []byte, key string) []byte {
+	if value := m.states[key]; value != nil {
+		return state.Append(dst, *value)
+	}
+	return dst
+}
+
+func (m *Keyed[K, S]) readValue(key string, r *wire.Reader) { m.states[key] = new(state.ReadOne[S](r)) }
 
 // Len returns the number of keys on this worker.
 func (m *Keyed[K, S]) Len() int { return len(m.states) }
@@ -84,8 +98,8 @@ func (m *Keyed[K, S]) put(code []byte, value *S) {
 	} else if value != m.states[string(code)] {
 		m.states[string(code)] = value
 	}
-	if m.chain != nil {
-		m.chain.Touch(string(code))
+	if m.mirror != nil {
+		m.mirror.Touch(string(code))
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/recode"
@@ -101,13 +100,15 @@ func (m *migration) migrateState(s *state.State) error {
 		return nil
 	case stateOf(s.Node, state.View) != nil:
 		return m.migrateView(s)
+	case line < 0 && s.Node.History.Keyed != nil:
+		return m.migrateEventState(eventOperatorOf(s.Node), s)
 	case line < 0:
 		if s.Kind == state.Trace {
 			s.MarkPartial()
 		}
 		return nil
-	case isSessionBounds(s):
-		return m.migrateSessionBounds(s, line)
+	case s.Kind == state.Keyed:
+		return m.migrateEntries(s, line, s.Schemas[0].Format(record.Key), keepValue)
 	}
 	if s.Kind == state.Trace && stateOf(s.Node, state.Debt) != nil && len(m.pieces(line)) == 0 && m.Start.Epoch > 0 {
 		s.MarkPartial() // The index may have let go of its updates, and now needs them to tell which removals count.
@@ -220,31 +221,4 @@ func readValues(r *wire.Reader, t reflect.Type) reflect.Value {
 // orderedField returns the ordered encoding of a field of one of some structs.
 func orderedField(values reflect.Value, i, field int) []byte {
 	return record.OrderedOf(values.Index(i).Field(field))
-}
-
-// sessionBound is the end of the last session that the keys of a bin have forgotten.
-type sessionBound struct {
-	Bin uint64
-	End int64
-}
-
-func isSessionBounds(s *state.State) bool {
-	return s == s.Node.Own[0] && slices.ContainsFunc(s.Node.Own, func(other *state.State) bool {
-		return other.Kind == state.Keyed && strings.Contains(other.Layout, "sessions true")
-	})
-}
-
-// migrateSessionBounds gives every bin the greatest bound, since the keys that shared each are now in any. The bounds are more than
-// four gaps behind the horizon, where sessions may refuse an event in any case.
-func (m *migration) migrateSessionBounds(s *state.State, line int) error {
-	list, err := m.readList(line, reflect.TypeFor[sessionBound]())
-	if err != nil || list.Len() == 0 {
-		return err
-	}
-	greatest := slices.MaxFunc(list.Interface().([]sessionBound), func(a, b sessionBound) int { return cmp.Compare(a.End, b.End) })
-	bounds := make([]sessionBound, partition.Bins)
-	for bin := range bounds {
-		bounds[bin] = sessionBound{uint64(bin), greatest.End}
-	}
-	return m.addBlob(s, 0, slices.Values([][]byte{state.Append(state.Append(nil, struct{}{}), bounds...)}))
 }

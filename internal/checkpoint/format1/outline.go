@@ -19,6 +19,8 @@ type outline struct {
 	first map[*state.Node]int
 	// tables has the state of the table that each input of one feeds.
 	tables map[*state.Node]*state.State
+	// sides has the operators that encode the two inputs of a keyed one. Each stands where there was a Map.
+	sides map[*state.Node]bool
 }
 
 type line struct {
@@ -34,11 +36,16 @@ type line struct {
 var shaping = []string{"Map", "FlatMap", "Filter", "Negate", "Explode"}
 
 func outlineOf(r *state.Registry) *outline {
-	o := &outline{first: map[*state.Node]int{}, tables: map[*state.Node]*state.State{}}
+	o := &outline{first: map[*state.Node]int{}, tables: map[*state.Node]*state.State{}, sides: map[*state.Node]bool{}}
 	for _, s := range r.States {
 		if s.Kind.IsTable() {
 			ancestry := s.Node.Ancestry()
 			o.tables[ancestry[len(ancestry)-1]] = s
+		}
+	}
+	for _, n := range r.Nodes {
+		if e := eventOperatorOf(n); e != nil && len(e.values) == 2 {
+			o.sides[n.Inputs[0]], o.sides[n.Inputs[1]] = true, true
 		}
 	}
 	for _, n := range r.Nodes {
@@ -57,7 +64,9 @@ func (o *outline) linesOf(n *state.Node) (lines []line) {
 		return []line{{node: n, layout: "journal of " + record.Layout(writeOf(table)), journal: table}}
 	case n.History.Index != nil:
 		return []line{{n, n.History.Index[0], stateOf(n.History.Holder, state.Trace), nil}, {n, n.History.Index[1], stateOf(n.History.Holder, state.Pending), nil}}
-	case len(n.Own) == 0 && (n.HasValve || slices.Contains(shaping, n.Name)):
+	case n.History.Keyed != nil:
+		return eventOperatorOf(n).lines()
+	case len(n.Own) == 0 && (n.HasValve || o.sides[n] || slices.Contains(shaping, n.Name)):
 		return []line{{node: n}}
 	}
 	for _, s := range slices.DeleteFunc(slices.Clone(n.Own), func(s *state.State) bool { return s.Added }) {
@@ -115,6 +124,8 @@ func (o *outline) text(i int) string {
 	name := l.node.Name
 	if stateOf(l.node, state.View) != nil {
 		name = "Recall"
+	} else if o.sides[l.node] {
+		name = "Map"
 	}
 	text := name + ": " + l.layout
 	if inputs := o.inputsOf(l.node, map[*state.Node][]reading{}); o.first[l.node] == i && len(inputs) > 0 {

@@ -70,6 +70,8 @@ type History struct {
 	Record reflect.Type
 	// Key and Val are the formats of the pages that the operator keeps. Format 1 laid wide records out in another way. Nil stands for a single word.
 	Key, Val *record.Format
+	// Keyed has the Go types of a keyed operator on events: those of the key, each input's values, and the results.
+	Keyed []reflect.Type
 }
 
 // Durable reports whether checkpoints save the operator's dataflow.

@@ -1,0 +1,342 @@
+package rel
+
+import (
+	"github.com/gyre-dataflow/gyre/arrange"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/mirror"
+	"github.com/gyre-dataflow/gyre/internal/column"
+	"github.com/gyre-dataflow/gyre/internal/record"
+	"github.com/gyre-dataflow/gyre/internal/sorted"
+	"github.com/gyre-dataflow/gyre/timely"
+)
+
+const mostInputs = 2
+
+// keyedFuel is about how many changes, turns and results a keyed operator deals with before it lets other operators run.
+// It stops only between pages and between turns.
+const keyedFuel = 1 << 16
+
+// KeyedSpec describes what a [Keyed] operator reads.
+type KeyedSpec struct {
+	// Key is the shape of the keys, in the role [record.Key].
+	Key column.Shape
+	// Inputs are one or two.
+	Inputs []KeyedInput
+	// Marks must be the same on every worker, with at most one in an epoch.
+	Marks *timely.Stream[Mark]
+	// Schemas describe the keys, the values and the results, which a durable run must not change.
+	Schemas []record.Schema
+}
+
+// Keyed is an operator on events, with a state and two timers for each key. It takes the epochs in order, each once it is complete.
+// It groups an epoch's changes by key, finds the timers that are due, and gives each such key a [Turn] at its logic. A large epoch takes
+// several runs.
+//
+// The states are in memory, and a [mirror.Mirror] has them as an arrangement for checkpoints.
+type Keyed struct {
+	// OnCaughtUp, unless nil, is called when every complete epoch has been taken, if more may come. It is given the next epoch, the
+	// earliest clock timer, the clock, and whether that has gone back since the last call.
+	OnCaughtUp func(epoch uint64, timer Timer, clock int64, rewound bool)
+
+	op      *timely.Operator
+	key     column.Shape
+	schemas []record.Schema
+	logic   KeyedLogic
+	inputs  []*keyedInput
+	marks   *timely.Inlet[Mark]
+	holds   []*timely.CapabilitySet
+	flushes []func()
+
+	// Invariant: pendingChanges is the number of changes in the pages of pending and current.
+	pending        sorted.Map[uint64, pendingEpoch]
+	pendingChanges int
+	// latest is the last mark that has been taken.
+	latest  Mark
+	rewound bool
+
+	// Invariant: stored is the sum of the lengths of the entries' states.
+	entries map[column.Code]*keyEntry
+	stored  int
+	mirror  *mirror.Mirror
+	// The agendas may also list an entry at times to which its timers are no longer set.
+	watermarkTimers, clockTimers sorted.Agenda[*keyEntry]
+	refused                      int
+
+	// current has the pages of the epoch in hand that have yet to be grouped. It is nil between epochs.
+	current *pendingEpoch
+	epoch   uint64
+	changes []linkedChange
+	// due is the keys that have a turn in the epoch, of which the first taken have had it.
+	due   []*keyEntry
+	taken int
+	turn  Turn
+	fuel  int
+
+	// Scratch.
+	updates arrange.Updates
+	vals    []column.Code
+	code    []byte
+}
+
+type keyEntry struct {
+	key   column.Code
+	state KeyState
+	// These are the earliest times at which the entry is on each agenda.
+	onWatermark, onClock Timer
+	// first and last are the links to its changes in the epoch in hand.
+	first, last link
+	isDue       bool
+}
+
+// link is one more than a position in [Keyed.changes], or else zero.
+type link int
+
+// linkedChange is a change, with its input and the next change of its key.
+type linkedChange struct {
+	Change
+	next  link
+	input uint8
+}
+
+// NewKeyed gives an operator its inputs. The caller may then add outputs, and must call [Keyed.Start].
+func NewKeyed(op *timely.Operator, spec KeyedSpec) *Keyed {
+	k := &Keyed{op: op, key: spec.Key, schemas: spec.Schemas, entries: map[column.Code]*keyEntry{}, latest: Mark{Watermark: Beginning, Clock: Beginning}}
+	k.turn.operator = k
+	for _, in := range spec.Inputs {
+		inlet := NewPageInlet(op, in.Pages)
+		inlet.Watch()
+		schema := arrange.Schema{Key: spec.Key, Val: in.Val, Coordinates: eventCoordinates}
+		k.inputs = append(k.inputs, &keyedInput{in, schema, inlet, NewOutput[KeyedChange](k)})
+		k.turn.lateness = max(k.turn.lateness, in.Lateness)
+	}
+	k.marks = timely.NewInlet(op, spec.Marks)
+	k.marks.Watch()
+	return k
+}
+
+// Start completes the operator. The settings are those of the logic that a durable run must not change.
+func (k *Keyed) Start(logic KeyedLogic, settings string) {
+	k.logic = logic
+	k.declareStates(settings)
+	k.op.OnUsage(k.measure)
+	k.op.OnRun(k.run)
+}
+
+// Operator returns the operator that was given to [NewKeyed].
+func (k *Keyed) Operator() *timely.Operator { return k.op }
+
+// KeyShape returns the shape of the keys.
+func (k *Keyed) KeyShape() column.Shape { return k.key }
+
+// Refusals returns the changes of an input that the logic has turned away.
+func (k *Keyed) Refusals(input int) *timely.Stream[KeyedChange] {
+	return k.inputs[input].refusals.Stream()
+}
+
+// Hold makes the operator keep, in a set, a capability for the first epoch that it has not finished.
+func (k *Keyed) Hold(held *timely.CapabilitySet) {
+	held.Replace(timely.Frontier{{}})
+	k.holds = append(k.holds, held)
+}
+
+func (k *Keyed) holdFrom(epochs timely.Frontier) {
+	for _, held := range k.holds {
+		held.Replace(epochs)
+	}
+}
+
+func (k *Keyed) measure(u *timely.Usage) {
+	u.Records += k.pendingChanges + len(k.changes) + len(k.entries) + k.stored + k.watermarkTimers.Len() + k.clockTimers.Len()
+	u.Bytes += k.mirror.Bytes()
+	u.Refused += k.refused
+}
+
+func (k *Keyed) run() {
+	k.receive()
+	end, open := k.frontier()
+	k.fuel = keyedFuel
+	for k.current != nil || k.beginEpoch(end, open) {
+		finished := k.group() && k.takeTurns()
+		for _, flush := range k.flushes {
+			flush()
+		}
+		if !finished {
+			k.holdFrom(timely.Frontier{{k.epoch}})
+			k.op.Activate()
+			return
+		}
+		k.endEpoch()
+	}
+	if !open {
+		k.holdFrom(nil)
+		return
+	}
+	k.holdFrom(timely.Frontier{{end}})
+	if k.OnCaughtUp != nil {
+		at, set := k.clockTimers.Earliest(hasClockTimer)
+		k.OnCaughtUp(end, Timer{at, set}, k.latest.Clock, k.rewound)
+	}
+	k.rewound = false
+}
+
+// beginEpoch takes the first pending epoch in hand, and reports false if there is none before the frontier.
+func (k *Keyed) beginEpoch(end uint64, open bool) bool {
+	epoch, p := k.pending.First()
+	if p == nil || open && epoch >= end {
+		return false
+	}
+	k.pending.Delete(epoch)
+	k.epoch, k.current = epoch, p
+	previous := k.latest
+	if p.mark != nil {
+		k.latest = *p.mark
+	}
+	t := &k.turn
+	t.From, t.cause = previous.Watermark, previous.Cause
+	t.To, t.Clock = k.latest.Watermark, k.latest.Clock
+	t.Rewound = t.Clock < previous.Clock
+	k.rewound = k.rewound || t.Rewound
+	return true
+}
+
+func (k *Keyed) endEpoch() {
+	k.clockTimers.Prune(hasClockTimer)
+	clear(k.changes)
+	clear(k.due)
+	k.changes, k.due, k.taken, k.current = k.changes[:0], k.due[:0], 0, nil
+}
+
+func hasClockTimer(at int64, e *keyEntry) bool { return e.onClock == Timer{at, true} }
+
+// group finds the keys that have a turn in the epoch, and reports false if it runs out of fuel first.
+func (k *Keyed) group() bool {
+	if k.taken > 0 { // An earlier run did so. The timers that turns have set since are for later epochs.
+		return true
+	}
+	for input := range k.inputs {
+		pages := &k.current.pages[input]
+		for len(*pages) > 0 {
+			if k.fuel <= 0 {
+				return false
+			}
+			k.groupPage(input, (*pages)[0])
+			(*pages)[0] = nil
+			*pages = (*pages)[1:]
+		}
+	}
+	k.fireTimers()
+	return true
+}
+
+func (k *Keyed) groupPage(input int, page *arrange.Page) {
+	u := &k.updates
+	u.Reset(k.inputs[input].schema)
+	page.Unpack(u)
+	k.vals = u.Vals.AppendCodes(k.vals[:0], &k.code)
+	var e *keyEntry
+	for i, val := range k.vals {
+		k.code = u.Keys.AppendCode(k.code[:0], i)
+		if e == nil || e.key != column.Code(k.code) {
+			e = k.entryOf(k.code)
+			k.schedule(e)
+		}
+		at := int64(u.Times[eventCoordinate].At(i) ^ record.Int64(0))
+		k.changes = append(k.changes, linkedChange{Change: Change{Event{at, val}, int64(u.Diffs.At(i))}, input: uint8(input)})
+		added := link(len(k.changes))
+		if e.last == 0 {
+			e.first = added
+		} else {
+			k.changes[e.last-1].next = added
+		}
+		e.last = added
+	}
+	k.pendingChanges -= page.Len()
+	k.fuel -= page.Len()
+}
+
+func (k *Keyed) entryOf(key []byte) *keyEntry {
+	e := k.entries[column.Code(key)]
+	if e == nil {
+		e = k.addEntry(column.Code(key))
+	}
+	return e
+}
+
+func (k *Keyed) addEntry(key column.Code) *keyEntry {
+	e := &keyEntry{key: key, state: k.logic.NewState()}
+	k.entries[key] = e
+	return e
+}
+
+func (k *Keyed) schedule(e *keyEntry) {
+	if !e.isDue {
+		e.isDue = true
+		k.due = append(k.due, e)
+	}
+}
+
+func (k *Keyed) fireTimers() {
+	for at, e := range k.watermarkTimers.Drain(k.turn.To) {
+		k.fire(e, &e.onWatermark, at)
+	}
+	until := k.turn.Clock
+	if k.turn.Rewound {
+		until = End
+	}
+	for at, e := range k.clockTimers.Drain(until) {
+		k.fire(e, &e.onClock, at)
+	}
+}
+
+func (k *Keyed) fire(e *keyEntry, timer *Timer, at int64) {
+	if *timer == (Timer{at, true}) {
+		*timer = Timer{}
+		k.schedule(e)
+	}
+}
+
+// takeTurns reports false if it runs out of fuel before every key has had its turn.
+func (k *Keyed) takeTurns() bool {
+	for k.taken < len(k.due) {
+		if k.fuel <= 0 {
+			return false
+		}
+		k.takeTurn(k.due[k.taken])
+		k.taken++
+	}
+	return true
+}
+
+func (k *Keyed) takeTurn(e *keyEntry) {
+	t := &k.turn
+	t.Key, t.OnWatermark, t.OnClock = e.key, Timer{}, Timer{}
+	t.Changes[0], t.Changes[1] = t.Changes[0][:0], t.Changes[1][:0]
+	for next := e.first; next != 0; {
+		c := &k.changes[next-1]
+		t.Changes[c.input] = append(t.Changes[c.input], c.Change)
+		next = c.next
+	}
+	e.first, e.last, e.isDue = 0, 0, false
+	k.fuel -= 1 + len(t.Changes[0]) + len(t.Changes[1])
+
+	k.mirror.Touch(string(e.key))
+	k.stored -= e.state.Len()
+	if !k.logic.Take(t, e.state) {
+		delete(k.entries, e.key)
+		*e = keyEntry{} // The agendas may still list it.
+		return
+	}
+	k.stored += e.state.Len()
+	k.setTimers(e, t.OnWatermark, t.OnClock)
+}
+
+// setTimers only ever brings a timer forward. A needless turn costs less than moving the timer with every event.
+func (k *Keyed) setTimers(e *keyEntry, onWatermark, onClock Timer) {
+	if onWatermark.Set && !e.onWatermark.Due(onWatermark.At) {
+		e.onWatermark = onWatermark
+		k.watermarkTimers.Add(onWatermark.At, e)
+	}
+	if onClock.Set && !e.onClock.Due(onClock.At) {
+		e.onClock = onClock
+		k.clockTimers.Add(onClock.At, e)
+	}
+}
