@@ -99,7 +99,8 @@ func newUntypedAggregator(isComplete bool, value any, sum reflect.Type) (*rel.Ag
 	sums, values := mustFormat(record.FormatOf(sum, record.Value)), newVariable(value, record.Value)
 	values.clones = sums.Shape().Tail && values.format.Shape().Tail // A sum may keep one of a value's strings.
 	return &rel.Aggregator{
-		Encode: func(dst []byte, src rel.Accumulator) []byte { return sums.AppendCode(dst, src) },
-		Decode: func(dst rel.Accumulator, code column.Code) { sums.ReadCode(dst, code) },
+		FixedSize: !sums.Shape().Tail,
+		Encode:    func(dst []byte, src rel.Accumulator) []byte { return sums.AppendCode(dst, src) },
+		Decode:    func(dst rel.Accumulator, code column.Code) { sums.ReadCode(dst, code) },
 	}, values
 }

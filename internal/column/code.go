@@ -41,14 +41,32 @@ func (r *Records) AppendCode(dst []byte, i int) []byte {
 func (r *Records) AppendCodes(codes []Code, scratch *[]byte) []Code {
 	n, width := r.Len(), 8*len(r.Words)
 	buffer := slices.Grow((*scratch)[:0], n*width+len(r.Bytes))
+	*scratch = buffer
+	if len(r.Bytes) == 0 {
+		return r.appendFixedCodes(codes, buffer[:n*width])
+	}
 	for i := range n {
 		buffer = r.AppendCode(buffer, i)
 	}
-	*scratch = buffer
 	all := Code(buffer)
 	for i := range n {
 		length := width + len(r.Tail(i))
 		codes, all = append(codes, all[:length]), all[length:]
+	}
+	return codes
+}
+
+// appendFixedCodes is for records without tails, whose codes can be written a column at a time. The buffer must have their length.
+func (r *Records) appendFixedCodes(codes []Code, buffer []byte) []Code {
+	n, width := r.Len(), 8*len(r.Words)
+	for w := range r.Words {
+		for i := range n {
+			binary.BigEndian.PutUint64(buffer[i*width+8*w:], r.Words[w].At(i))
+		}
+	}
+	all := Code(buffer)
+	for i := range n {
+		codes = append(codes, all[i*width:][:width])
 	}
 	return codes
 }

@@ -51,10 +51,25 @@ func (c *Format) ReadCode(pointer any, code column.Code) {
 		x := code.Word(w)
 		for i := range word {
 			f := &word[i]
-			f.set(unsafe.Add(p, f.offset), x>>f.shift)
+			switch at := unsafe.Add(p, f.offset); { // The usual integers are worth keeping out of a call.
+			case f.size == 8 && f.isInteger():
+				*(*uint64)(at) = x ^ signOf(f.kind)<<63
+			case f.size == 4 && f.isInteger():
+				*(*uint32)(at) = uint32(x>>(f.shift&63)) ^ uint32(signOf(f.kind))<<31
+			default:
+				f.set(at, x>>f.shift)
+			}
 		}
 	}
 	if len(c.tail) > 0 {
 		readFields(p, cmp.Or(string(code[8*len(c.words)+8:]), c.blank), c.tail, true)
 	}
+}
+
+// signOf returns 1 for a signed integer, whose code has its highest bit flipped, and otherwise 0.
+func signOf(k kind) uint64 {
+	if k == signed {
+		return 1
+	}
+	return 0
 }

@@ -54,7 +54,7 @@ type Keyed struct {
 	rewound bool
 
 	// Invariant: stored is the sum of the lengths of the entries' states.
-	entries map[column.Code]*keyEntry
+	entries *keyTable
 	stored  int
 	mirror  *mirror.Mirror
 	// The agendas may also list an entry at times to which its timers are no longer set.
@@ -74,6 +74,7 @@ type Keyed struct {
 	// Scratch.
 	updates arrange.Updates
 	vals    []column.Code
+	hashes  []uint64
 	code    []byte
 }
 
@@ -99,7 +100,7 @@ type linkedChange struct {
 
 // NewKeyed gives an operator its inputs. The caller may then add outputs, and must call [Keyed.Start].
 func NewKeyed(op *timely.Operator, spec KeyedSpec) *Keyed {
-	k := &Keyed{op: op, key: spec.Key, schemas: spec.Schemas, entries: map[column.Code]*keyEntry{}, latest: Mark{Watermark: Beginning, Clock: Beginning}}
+	k := &Keyed{op: op, key: spec.Key, schemas: spec.Schemas, entries: newKeyTable(spec.Key), latest: Mark{Watermark: Beginning, Clock: Beginning}}
 	k.turn.operator = k
 	for _, in := range spec.Inputs {
 		inlet := NewPageInlet(op, in.Pages)
@@ -145,7 +146,7 @@ func (k *Keyed) holdFrom(epochs timely.Frontier) {
 }
 
 func (k *Keyed) measure(u *timely.Usage) {
-	u.Records += k.pendingChanges + len(k.changes) + len(k.entries) + k.stored + k.watermarkTimers.Len() + k.clockTimers.Len()
+	u.Records += k.pendingChanges + len(k.changes) + k.entries.len + k.stored + k.watermarkTimers.Len() + k.clockTimers.Len()
 	u.Bytes += k.mirror.Bytes()
 	u.Refused += k.refused
 }
@@ -155,6 +156,7 @@ func (k *Keyed) run() {
 	end, open := k.frontier()
 	k.fuel = keyedFuel
 	for k.current != nil || k.beginEpoch(end, open) {
+		k.op.WorkOn(k.epoch)
 		finished := k.group() && k.takeTurns()
 		for _, flush := range k.flushes {
 			flush()
@@ -232,13 +234,14 @@ func (k *Keyed) groupPage(input int, page *arrange.Page) {
 	u.Reset(k.inputs[input].schema)
 	page.Unpack(u)
 	k.vals = u.Vals.AppendCodes(k.vals[:0], &k.code)
-	var e *keyEntry
+	k.hashes = u.Keys.AppendHashes(k.hashes[:0])
 	for i, val := range k.vals {
-		k.code = u.Keys.AppendCode(k.code[:0], i)
-		if e == nil || e.key != column.Code(k.code) {
-			e = k.entryOf(k.code)
-			k.schedule(e)
+		e := k.entries.find(&u.Keys, i, k.hashes[i])
+		if e == nil {
+			k.code = u.Keys.AppendCode(k.code[:0], i)
+			e = k.addEntry(column.Code(k.code))
 		}
+		k.schedule(e)
 		at := int64(u.Times[eventCoordinate].At(i) ^ record.Int64(0))
 		k.changes = append(k.changes, linkedChange{Change: Change{Event{at, val}, int64(u.Diffs.At(i))}, input: uint8(input)})
 		added := link(len(k.changes))
@@ -253,17 +256,9 @@ func (k *Keyed) groupPage(input int, page *arrange.Page) {
 	k.fuel -= page.Len()
 }
 
-func (k *Keyed) entryOf(key []byte) *keyEntry {
-	e := k.entries[column.Code(key)]
-	if e == nil {
-		e = k.addEntry(column.Code(key))
-	}
-	return e
-}
-
 func (k *Keyed) addEntry(key column.Code) *keyEntry {
 	e := &keyEntry{key: key, state: k.logic.NewState()}
-	k.entries[key] = e
+	k.entries.add(e)
 	return e
 }
 
@@ -321,7 +316,7 @@ func (k *Keyed) takeTurn(e *keyEntry) {
 	k.mirror.Touch(string(e.key))
 	k.stored -= e.state.Len()
 	if !k.logic.Take(t, e.state) {
-		delete(k.entries, e.key)
+		k.entries.remove(e)
 		*e = keyEntry{} // The agendas may still list it.
 		return
 	}

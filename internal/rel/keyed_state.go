@@ -26,10 +26,12 @@ const (
 // SavedMark is a [Mark] in a checkpoint: its watermark, and then its clock.
 type SavedMark = [2]int64
 
-// declareStates declares, in order: the last mark, the marks of later epochs, each input's changes in later epochs, and the rows.
+// declareStates declares, in order: the last mark, its cause, the marks of later epochs, each input's changes in later epochs, and the rows.
 func (k *Keyed) declareStates(settings string) {
 	state.Shared(k.op, func() []SavedMark { return []SavedMark{{k.latest.Watermark, k.latest.Clock}} },
 		func(m SavedMark) { k.latest = Mark{Watermark: m[0], Clock: m[1]} })
+	state.Value(k.op, &k.latest.Cause)
+	state.MarkAdded(k.op)
 	state.SharedDated(k.op, k.pendingMarks,
 		func(epoch uint64, m ...SavedMark) {
 			k.pendingAt(epoch).mark = &Mark{Watermark: m[0][0], Clock: m[0][1]}
@@ -79,24 +81,16 @@ func (k *Keyed) restorePages(input int, pages []*arrange.Page, share *partition.
 // keyedRows is the entries of an operator as a [mirror.Map].
 type keyedRows struct{ *Keyed }
 
-func (k keyedRows) Len() int { return len(k.entries) }
+func (k keyedRows) Len() int { return k.entries.len }
 
-func (k keyedRows) Keys() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for key := range k.entries {
-			if !yield(string(key)) {
-				return
-			}
-		}
-	}
-}
+func (k keyedRows) Keys() iter.Seq[string] { return k.entries.keys }
 
 func (keyedRows) EncodeKey(dst *column.Records, key string) { dst.AddCode(column.Code(key)) }
 
 func (keyedRows) DecodeKey(src *column.Records, i int) string { return string(src.AppendCode(nil, i)) }
 
 func (k keyedRows) Save(key string, w *mirror.Writer) {
-	if e := k.entries[column.Code(key)]; e != nil {
+	if e := k.entries.get(column.Code(key)); e != nil {
 		e.onWatermark.Save(w, WatermarkTimerTag)
 		e.onClock.Save(w, ClockTimerTag)
 		e.state.Save(w)

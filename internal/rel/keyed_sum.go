@@ -19,6 +19,8 @@ type Aggregator struct {
 	Combine func(dst, later Accumulator)
 	// Negate, unless nil, sets dst to its inverse. Combine must then be commutative, and zero the aggregate of nothing.
 	Negate func(dst Accumulator)
+	// FixedSize says that an accumulator refers to no other memory, so an idle one is cheap to keep.
+	FixedSize bool
 	// Encode appends the code of an aggregate, and Decode undoes that.
 	Encode func(dst []byte, src Accumulator) []byte
 	Decode func(dst Accumulator, code column.Code)
@@ -28,7 +30,7 @@ type Aggregator struct {
 	code                  []byte
 }
 
-// Sum is the aggregate of some events, and their number. The zero value is that of none. It must not be copied.
+// Sum is the aggregate of some events, and their number. The zero value is that of none. A copy shares its storage.
 type Sum struct {
 	Count int64
 	// Unless isSet, value is only storage, or nil.

@@ -32,7 +32,7 @@ func Before(t, d int64) int64 {
 type Mark struct {
 	// Watermark holds from the end of the epoch, and Clock, in nanoseconds, from its start.
 	Watermark, Clock int64
-	// Cause says what moved the watermark, for errors. It is not saved, so it may be empty.
+	// Cause says what moved the watermark, for errors. It may be empty.
 	Cause string
 }
 

@@ -67,7 +67,7 @@ func (w *windower) takeIntoSession(c *rel.Change) {
 func (w *windower) merge(lo, hi int, bounds Window) *openWindow {
 	s := w.state
 	if lo == hi {
-		s.open = slices.Insert(s.open, lo, &openWindow{Window: bounds})
+		s.open = slices.Insert(s.open, lo, w.newWindow(bounds))
 		return s.open[lo]
 	}
 	session := s.open[lo]

@@ -43,6 +43,14 @@ type openWindow struct {
 	isTouched, isGone bool
 }
 
+// reset empties the window, and keeps its storage.
+func (w *openWindow) reset() {
+	w.total.Reset()
+	w.fresh.Reset()
+	clear(w.shown)
+	*w = openWindow{total: w.total, fresh: w.fresh, shown: w.shown[:0]}
+}
+
 // endingAfter returns the position of the first window whose end is after t.
 func (s *windowState) endingAfter(t int64) int {
 	lo, hi := 0, len(s.open)

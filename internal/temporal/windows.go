@@ -50,6 +50,8 @@ type windower struct {
 	touched []*openWindow
 	// delta is the sum of the change in hand, and sum is scratch.
 	delta, sum rel.Sum
+	// spare has windows that have closed. Most are short-lived, so it pays to use their storage again.
+	spare []*openWindow
 }
 
 func (w *windower) NewState() rel.KeyState { return &windowState{aggregator: w.Aggregator} }
@@ -121,7 +123,7 @@ func (w *windower) takeIntoWindows(changes []rel.Change) {
 		at := s.endingAfter(first + w.Size - 1)
 		for start := first; start <= last; start += w.Slide {
 			if at == len(s.open) || s.open[at].Start != start {
-				s.open = slices.Insert(s.open, at, &openWindow{Window: Window{start, start + w.Size}})
+				s.open = slices.Insert(s.open, at, w.newWindow(Window{start, start + w.Size}))
 			}
 			w.addDelta(s.open[at], is-was)
 			at++
@@ -166,6 +168,26 @@ func (w *windower) touch(window *openWindow) {
 	}
 }
 
+func (w *windower) newWindow(bounds Window) *openWindow {
+	n := len(w.spare)
+	if n == 0 {
+		return &openWindow{Window: bounds}
+	}
+	window := w.spare[n-1]
+	w.spare[n-1] = nil
+	w.spare = w.spare[:n-1]
+	window.Window = bounds
+	return window
+}
+
+func (w *windower) recycle(window *openWindow) {
+	const mostSpare = 1 << 14
+	if w.Aggregator.FixedSize && len(w.spare) < mostSpare {
+		window.reset()
+		w.spare = append(w.spare, window)
+	}
+}
+
 // expire frees the windows and events that the horizon has reached. A window with events that no pane has shown fires first.
 func (w *windower) expire() {
 	s := w.state
@@ -177,6 +199,7 @@ func (w *windower) expire() {
 		if w.Sessions {
 			s.closed = rel.Timer{At: window.End, Set: true}
 		}
+		w.recycle(window)
 	}
 	clear(s.open[:n])
 	s.open = s.open[n:]

@@ -49,7 +49,8 @@ func eventOperatorOf(n *state.Node) *eventOperator {
 	if types == nil {
 		return nil
 	}
-	e, own := &eventOperator{node: n, key: types[0], values: types[1 : len(types)-1], result: types[len(types)-1]}, n.Own
+	e := &eventOperator{node: n, key: types[0], values: types[1 : len(types)-1], result: types[len(types)-1]}
+	own := slices.DeleteFunc(slices.Clone(n.Own), func(s *state.State) bool { return s.Added })
 	if len(own) > len(e.values)+3 {
 		e.bounds, own = own[0], own[1:]
 	}

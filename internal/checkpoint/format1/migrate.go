@@ -100,7 +100,7 @@ func (m *migration) migrateState(s *state.State) error {
 		return nil
 	case stateOf(s.Node, state.View) != nil:
 		return m.migrateView(s)
-	case line < 0 && s.Node.History.Keyed != nil:
+	case line < 0 && s.Node.History.Keyed != nil && !s.Added:
 		return m.migrateEventState(eventOperatorOf(s.Node), s)
 	case line < 0:
 		if s.Kind == state.Trace {
