@@ -172,23 +172,19 @@ func sumUntil(t *testing.T, text string, until int) result {
 	return sum
 }
 
-func forEachLegacy(t *testing.T, test func(*testing.T, legacy)) {
-	t.Helper()
-	for _, name := range slices.Sorted(maps.Keys(tableJobs)) {
-		t.Run(name, func(t *testing.T) { test(t, legacyIn(t, "testdata/format1/tables-"+name, tableJobs[name])) })
-	}
-}
-
 func TestTablesOfFormat1GoOn(t *testing.T) {
-	forEachLegacy(t, func(t *testing.T, original legacy) {
-		for workers := 1; workers <= 3; workers++ {
-			l, options := original.copied(t), durable.Options{Version: []string{"", "1", ""}[workers-1]}
-			requireError(t, l.resume(t.Context(), workers, options, workers-1, errKilled), errKilled)
-			must(t, l.resume(t.Context(), 4-workers, options, 5, nil))
-			must(t, l.resume(t.Context(), workers, options, furtherTransactions, nil))
-			l.requireSinksRight(t)
-		}
-	})
+	for name, job := range tableJobs {
+		t.Run(name, func(t *testing.T) {
+			original := legacyIn(t, "testdata/format1/tables-"+name, job)
+			for workers := 1; workers <= 3; workers++ {
+				l, options := original.copied(t), durable.Options{Version: []string{"", "1", ""}[workers-1]}
+				requireError(t, l.resume(t.Context(), workers, options, workers-1, errKilled), errKilled)
+				must(t, l.resume(t.Context(), 4-workers, options, 5, nil))
+				must(t, l.resume(t.Context(), workers, options, furtherTransactions, nil))
+				l.requireSinksRight(t)
+			}
+		})
+	}
 }
 
 func TestAStreamOfFormat1MayRemainAConstant(t *testing.T) {
@@ -200,24 +196,27 @@ func TestAStreamOfFormat1MayRemainAConstant(t *testing.T) {
 }
 
 func TestAProgramChangesAfterItsMigration(t *testing.T) {
-	forEachLegacy(t, func(t *testing.T, original legacy) {
-		l, changed := original.copied(t), original.showingTables()
-		early := *l
-		early.tableJob = changed
-		requireError(t, early.resume(t.Context(), 2, durable.Options{}, 0, nil), durable.ErrDifferentJob, "first resume it with the same dataflow")
-		must(t, l.resume(t.Context(), 2, durable.Options{}, 0, nil))
+	for name, job := range tableJobs {
+		t.Run(name, func(t *testing.T) {
+			original := legacyIn(t, "testdata/format1/tables-"+name, job)
+			l, changed := original.copied(t), original.showingTables()
+			early := *l
+			early.tableJob = changed
+			requireError(t, early.resume(t.Context(), 2, durable.Options{}, 0, nil), durable.ErrDifferentJob, "first resume it with the same dataflow")
+			must(t, l.resume(t.Context(), 2, durable.Options{}, 0, nil))
 
-		later := *l
-		later.tableJob, later.want = changed, changed.recompute(t, l.logged+furtherTransactions)
-		err := later.resume(t.Context(), 3, durable.Options{}, furtherTransactions, nil)
-		if l.usesEvents || l.partial != nil {
-			requireError(t, err, durable.ErrDifferentJob, "cannot be rebuilt")
-			later, err = *l, nil
-			must(t, later.resume(t.Context(), 3, durable.Options{}, furtherTransactions, nil))
-		}
-		must(t, err)
-		later.requireSinksRight(t)
-	})
+			later := *l
+			later.tableJob, later.want = changed, changed.recompute(t, l.logged+furtherTransactions)
+			err := later.resume(t.Context(), 3, durable.Options{}, furtherTransactions, nil)
+			if l.usesEvents || l.partial != nil {
+				requireError(t, err, durable.ErrDifferentJob, "cannot be rebuilt")
+				later, err = *l, nil
+				must(t, later.resume(t.Context(), 3, durable.Options{}, furtherTransactions, nil))
+			}
+			must(t, err)
+			later.requireSinksRight(t)
+		})
+	}
 }
 
 func TestOnlyTablesThatNoIndexHeldArePartial(t *testing.T) {
