@@ -72,17 +72,17 @@ func (w *columnWrites) Apply(feed Feed) {
 	}
 }
 
-// Columns lends blocks of a view's records in order, with their counts, which are not zero. The type must hold the same values as that of the view.
+// Columns lends blocks of a view's records in order, with their counts, which are not zero. A view of Go values is read as by [rel.ColumnarOf].
 //
 // The bounds are encodings of the first few fields, by [rel.Columnar.AppendOrdered], and a record is compared with each in only those
 // fields. Both are inclusive, so an empty one is no bound, and equal ones read the records under a key.
-func (c *Contents) Columns(of *rel.Columnar, from, through []byte) iter.Seq2[*rel.Columns, []int64] {
+func (c *Contents) Columns(from, through []byte) iter.Seq2[*rel.Columns, []int64] {
 	return func(yield func(*rel.Columns, []int64) bool) {
 		if c == nil {
 			return
 		}
 		format := c.layout.whole
-		codec, _ := of.Codec(rel.InOrder) // Only an index by key can fail.
+		codec, _ := c.layout.columns.Codec(rel.InOrder) // Only an index by key can fail.
 		var kept []int
 		var counts []int64
 		var code []byte

@@ -20,7 +20,7 @@ func Reduce(op *timely.Operator, input *Arrangement, result column.Shape, logic 
 //
 //go:noinline
 func Extremes(op *timely.Operator, input *Arrangement, x kernel.Extreme) *Arrangement {
-	output := reduce(op, input, input.Input().Schema.Val, func(output arrange.Schema) kernel.Reducer {
+	output := reduce(op, input, input.Input().Val, func(output arrange.Schema) kernel.Reducer {
 		if !fastpath.ExtremeReducer.Allowed() {
 			return kernel.NewReducer(input.Input(), output, x.Logic())
 		}
@@ -31,7 +31,7 @@ func Extremes(op *timely.Operator, input *Arrangement, x kernel.Extreme) *Arrang
 }
 
 func reduce(op *timely.Operator, input *Arrangement, result column.Shape, newReducer func(output arrange.Schema) kernel.Reducer) *Arrangement {
-	schema := arrange.Schema{Key: input.Input().Schema.Key, Val: result, Coordinates: input.Scope().Coordinates()}
+	schema := arrange.Schema{Key: input.Input().Key, Val: result, Coordinates: input.Scope().Coordinates()}
 	r := &reduceOperator{batchInput: newBatchInput(op, input), reducer: newReducer(schema), writer: newTraceWriter(op, schema)}
 	since := func() (timely.Time, bool) { return meetOf(r.inlet.Frontier(), r.writer.pending) }
 	output := r.writer.arrangement()

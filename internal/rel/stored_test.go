@@ -43,7 +43,7 @@ func read(t *testing.T, view *coordinator.View, of *rel.Columnar, from, through 
 	encode := func(bound row) []byte { return of.AppendOrdered(nil, columnsOf(of, 1, bound), len(bound), 0) }
 	got := bag{}
 	var last row
-	for block, counts := range view.Latest().Columns(of, encode(from), encode(through)) {
+	for block, counts := range view.Latest().Columns(encode(from), encode(through)) {
 		for i, count := range counts {
 			r := rowAt(block, of.Fields(), i)
 			if len(got) > 0 && compareRows(last, r) >= 0 {
@@ -177,7 +177,7 @@ func TestGoValuesAndColumnsShareATable(t *testing.T) {
 	table, view := coordinator.NewColumnTable("orders", of), coordinator.NewView("orders")
 	coordinate(t, config, func(s *timely.Scope) { coordinator.Show(table.In(s), view) }, func(c *coordinator.Coordinator) error {
 		tx := c.Begin()
-		for block := range view.Latest().Columns(of, nil, nil) {
+		for block := range view.Latest().Columns(nil, nil) {
 			table.Remove(&tx, block)
 			moved := of.Clone(block)
 			moved.Fields[0].Values().Transform(&block.Fields[0].Values().Vector, func(key uint64) uint64 { return key - 10 })
