@@ -70,6 +70,7 @@ func (v *Variable[T]) withinBound(next *differential.Collection[T]) *differentia
 	early := func(t timely.Time) bool { return t[loop.Coordinates()-1] < v.bound }
 	within := inIterations(next, early)
 	if !v.strict {
+		timely.NodeOf((*rel.Collection)(within).Updates()).Parameters = fmt.Sprint(v.bound, " iterations")
 		return within
 	}
 	late := inIterations(next, func(t timely.Time) bool { return !early(t) })

@@ -28,7 +28,7 @@ func fingerprint(nodes []*state.Node) fingerprints {
 	f := fingerprints{of: map[*state.Node]string{}}
 	for _, n := range nodes {
 		if n.Role != state.Plumbing && n.Role != state.Engine {
-			f.of[n] = hashOf(n.Name, layoutsOf(n.Own), f.inputsOf(n))
+			f.of[n] = hashOf(n.Name, n.Parameters, layoutsOf(n.Own), f.inputsOf(n))
 			f.order = append(f.order, n)
 		}
 	}
@@ -128,7 +128,7 @@ func (f fingerprints) identify(r *state.Registry, states []store.State) {
 	for label, group := range labelled {
 		whole := []any{label, layoutsOf(group)}
 		for _, s := range group {
-			whole = append(whole, s.Node.Name)
+			whole = append(whole, s.Node.Name, s.Node.Parameters)
 		}
 		for i, s := range group {
 			states[s.Index].Labelled = hashOf(whole, fmt.Sprint(i))

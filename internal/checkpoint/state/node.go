@@ -22,6 +22,8 @@ type Node struct {
 	Inputs []*Node
 	Own    []*State
 	Role   Role
+	// Parameters is a part of the fingerprint that format 1 did not have, such as a bound on iterations.
+	Parameters string
 	// IsSource is set, once the dataflow is built, if the operator sends without being sent anything.
 	IsSource bool
 	// HasValve is set if it is a source that the dataflow can hold back.
