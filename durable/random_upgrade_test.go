@@ -190,10 +190,10 @@ func (f *feed) run(ctx context.Context, workers int, p feedProgram, way durable.
 func (f *feed) deploy(t *testing.T, rng *rand.Rand) durable.Events {
 	t.Helper()
 	way, next := []durable.Events{durable.KeepState, durable.ReadAgain}[rng.IntN(2)], f.program
-	switch kind := rng.IntN(3); {
-	case kind == 0 && way == durable.KeepState:
-		next.branches++
-	case kind == 1:
+	switch rng.IntN(3) {
+	case 0:
+		next.factor, next.branches = next.factor+1, next.branches+1
+	case 1:
 		next.factor, next.setting = next.factor+1, next.setting+1
 	default:
 		next.factor, next.executable = next.factor+1, next.executable+"'"

@@ -52,6 +52,7 @@ type numbers struct {
 }
 
 func newNumbers(t *testing.T, options durable.Options) *numbers {
+	t.Helper()
 	return &numbers{table: differential.NewTable[int64]("numbers"), view: differential.NewView[int64]("numbers"), store: options.In(t.TempDir())}
 }
 

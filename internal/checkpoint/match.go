@@ -73,6 +73,9 @@ func (p *plan) compare() error {
 	}
 	if difference == "" && (was.Dataflow != p.job.Program.Dataflow || !slices.Equal(was.Events, p.job.Program.Events)) {
 		difference = "its dataflow has other operators, connections, types or parameters"
+		if p.ReadAgain && len(was.Events) > 0 && p.canStillReadAgain() {
+			p.readsAgain, p.recovery.Saved = true, 0
+		}
 	}
 	p.isSame, p.keepsEvents = difference == "", len(was.Events) > 0 && !p.readsAgain
 	switch {
@@ -86,6 +89,14 @@ func (p *plan) compare() error {
 		return p.refuse("%s. To read the sources again, also give the program another Version", difference)
 	}
 	return &ChangeError{p.Dir, difference, was.Events}
+}
+
+// canStillReadAgain reports whether the sources can start afresh, although the program was told where the run starts before the dataflow
+// was known to differ. One that has no journal may have skipped what it was told is saved, and a partial table has been built as such.
+func (p *plan) canStillReadAgain() bool {
+	isJournal := func(s *state.State) bool { return s.Kind == state.Journal }
+	maySkip := func(n *state.Node) bool { return n.IsSource && n.FromEvents && !slices.ContainsFunc(n.Own, isJournal) }
+	return !slices.ContainsFunc(p.registry.Nodes, maySkip) && !slices.ContainsFunc(p.stored.States, func(s store.State) bool { return s.Partial })
 }
 
 func (p *plan) inherit(stored, heir int) {

@@ -100,6 +100,7 @@ func (c *checkpointer) Restore(barrier *timely.Barrier) (err error) {
 	}
 	state.Classify(c.registry.Nodes)
 	c.registry.Start, c.barrier, c.resumption, c.handshake = t.start, barrier, nil, nil
+	c.recovery = t.recovery
 	c.wal.start(c.options.Log(store.Job{ID: t.start.Job, Revision: t.revision}), t.segments)
 	c.writer = c.options.NewWriter(c.worker.Index(), t.blobs)
 	barrier.Resume(t.start.Saved)
