@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
@@ -75,7 +76,9 @@ func (d *driver) driveUntil(done func() bool) error {
 		if err := d.worker.StepUntil(func() bool { return d.hasResults() || d.canFeed() || d.canFollow() || done() }); err != nil {
 			return err
 		}
-		d.deliver()
+		if d.deliver() {
+			runtime.Gosched() // The writer runs here at once. If it has another transaction, neither goroutine waits for a core to wake.
+		}
 		if !d.canFeed() && !d.canFollow() {
 			continue
 		}
@@ -118,8 +121,9 @@ func (d *driver) hasResults() bool {
 	return computed > d.computed || finished > d.published || slices.ContainsFunc(d.catchingUp, d.hasCaughtUp)
 }
 
-// deliver lets the log have the epochs that are computed, and publishes those that are finished.
-func (d *driver) deliver() {
+// deliver lets the log have the epochs that are computed, and publishes those that are finished. It reports whether that has
+// woken a caller, for whom there is nothing more to do.
+func (d *driver) deliver() (hasWoken bool) {
 	computed, finished := d.progress()
 	if computed > d.computed {
 		d.computed = computed
@@ -132,9 +136,10 @@ func (d *driver) deliver() {
 	defer d.mu.Unlock()
 	d.released = d.lastBefore(d.computed)
 	if !d.started && d.published == d.next && len(d.catchingUp) == 0 || d.started && published {
-		d.started = true
+		d.started, hasWoken = true, d.changed != nil && d.published == d.next
 		d.publishThrough(d.published - 1)
 	}
+	return hasWoken
 }
 
 // lastBefore returns the number of the last transaction before an epoch.

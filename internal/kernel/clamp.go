@@ -1,20 +1,15 @@
 package kernel
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/diff"
 	"github.com/gyre-dataflow/gyre/internal/fastpath"
 )
 
-// This file has the kernels that keep counts from going below zero, where times are just epochs. Most pages need no change, and
-// are shared with the output.
-
 // Clamp turns the updates of a collection into those of its positive part, in which each count is raised to zero. It needs that part's earlier
 // updates, and the debts: those of the negative part. So where no count is ever negative, it stores nothing but its output.
+// Times must be just epochs. Most pages need no change, and are shared with the output.
 type Clamp struct {
 	schema arrange.Schema
 	page   arrange.Updates
@@ -190,67 +185,4 @@ func (c *Clamp) write() {
 	}
 	c.present.flush(u, &u.Vals)
 	c.debts.flush(u, &u.Vals)
-}
-
-// Remover applies the writes of a table. A write's key is the record, and its value is a step number. The writes of an epoch take effect
-// in the order of their steps. A write with an odd step is a removal, which stops when the record's count reaches zero. Any other is added as it is.
-type Remover struct {
-	// Signed makes a removal a write like any other, for a table whose counts are not all known.
-	Signed bool
-
-	schema  arrange.Schema
-	counter *Counter
-	order   []int
-	out     changes
-}
-
-// NewRemover returns a remover whose input and output have a schema. The values are single words, and zero in the output.
-func NewRemover(schema arrange.Schema) *Remover {
-	r := &Remover{schema: schema, counter: NewCounter(schema, nil)}
-	r.out.result.Reset(schema)
-	return r
-}
-
-// Apply returns the updates that some writes make to the table that has had the earlier ones, or nil.
-func (r *Remover) Apply(writes *arrange.RawBatch, earlier []*arrange.RawBatch) *arrange.RawBatch {
-	isOrdered := func(page *arrange.Page) bool { return page.Vals().Words[0].Max > 0 || !fastpath.UnchangedPages.Take() }
-	if !slices.ContainsFunc(writes.Pages(), isOrdered) {
-		return writes
-	}
-	for _, page := range writes.Pages() {
-		if !isOrdered(page) {
-			r.out.result.AddPage(page)
-			continue
-		}
-		c := r.counter
-		c.lookUp(page, earlier)
-		for k, end := range c.starts[1:] {
-			r.applyKey(&c.page, c.starts[k], end, c.before[c.starts[k]])
-		}
-		r.out.flush(&c.page, nil)
-	}
-	r.counter.finder.Reset()
-	return r.out.result.Batch()
-}
-
-// applyKey takes a record from its count through the writes from lo to hi.
-func (r *Remover) applyKey(u *arrange.Updates, lo, hi int, count int64) {
-	steps, epochs := &u.Vals.Words[0], &u.Times[0]
-	r.order = r.order[:0]
-	for i := lo; i < hi; i++ {
-		r.order = append(r.order, i)
-	}
-	slices.SortStableFunc(r.order, func(a, b int) int { return cmp.Compare(epochs.At(a), epochs.At(b)) })
-	before := count
-	for n, i := range r.order {
-		after := diff.Add(count, int64(u.Diffs.At(i)))
-		if steps.At(i)&1 == 1 && !r.Signed {
-			after = max(after, min(count, 0))
-		}
-		count = after
-		if n+1 == len(r.order) || epochs.At(r.order[n+1]) != epochs.At(i) {
-			r.out.add(i, diff.Add(count, diff.Neg(before)))
-			before = count
-		}
-	}
 }

@@ -17,9 +17,9 @@ const (
 func init() {
 	register(Workload{
 		Name: OneRow, Against: "the same through an `Input` and a probe",
-		About: "BFS on a table of 1M edges, untimed; then 20,000 swaps, each a transaction that is committed and shown in a view",
+		About: "BFS on a table of 1M edges, untimed; then 100,000 swaps, each a transaction that is committed and shown in a view",
 		Size: func(scale float64) Size {
-			return load(scaled(100_000, scale), scaled(1_000_000, scale)).then(scaled(20_000, scale), 1).withoutTheLoad()
+			return load(scaled(100_000, scale), scaled(1_000_000, scale)).then(scaled(100_000, scale), 1).withoutTheLoad()
 		},
 		input: uniformEdges, gyre: tableJob[label]{bfsDataflow, packPair}.besideInput, plain: recompute(bfsPlain),
 	})
