@@ -147,6 +147,23 @@ var jobs = map[string]func(material) *lines{
 	"tumbling": windowed(eventtime.Tumbling(9), eventtime.Sum[int64](), eventtime.Trigger{Early: eventtime.Firing{Count: 2}}),
 	"sliding":  windowed(eventtime.Sliding(12, 4), eventtime.Max[int64](), eventtime.Trigger{Late: eventtime.Firing{Count: 2}}),
 	"sessions": windowed(eventtime.Sessions(3), eventtime.Count[int64](), eventtime.Trigger{}),
+	"events of the future": func(m material) *lines {
+		// The input closes at once, so its events reach the join long before their epochs are complete.
+		in := differential.NewInput[keyed](m.Scope)
+		for i := int64(0); i < 40 && m.Worker().Index() == 0; i++ {
+			in.Insert(keyed{Key: i % 5, Val: 3 * i})
+		}
+		ahead := in.Collection().Delay(func(t timely.Time, k keyed) timely.Time { return timely.Time{t.Epoch() + uint64(k.Val/2)} })
+		early, _ := eventtime.FromCollection(ahead, eventtime.Policy[keyed]{Time: func(k keyed) int64 { return k.Val }, Lateness: 6})
+		both := func(key int64, a, b eventtime.Event[int64]) string { return fmt.Sprint(key, a, b) }
+		within := eventtime.Interval{Min: -20, Max: 20}
+		first, second := droppingBoth(eventtime.Join(early, m.events(+1), within, both)), droppingBoth(eventtime.Join(m.events(+1), early, within, both))
+		return timed(first).Concat(timed(second))
+	},
+	"forgotten sessions": func(m material) *lines {
+		apart := eventtime.Map(eventtime.Timed(m.events(+1)), func(e eventtime.Event[keyed]) keyed { return keyed{Key: e.At / 2, Val: e.Record.Val} })
+		return spelt(dropping(eventtime.Aggregate(apart, eventtime.Sessions(1), eventtime.Count[int64](), eventtime.Trigger{})).Retracting())
+	},
 	"windows of revisions": func(m material) *lines {
 		first := dropping(eventtime.Aggregate(m.events(+1), eventtime.Tumbling(4), eventtime.Sum[int64](), eventtime.Trigger{}))
 		totals := eventtime.Map(first.Revisions(), func(r eventtime.Result[int64, int64]) keyed { return keyed{Key: r.Key % 4, Val: r.Val} })

@@ -23,11 +23,6 @@ func (c Code) Hash(shape Shape) (hash uint64) {
 	return hash
 }
 
-// Fits reports whether the code has the length of a record of the shape.
-func (c Code) Fits(shape Shape) bool {
-	return len(c) == 8*shape.Words || shape.Tail && len(c) > 8*shape.Words
-}
-
 // AppendCode appends the code of record i.
 func (r *Records) AppendCode(dst []byte, i int) []byte {
 	for w := range r.Words {

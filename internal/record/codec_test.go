@@ -87,6 +87,7 @@ func checkType[T any](t *testing.T) {
 				}
 				checkOrder(t, role, seed, values, rowsOf(&encoded))
 				checkWithoutTheType(t, codec, role, values, &encoded)
+				checkCodes(t, (*record.Format)(codec), values, &encoded)
 			}
 			codec.Encode(&encoded, nil)
 			if len(codec.Decode(decoded, &encoded)) > 0 || encoded.Shape() != codec.Shape() {
