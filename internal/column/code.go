@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 )
 
 // Code is one record by itself: each of its words, big-endian, and then its tail. The codes of one shape compare as their records
@@ -31,39 +32,47 @@ func (r *Records) AppendCode(dst []byte, i int) []byte {
 	return append(dst, r.Tail(i)...)
 }
 
-// AppendCodes appends the code of every record. They are parts of one string, so a code that is to be kept should be cloned.
-// Scratch is any buffer, which it may grow.
-func (r *Records) AppendCodes(codes []Code, scratch *[]byte) []Code {
-	n, width := r.Len(), 8*len(r.Words)
-	buffer := slices.Grow((*scratch)[:0], n*width+len(r.Bytes))
-	*scratch = buffer
-	if len(r.Bytes) == 0 {
-		return r.appendFixedCodes(codes, buffer[:n*width])
-	}
-	for i := range n {
-		buffer = r.AppendCode(buffer, i)
-	}
-	all := Code(buffer)
-	for i := range n {
-		length := width + len(r.Tail(i))
-		codes, all = append(codes, all[:length]), all[length:]
-	}
-	return codes
+// Codes is the codes of some records, end to end. It never changes.
+type Codes struct {
+	all Code
+	// ends is nil if no record has a tail. Each code then has the width.
+	ends  []int
+	width int
 }
 
-// appendFixedCodes is for records without tails, whose codes can be written a column at a time. The buffer must have their length.
-func (r *Records) appendFixedCodes(codes []Code, buffer []byte) []Code {
+// At returns the code of record i. It shares the memory of all the others, so one that is to be kept should be cloned.
+func (c *Codes) At(i int) Code {
+	switch {
+	case c.ends == nil:
+		return c.all[i*c.width:][:c.width]
+	case i == 0:
+		return c.all[:c.ends[0]]
+	}
+	return c.all[c.ends[i-1]:c.ends[i]]
+}
+
+// Codes returns the code of every record. Scratch is any buffer, which it may grow.
+func (r *Records) Codes(scratch *[]byte) Codes {
 	n, width := r.Len(), 8*len(r.Words)
+	words := slices.Grow((*scratch)[:0], n*width)[:n*width]
+	*scratch = words
 	for w := range r.Words {
 		for i := range n {
-			binary.BigEndian.PutUint64(buffer[i*width+8*w:], r.Words[w].At(i))
+			binary.BigEndian.PutUint64(words[i*width+8*w:], r.Words[w].At(i))
 		}
 	}
-	all := Code(buffer)
-	for i := range n {
-		codes = append(codes, all[i*width:][:width])
+	if len(r.Bytes) == 0 {
+		return Codes{all: Code(words), width: width}
 	}
-	return codes
+	var all strings.Builder
+	all.Grow(len(words) + len(r.Bytes))
+	ends := make([]int, n)
+	for i := range n {
+		all.Write(words[i*width:][:width])
+		all.Write(r.Tail(i))
+		ends[i] = all.Len()
+	}
+	return Codes{all: Code(all.String()), ends: ends}
 }
 
 // AddCode adds the record with a code.

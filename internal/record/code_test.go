@@ -14,8 +14,9 @@ func checkCodes[T any](t *testing.T, format *record.Format, values []T, encoded 
 	var again column.Records
 	again.Reset(format.Shape())
 	var decoded T
-	codes := encoded.AppendCodes(nil, new([]byte))
-	for i, code := range codes {
+	codes := encoded.Codes(new([]byte))
+	for i := range values {
+		code := codes.At(i)
 		format.ReadCode(&decoded, code)
 		again.AddCode(code)
 		switch {
@@ -23,7 +24,7 @@ func checkCodes[T any](t *testing.T, format *record.Format, values []T, encoded 
 			t.Fatalf("%#v has another code by itself than %q", values[i], code)
 		case compareValues(decoded, values[i]) != 0:
 			t.Fatalf("decoded %#v, want %#v", decoded, values[i])
-		case cmp.Compare(codes[i/2], code) != encoded.Compare(i/2, i):
+		case cmp.Compare(codes.At(i/2), code) != encoded.Compare(i/2, i):
 			t.Fatalf("the codes of %#v and %#v are out of order", values[i/2], values[i])
 		}
 	}

@@ -1,6 +1,8 @@
 package rel
 
 import (
+	"slices"
+
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/mirror"
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -12,7 +14,7 @@ import (
 const mostInputs = 2
 
 // keyedFuel is about how many changes, turns and results a keyed operator deals with before it lets other operators run.
-// It stops only between pages and between turns.
+// It stops only between pages and between small blocks of turns.
 const keyedFuel = 1 << 16
 
 // KeyedSpec describes what a [Keyed] operator reads.
@@ -65,6 +67,7 @@ type Keyed struct {
 	current *pendingEpoch
 	epoch   uint64
 	changes []linkedChange
+	pages   []groupedPage
 	// due is the keys that have a turn in the epoch, of which the first taken have had it.
 	due   []*keyEntry
 	taken int
@@ -73,7 +76,7 @@ type Keyed struct {
 
 	// Scratch.
 	updates arrange.Updates
-	vals    []column.Code
+	found   []*keyEntry
 	hashes  []uint64
 	code    []byte
 }
@@ -91,11 +94,18 @@ type keyEntry struct {
 // link is one more than a position in [Keyed.changes], or else zero.
 type link int
 
-// linkedChange is a change, with its input and the next change of its key.
+// linkedChange is a change, and the link to the next of its key. Its value is a row of one of [Keyed.pages].
+// It has no pointers, so a large epoch costs the garbage collector nothing.
 type linkedChange struct {
-	Change
-	next  link
-	input uint8
+	at, diff  int64
+	next      link
+	page, row uint32
+}
+
+// groupedPage is what is still needed of a page whose changes have been linked to their keys.
+type groupedPage struct {
+	input int
+	vals  column.Codes
 }
 
 // NewKeyed gives an operator its inputs. The caller may then add outputs, and must call [Keyed.Start].
@@ -202,9 +212,10 @@ func (k *Keyed) beginEpoch(end uint64, open bool) bool {
 
 func (k *Keyed) endEpoch() {
 	k.clockTimers.Prune(hasClockTimer)
-	clear(k.changes)
+	clear(k.pages)
 	clear(k.due)
-	k.changes, k.due, k.taken, k.current = k.changes[:0], k.due[:0], 0, nil
+	k.changes, k.pages, k.due = k.changes[:0], k.pages[:0], k.due[:0]
+	k.taken, k.current = 0, nil
 }
 
 func hasClockTimer(at int64, e *keyEntry) bool { return e.onClock == Timer{at, true} }
@@ -233,27 +244,38 @@ func (k *Keyed) groupPage(input int, page *arrange.Page) {
 	u := &k.updates
 	u.Reset(k.inputs[input].schema)
 	page.Unpack(u)
-	k.vals = u.Vals.AppendCodes(k.vals[:0], &k.code)
-	k.hashes = u.Keys.AppendHashes(k.hashes[:0])
-	for i, val := range k.vals {
-		e := k.entries.find(&u.Keys, i, k.hashes[i])
-		if e == nil {
-			k.code = u.Keys.AppendCode(k.code[:0], i)
-			e = k.addEntry(column.Code(k.code))
-		}
-		k.schedule(e)
+	k.findEntries(&u.Keys)
+	start, position := len(k.changes), uint32(len(k.pages))
+	k.pages = append(k.pages, groupedPage{input, u.Vals.Codes(&k.code)})
+	k.changes = slices.Grow(k.changes, page.Len())[:start+page.Len()]
+	for i, e := range k.found {
 		at := int64(u.Times[eventCoordinate].At(i) ^ record.Int64(0))
-		k.changes = append(k.changes, linkedChange{Change: Change{Event{at, val}, int64(u.Diffs.At(i))}, input: uint8(input)})
-		added := link(len(k.changes))
+		k.changes[start+i] = linkedChange{at: at, diff: int64(u.Diffs.At(i)), page: position, row: uint32(i)}
+		added := link(start + i + 1)
 		if e.last == 0 {
 			e.first = added
+			k.schedule(e)
 		} else {
 			k.changes[e.last-1].next = added
 		}
 		e.last = added
 	}
+	clear(k.found)
 	k.pendingChanges -= page.Len()
 	k.fuel -= page.Len()
+}
+
+// findEntries sets found to the entry of each key, and adds those that are missing.
+func (k *Keyed) findEntries(keys *column.Records) {
+	k.hashes, k.found = keys.AppendHashes(k.hashes[:0]), k.found[:0]
+	for i, hash := range k.hashes {
+		e := k.entries.find(keys, i, hash)
+		if e == nil {
+			k.code = keys.AppendCode(k.code[:0], i)
+			e = k.addEntry(column.Code(k.code))
+		}
+		k.found = append(k.found, e)
+	}
 }
 
 func (k *Keyed) addEntry(key column.Code) *keyEntry {
@@ -291,30 +313,38 @@ func (k *Keyed) fire(e *keyEntry, timer *Timer, at int64) {
 
 // takeTurns reports false if it runs out of fuel before every key has had its turn.
 func (k *Keyed) takeTurns() bool {
+	const turnsInBlock = 16
 	for k.taken < len(k.due) {
 		if k.fuel <= 0 {
 			return false
 		}
-		k.takeTurn(k.due[k.taken])
-		k.taken++
+		block := k.due[k.taken:min(k.taken+turnsInBlock, len(k.due))]
+		for _, e := range block { // In a loop of their own, the cache misses on the states overlap.
+			k.stored -= e.state.Len()
+		}
+		for _, e := range block {
+			k.takeTurn(e)
+		}
+		k.taken += len(block)
 	}
 	return true
 }
 
+// takeTurn counts the key's state as stored again, if it is kept.
 func (k *Keyed) takeTurn(e *keyEntry) {
 	t := &k.turn
 	t.Key, t.OnWatermark, t.OnClock = e.key, Timer{}, Timer{}
 	t.Changes[0], t.Changes[1] = t.Changes[0][:0], t.Changes[1][:0]
 	for next := e.first; next != 0; {
 		c := &k.changes[next-1]
-		t.Changes[c.input] = append(t.Changes[c.input], c.Change)
+		page := &k.pages[c.page]
+		t.Changes[page.input] = append(t.Changes[page.input], Change{Event{c.at, page.vals.At(int(c.row))}, c.diff})
 		next = c.next
 	}
 	e.first, e.last, e.isDue = 0, 0, false
 	k.fuel -= 1 + len(t.Changes[0]) + len(t.Changes[1])
 
 	k.mirror.Touch(string(e.key))
-	k.stored -= e.state.Len()
 	if !k.logic.Take(t, e.state) {
 		k.entries.remove(e)
 		*e = keyEntry{} // The agendas may still list it.
