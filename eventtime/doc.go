@@ -28,8 +28,8 @@
 //
 // What an operator sends has the watermark and the lateness that let the next one take all its revisions.
 //
-// Keys and records must be of the types that package differential allows. An event can be
-// removed, as well as added, under the same rules.
+// Keys, records and sums must be of the types that package differential allows, and an operator with state gives them back in
+// their canonical form, as an index does. An event can be removed, as well as added, under the same rules.
 //
 // The windows and triggers are those of Akidau and others, "The Dataflow Model", VLDB 2015.
 package eventtime

@@ -59,6 +59,8 @@ type Keyed struct {
 	entries *keyTable
 	stored  int
 	mirror  *mirror.Mirror
+	// spare has entries that were removed. Most keys are short-lived, so it pays to use their storage again.
+	spare []*keyEntry
 	// The agendas may also list an entry at times to which its timers are no longer set.
 	watermarkTimers, clockTimers sorted.Agenda[*keyEntry]
 	refused                      int
@@ -279,9 +281,28 @@ func (k *Keyed) findEntries(keys *column.Records) {
 }
 
 func (k *Keyed) addEntry(key column.Code) *keyEntry {
-	e := &keyEntry{key: key, state: k.logic.NewState()}
+	var e *keyEntry
+	if n := len(k.spare); n > 0 {
+		e, k.spare[n-1] = k.spare[n-1], nil
+		k.spare = k.spare[:n-1]
+	} else {
+		e = &keyEntry{state: k.logic.NewState()}
+	}
+	e.key = key
 	k.entries.add(e)
 	return e
+}
+
+// removeEntry may leave the entry on the agendas. That does no harm even once it has another key, since a listing counts only if
+// the entry's timer is set to the same time.
+func (k *Keyed) removeEntry(e *keyEntry) {
+	const mostSpare = 1 << 14
+	k.entries.remove(e)
+	e.state.Reset()
+	*e = keyEntry{state: e.state}
+	if len(k.spare) < mostSpare {
+		k.spare = append(k.spare, e)
+	}
 }
 
 func (k *Keyed) schedule(e *keyEntry) {
@@ -346,8 +367,7 @@ func (k *Keyed) takeTurn(e *keyEntry) {
 
 	k.mirror.Touch(string(e.key))
 	if !k.logic.Take(t, e.state) {
-		k.entries.remove(e)
-		*e = keyEntry{} // The agendas may still list it.
+		k.removeEntry(e)
 		return
 	}
 	k.stored += e.state.Len()

@@ -59,6 +59,8 @@ type KeyedLogic interface {
 type KeyState interface {
 	// Len returns how many events and windows it has, in constant time.
 	Len() int
+	// Reset makes it as new, for another key.
+	Reset()
 	// Save writes it as rows, whose tags are [FirstStateTag] or greater. Load is given those again, in order.
 	Save(*mirror.Writer)
 	Load(mirror.Row) error

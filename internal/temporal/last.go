@@ -22,6 +22,8 @@ type lastState struct {
 	shown column.Code
 }
 
+func (s *lastState) Reset() { *s = lastState{} }
+
 func (s *lastState) Len() int { return s.events.Len() }
 
 func (s *lastState) Save(w *mirror.Writer) {

@@ -23,6 +23,8 @@ type patternState struct {
 	waiting rel.History
 }
 
+func (s *patternState) Reset() { *s = patternState{} }
+
 func (s *patternState) Save(w *mirror.Writer) {
 	s.sides.Save(w)
 	s.waiting.Save(w, WaitingTag)

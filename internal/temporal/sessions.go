@@ -95,9 +95,9 @@ func (w *windower) absorb(session, later *openWindow) {
 	later.isGone = true
 }
 
-func (session *openWindow) setBounds(bounds Window) {
-	if session.Window != bounds {
-		session.Window, session.panes = bounds, 0
+func (o *openWindow) setBounds(bounds Window) {
+	if o.Window != bounds {
+		o.Window, o.panes = bounds, 0
 	}
 }
 

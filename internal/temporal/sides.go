@@ -34,6 +34,8 @@ type sides struct{ first, second rel.History }
 
 func (s *sides) empty() bool { return s.first.Empty() && s.second.Empty() }
 
+func (s *sides) Reset() { *s = sides{} }
+
 func (s *sides) Len() int { return s.first.Len() + s.second.Len() }
 
 func (s *sides) Save(w *mirror.Writer) {

@@ -44,11 +44,11 @@ type openWindow struct {
 }
 
 // reset empties the window, and keeps its storage.
-func (w *openWindow) reset() {
-	w.total.Reset()
-	w.fresh.Reset()
-	clear(w.shown)
-	*w = openWindow{total: w.total, fresh: w.fresh, shown: w.shown[:0]}
+func (o *openWindow) reset() {
+	o.total.Reset()
+	o.fresh.Reset()
+	clear(o.shown)
+	*o = openWindow{total: o.total, fresh: o.fresh, shown: o.shown[:0]}
 }
 
 // endingAfter returns the position of the first window whose end is after t.
@@ -63,6 +63,8 @@ func (s *windowState) endingAfter(t int64) int {
 	}
 	return lo
 }
+
+func (s *windowState) Reset() { *s = windowState{aggregator: s.aggregator} }
 
 func (s *windowState) Len() int { return len(s.open) + s.events.Len() }
 

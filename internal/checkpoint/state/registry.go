@@ -77,8 +77,9 @@ const (
 	Journal Kind = "journal"
 	// Values are lists and variables.
 	Values Kind = "values"
-	// Keyed is entries by key, and Trace the batches of an arrangement. Later output may retract what either gave.
+	// Keyed is an arrangement of rows that mirrors an operator's state for each key. Later output may retract what it gave.
 	Keyed Kind = "keyed"
+	// Trace is the arrangement of a collection. Later output may retract what it gave too.
 	Trace Kind = "trace"
 	// Pending is updates that wait for a later epoch, and Debt the negative counts that an index hides.
 	Pending Kind = "pending"
