@@ -81,9 +81,10 @@ const (
 	Keyed Kind = "keyed"
 	// Trace is the arrangement of a collection. Later output may retract what it gave too.
 	Trace Kind = "trace"
-	// Pending is updates that wait for a later epoch, and Debt the negative counts that an index hides.
+	// Pending is updates that wait for a later epoch.
 	Pending Kind = "pending"
-	Debt    Kind = "debt"
+	// Debt is the negative counts that an index hides.
+	Debt Kind = "debt"
 	// View is the trace of a view.
 	View Kind = "view"
 
