@@ -90,8 +90,9 @@ const (
 
 	// The rest outlive the program that wrote them, and are known by name.
 
-	// Table and KeyedTable have the batches of a table, and log each change to it.
-	Table      Kind = "table"
+	// Table has the batches of a table, and logs each change to it.
+	Table Kind = "table"
+	// KeyedTable is the same for a table with one value for each key.
 	KeyedTable Kind = "keyed table"
 	// Sink is what a sink has been given.
 	Sink Kind = "sink"
