@@ -21,7 +21,7 @@ linter: $(GOLANGCI_LINT)
 lint: linter
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet -tags full,release work
-	go vet -tags invariants ./internal/effort ./internal/invariants
+	go vet -tags invariants ./internal/testkit/effort ./internal/invariants
 	$(GOLANGCI_LINT) run ./... ./bench/... ./tools/...
 
 # Needs Coq and stdpp: Debian's coq and libcoq-stdpp.
@@ -34,11 +34,11 @@ integration:
 
 # The manual's commands, and the types on other platforms.
 manual:
-	go test -tags release -count 1 -short ./internal/manual ./tools/platforms
+	go test -tags release -count 1 -short ./internal/testkit/manual ./tools/platforms
 
 # The same, with installation from a git URL and binaries for other platforms.
 release:
-	go test -tags release -count 1 -timeout 30m ./internal/manual ./tools/platforms
+	go test -tags release -count 1 -timeout 30m ./internal/testkit/manual ./tools/platforms
 
 SEEDS ?= 10000
 

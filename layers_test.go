@@ -16,9 +16,10 @@ import (
 
 const module = "github.com/gyre-dataflow/gyre/"
 
-// layers lists the libraries. Each may depend only on those before it.
+// layers lists the libraries, and the internal packages of the core. Each may depend only on those before it.
 var layers = []string{
-	"progress", "communication", "arrange", "timely/eventlog", "timely", "cluster", "differential", "iterate",
+	"progress", "communication", "internal/partition", "internal/checkpoint/state", "arrange", "internal/checkpoint/mirror", "timely/eventlog", "timely", "cluster",
+	"internal/kernel", "internal/checkpoint/recode", "internal/rel", "internal/temporal", "internal/checkpoint", "internal/coordinator", "differential", "iterate",
 	"eventtime", "graph", "durable", "timely/timelytest", "timely/dashboard",
 }
 
@@ -71,7 +72,7 @@ func libraryImports(t *testing.T) map[string][]string {
 func TestLibrariesDependOnlyOnEarlierLayers(t *testing.T) {
 	imports := libraryImports(t)
 	for pkg := range imports {
-		if within(pkg, "internal") {
+		if within(pkg, "internal") && layerOf(pkg) < 0 {
 			continue
 		}
 		if layerOf(pkg) < 0 {
@@ -83,7 +84,7 @@ func TestLibrariesDependOnlyOnEarlierLayers(t *testing.T) {
 			for _, imported := range slices.Compact(slices.Sorted(slices.Values(imports[chain[len(chain)-1]]))) {
 				switch next, ours := strings.CutPrefix(imported, module); {
 				case !ours || slices.Contains(chain, next):
-				case within(next, "internal"):
+				case within(next, "internal") && layerOf(next) < 0:
 					visit(append(slices.Clip(chain), next))
 				case layerOf(next) < 0 || layerOf(next) > layerOf(pkg):
 					t.Errorf("%s imports %s", strings.Join(chain, " imports "), next)
@@ -91,6 +92,36 @@ func TestLibrariesDependOnlyOnEarlierLayers(t *testing.T) {
 			}
 		}
 		visit([]string{pkg})
+	}
+}
+
+func TestThereIsOneStorageAndOnePartitioning(t *testing.T) {
+	imports := libraryImports(t)
+	for _, chain := range [][]string{
+		{"differential", "internal/rel", "arrange"}, {"eventtime", "internal/rel", "internal/checkpoint/mirror", "arrange"}, {"timely", "internal/checkpoint/mirror"},
+		{"internal/rel", "internal/partition"}, {"timely", "internal/partition"},
+	} {
+		for i, next := range chain[1:] {
+			if !slices.Contains(imports[chain[i]], module+next) {
+				t.Errorf("%s does not import %s", chain[i], next)
+			}
+		}
+	}
+	for _, pkg := range []string{"differential", "eventtime", "internal/temporal"} {
+		for _, own := range []string{module + "internal/checkpoint/store", "github.com/zeebo/xxh3", "hash/maphash"} {
+			if slices.Contains(imports[pkg], own) {
+				t.Errorf("%s imports %s, and should leave keys and their files to package rel", pkg, own)
+			}
+		}
+	}
+}
+
+func TestOnlyTestsUseTheTestKit(t *testing.T) {
+	for pkg, imports := range libraryImports(t) {
+		usesKit := slices.ContainsFunc(imports, func(imported string) bool { return within(imported, module+"internal/testkit") })
+		if usesKit && !within(pkg, "internal/testkit") {
+			t.Errorf("%s imports the test kit", pkg)
+		}
 	}
 }
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/gyre-dataflow/gyre/bench/internal/report"
 	"github.com/gyre-dataflow/gyre/bench/internal/workload"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func TestMain(m *testing.M) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func TestMessagesCrossProcessesOnceAndInOrder(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func credentials(t *testing.T) *tls.Config {

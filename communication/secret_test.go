@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 // newUser gives the test empty cache and temporary directories, and returns where the secret will be.

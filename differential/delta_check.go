@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/hook"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -20,7 +21,7 @@ type deltaPath struct {
 }
 
 func notePath(s *timely.Scope, origin int, visited []int) {
-	paths := timely.Attachment[deltaPaths](s.Dataflow())
+	paths := hook.Attachment[deltaPaths](s.Dataflow().Hooks())
 	if len(*paths) == 0 {
 		timely.NewEngineOperator(s, "Delta").OnRun(paths.check)
 	}

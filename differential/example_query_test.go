@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/demo"
+	"github.com/gyre-dataflow/gyre/internal/testkit/demo"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

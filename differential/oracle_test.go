@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -27,7 +27,7 @@ func Reduce[K, V, R any](c *Collection[Pair[K, V]], f func(key K, values []Count
 	input := untyped(c).Index(rel.ByKey, "Reduce")
 	op := timely.NewOperator(c.Scope(), "Reduce")
 	r := newTypedLogic(op, f)
-	r.spoils = c.Scope().Worker().Spoils()
+	r.spoils = c.Scope().Worker().Hooks().Spoils()
 	state.AddSetting(op, state.Layout[R](op))
 	state.NameTypes(op, reflect.TypeFor[R]())
 	op.Node().History.Val = (*record.Format)(r.results)

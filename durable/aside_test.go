@@ -22,8 +22,8 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/eventtime"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
 	"github.com/gyre-dataflow/gyre/internal/place"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
 	"github.com/gyre-dataflow/gyre/timely"
 	"github.com/gyre-dataflow/gyre/timely/timelytest"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/internal/disk"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/gyre-dataflow/gyre/communication"
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

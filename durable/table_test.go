@@ -13,8 +13,8 @@ import (
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/internal/disk"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
 	"github.com/gyre-dataflow/gyre/iterate"
 	"github.com/gyre-dataflow/gyre/timely"
 )

@@ -138,7 +138,7 @@ func TestACountOfEventsThatBecomesASumIsRefusedOrReadAgain(t *testing.T) {
 		}
 	}
 	must(t, deploy(t.Context(), durable.In(dir), windowsOver(table, view, eventtime.Count[int64]()), fifty(1, 2)))
-	before, next, sum := contentsOf(t, dir), durable.Options{}.RunBy("the next executable"), windowsOver(table, view, eventtime.Sum[int64]())
+	before, next, sum := contentsOf(t, dir), durable.Options{}, windowsOver(table, view, eventtime.Sum[int64]())
 	requireError(t, deploy(t.Context(), next.In(dir), sum, fifty(3)), durable.ErrDifferentJob, "Aggregate", "KeepState", "ReadAgain")
 	requireUnchanged(t, dir, before)
 	next.Upgrade.Events = durable.ReadAgain

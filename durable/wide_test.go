@@ -23,7 +23,9 @@ func init() {
 		ahead := p.Delay(laterBy[pair](7))
 		joined := differential.Join(ahead, p, func(_, a, b wide) pair { return pair{Key: a, Val: b} })
 		deltas := differential.DeltaJoin(differential.DeltaOf(ahead, 1), p, 0, func(p pair) wide { return p.Val }, func(p pair, v wide) pair { return pair{Key: p.Key, Val: v} })
-		middle := differential.Reduce(p, func(_ wide, values []differential.Counted[wide], emit func(wide, int64)) { emit(values[len(values)/2].Val, 1) })
+		middle := differential.Reduce(p, func(_ wide, values []differential.Counted[wide], emit func(wide, int64)) {
+			emit(values[len(values)/2].Val, 1)
+		})
 		return spelt(differential.Max(joined).Concat(deltas.OneSided(), middle, ahead.Distinct())).Concat(spelt(differential.Count(p)))
 	}
 }

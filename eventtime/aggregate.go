@@ -40,6 +40,7 @@ func Aggregate[K, V, A any](
 	spec.Aggregator = untyped(aggregator)
 	in := encode(s)
 	k, _ := newKeyed("Aggregate", reflect.TypeFor[A](), in)
+	k.Operator().Node().Parameters = aggregator.name
 	return &Windowed[K, A]{startWindows(k, spec, s.pace)}, refusalsOf(s, k, 0, in)
 }
 

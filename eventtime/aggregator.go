@@ -28,11 +28,14 @@ type Aggregator[V, A any] struct {
 	// Commutative says that the order and grouping of sums make no difference at all. A window of events that
 	// cannot be removed, as those of [Read] cannot, then keeps a running total without Negate.
 	Commutative bool
+
+	// name is that of a built-in one. It is a part of the dataflow, so the state of one is never taken for that of another.
+	name string
 }
 
 // Count counts values.
 func Count[V any]() Aggregator[V, int64] {
-	return Aggregator[V, int64]{Of: func(V) int64 { return 1 }, Combine: diff.Add, Negate: diff.Neg}
+	return Aggregator[V, int64]{Of: func(V) int64 { return 1 }, Combine: diff.Add, Negate: diff.Neg, name: "Count"}
 }
 
 // Sum adds integers up. A sum beyond int64 fails the run with [differential.ErrOverflow].
@@ -43,17 +46,17 @@ func Sum[N constraints.Integer]() Aggregator[N, int64] {
 		}
 		return int64(n)
 	}
-	return Aggregator[N, int64]{Of: of, Combine: diff.Add, Negate: diff.Neg}
+	return Aggregator[N, int64]{Of: of, Combine: diff.Add, Negate: diff.Neg, name: "Sum"}
 }
 
 // Min finds the least value. Like [differential.Min], it ranks NaN below every number, and takes -0 for 0.
 func Min[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: func(a, b V) V { return min(a, b) }, Commutative: true}
+	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: func(a, b V) V { return min(a, b) }, Commutative: true, name: "Min"}
 }
 
 // Max finds the greatest value, in the order of [Min]. So it is NaN only if all the values are.
 func Max[V cmp.Ordered]() Aggregator[V, V] {
-	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: greater[V], Commutative: true}
+	return Aggregator[V, V]{Of: withoutNegativeZero[V], Combine: greater[V], Commutative: true, name: "Max"}
 }
 
 // greater differs from the built-in max, which is NaN if either value is.

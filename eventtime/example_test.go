@@ -5,7 +5,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/eventtime"
-	"github.com/gyre-dataflow/gyre/internal/demo"
+	"github.com/gyre-dataflow/gyre/internal/testkit/demo"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -49,7 +49,7 @@ func newEncoder(s *timely.Scope, change, pair reflect.Type) *encoder {
 	// A change starts with an event, whose second field is the pair.
 	key := mustFormat(record.FormatWithin(change, record.Key, 0, 1, 0))
 	val := mustFormat(record.FormatWithin(change, record.Value, 0, 1, 1))
-	return &encoder{rel.NewEventPages(s.Worker().Partitions()), pair, key, val}
+	return &encoder{rel.NewEventPages(s.Worker().Hooks().Partitions()), pair, key, val}
 }
 
 func mustFormat(format *record.Format, err error) *record.Format {

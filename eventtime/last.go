@@ -17,6 +17,7 @@ func Last[K, V, A any](
 	requireLength("the number of events", int64(n))
 	sums, in := untyped(aggregator), encode(s)
 	k, _ := newKeyed("Last", reflect.TypeFor[A](), in)
+	k.Operator().Node().Parameters = aggregator.name
 	return collect(decodePairs[K, A](temporal.Last(k, int64(n), sums), "Last")), refusalsOf(s, k, 0, in)
 }
 

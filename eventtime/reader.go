@@ -95,7 +95,7 @@ func (r *Reader) hear(notices []timerNotice) {
 
 // reached returns the first epoch in which nothing is known to wait for this worker's partitions.
 func (r *Reader) reached() uint64 {
-	return max(r.pacer.heard, r.roster.marked, r.scope.Dataflow().Reached())
+	return max(r.pacer.heard, r.roster.marked, r.scope.Dataflow().Hooks().Reached())
 }
 
 // catchUp polls at once if the dataflow's other inputs have moved on, since their epochs cannot complete until the reader leaves them.

@@ -3,6 +3,7 @@ package eventtime
 import (
 	"fmt"
 
+	"github.com/gyre-dataflow/gyre/internal/hook"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -21,7 +22,7 @@ type roster struct {
 	namesakes map[string]int
 }
 
-func rosterOf(s *timely.Scope) *roster { return timely.Attachment[roster](s.Dataflow()) }
+func rosterOf(s *timely.Scope) *roster { return hook.Attachment[roster](s.Dataflow().Hooks()) }
 
 // uniqueName numbers the sources that share a name, from the second, so that no two records have one place.
 func (r *roster) uniqueName(name string) string {

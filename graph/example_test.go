@@ -3,7 +3,7 @@ package graph_test
 import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/internal/demo"
+	"github.com/gyre-dataflow/gyre/internal/testkit/demo"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -2,7 +2,7 @@ package iterate_test
 
 import (
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/demo"
+	"github.com/gyre-dataflow/gyre/internal/testkit/demo"
 	"github.com/gyre-dataflow/gyre/iterate"
 	"github.com/gyre-dataflow/gyre/timely"
 )

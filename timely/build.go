@@ -40,7 +40,7 @@ func (w *Worker) DataflowWithDomains(domains int, build func(*Scope)) *Dataflow 
 	d.start()
 	w.built++
 	w.dataflows = append(w.dataflows, d)
-	d.Schedule()
+	d.schedule()
 
 	early := w.early
 	w.early = nil

@@ -94,7 +94,7 @@ func newDataflow(w *Worker) *Dataflow {
 }
 
 func (d *Dataflow) receive(m communication.Message) {
-	d.Schedule()
+	d.schedule()
 	if !d.disputed || m.Channel.Index <= d.introductions.index {
 		d.receivers[m.Channel.Index](m.Payload)
 	}
@@ -116,7 +116,7 @@ func (d *Dataflow) record(at progress.Location, t Time, delta int64) {
 		return
 	}
 	d.view.Record(at, t, delta)
-	d.Schedule()
+	d.schedule()
 	if d.witness != nil {
 		d.witness.Recorded(change{Location: at, Time: t, Diff: delta})
 	}
@@ -148,7 +148,7 @@ func (d *Dataflow) step() bool {
 	ran = d.checkpointer != nil && d.checkpointer.Step() || ran
 	published := d.publish()
 	d.propagate()
-	ran = d.Rebuilding() && d.barrier.endRebuild() || ran
+	ran = d.rebuilding() && d.barrier.endRebuild() || ran
 	if d.log != nil {
 		d.log.sampleWithin(&d.log.stepping, 0)
 	}

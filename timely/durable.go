@@ -128,16 +128,11 @@ func (w *Worker) Checkpoint() error {
 	if err := w.Step(); err != nil { // Inputs pass on what they have.
 		return err
 	}
-	if err := w.stepWhile(w.checkpointer.Busy); err != nil || w.saved.Ended() || w.checkpointer.Busy() {
+	if err := w.stepWhile(w.checkpointer.Busy); err != nil || w.saved.ended() || w.checkpointer.Busy() {
 		return err
 	}
 	w.checkpointer.Begin()
 	return w.stepWhile(w.checkpointer.Holding)
-}
-
-// Checkpointing is an engine hook. It reports, on the first worker, whether a checkpoint is under way.
-func (w *Worker) Checkpointing() bool {
-	return w.saved != nil && !w.saved.Ended() && w.checkpointer.Busy()
 }
 
 // Suspend takes a checkpoint, waits until it is written, and drops the dataflow. So no input is closed, no window ends early, and the next run goes on from
@@ -146,7 +141,7 @@ func (w *Worker) Suspend() error {
 	if err := w.Checkpoint(); err != nil || w.saved == nil {
 		return err
 	}
-	if err := w.stepWhile(w.checkpointer.Busy); err != nil || w.saved.Ended() {
+	if err := w.stepWhile(w.checkpointer.Busy); err != nil || w.saved.ended() {
 		return err
 	}
 	w.saved.Drop()
@@ -155,7 +150,7 @@ func (w *Worker) Suspend() error {
 
 // stepWhile also returns if the checkpoint in hand cannot go on without the caller.
 func (w *Worker) stepWhile(waiting func() bool) error {
-	return w.StepUntil(func() bool { return !waiting() || w.saved.Ended() || w.saved.barrier.waitsForProgram() })
+	return w.StepUntil(func() bool { return !waiting() || w.saved.ended() || w.saved.barrier.waitsForProgram() })
 }
 
 // Logged returns a stream with no records, which passes an epoch when the log has all that the journals noted in it. Nothing that an epoch causes should leave the

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/demo"
+	"github.com/gyre-dataflow/gyre/internal/testkit/demo"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -23,7 +23,7 @@ func (d *Dataflow) withFollowers(f func(*Dataflow)) {
 // disturb notes a sign of work, which may yet open the valves of the dataflow or of its leaders.
 func (d *Dataflow) disturb() {
 	d.quiescence.disturb()
-	d.Schedule()
+	d.schedule()
 	for _, leader := range d.leaders {
 		leader.disturb()
 	}
@@ -32,7 +32,7 @@ func (d *Dataflow) disturb() {
 // part ends the dataflow's ties, when it retires.
 func (d *Dataflow) part() {
 	for _, leader := range d.leaders {
-		leader.Schedule()
+		leader.schedule()
 		leader.followers = slices.DeleteFunc(leader.followers, func(f *Dataflow) bool { return f == d })
 	}
 	for _, follower := range d.followers {

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/hook"
 	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -15,68 +16,6 @@ func (op *Operator) Node() *state.Node { return &op.node }
 
 // NodeOf is an engine hook. It returns the node of the operator that sends a stream.
 func NodeOf[T any](s *Stream[T]) *state.Node { return &s.core.point.operator.node }
-
-// Nodes is an engine hook. It returns the nodes of the operators that have been built so far, classified.
-func (d *Dataflow) Nodes() []*state.Node {
-	nodes := d.markSources()
-	state.Classify(nodes)
-	return nodes
-}
-
-// Partitions is an engine hook. It returns the owners of the bins.
-func (w *Worker) Partitions() *partition.Table {
-	if w.partitions == nil {
-		w.partitions = partition.Among(w.Peers())
-	}
-	return w.partitions
-}
-
-// Ended is an engine hook. It reports whether the dataflow has completed or been dropped, on this worker.
-func (d *Dataflow) Ended() bool { return d.dropped || d.retired }
-
-// Attachment is an engine hook. It returns the one value of a type that belongs to this worker's share of a dataflow, which is at first zero.
-// Through it, parts of a package that are built by unrelated calls can find each other.
-func Attachment[T any](d *Dataflow) *T {
-	t := reflect.TypeFor[T]()
-	if d.attachments[t] == nil {
-		d.attachments[t] = new(T)
-	}
-	return d.attachments[t].(*T)
-}
-
-// SideChannel is an engine hook. It carries small messages between the workers' shares of a dataflow, outside its streams. They bear no time,
-// and hold nothing back. One arrives before any progress that its sender makes afterwards, or is lost if the dataflow has ended there.
-type SideChannel[P any] struct {
-	channel channel[sideMessage[P]]
-	receive func(P)
-}
-
-type sideMessage[P any] struct{ payload P }
-
-func (sideMessage[P]) Len() int { return 0 }
-
-// NewSideChannel is an engine hook. Every worker must open the same channels while it builds the dataflow. The messages must be plain data, and never change.
-func NewSideChannel[P any](d *Dataflow, receive func(P)) *SideChannel[P] {
-	return &SideChannel[P]{openChannel(d, plainCodec[sideMessage[P]](), func(m sideMessage[P]) { receive(m.payload) }), receive}
-}
-
-// Send sends a message to a worker. If that is this one, it is received before Send returns.
-func (c *SideChannel[P]) Send(worker int, payload P) {
-	if worker == c.channel.dataflow.worker.Index() {
-		c.receive(payload)
-	} else {
-		c.channel.send(worker, sideMessage[P]{payload})
-	}
-}
-
-// Broadcast sends a message to every worker, and to this one last.
-func (c *SideChannel[P]) Broadcast(payload P) {
-	c.channel.sendToOthers(sideMessage[P]{payload})
-	c.receive(payload)
-}
-
-// ReportCheckpoint is an engine hook. It tells the run's listeners that a checkpoint has been published.
-func (d *Dataflow) ReportCheckpoint(epoch uint64) { d.log.report(&eventlog.Checkpointed{Epoch: epoch}) }
 
 // NewEngineOperator is an engine hook. It is [NewOperator] for the log and its like, which no line of the user's has built, and which bring no records.
 func NewEngineOperator(s *Scope, name string) *Operator {
@@ -90,4 +29,68 @@ func (op *Operator) NewTransientWaker() *Waker {
 	waker := op.dataflow.worker.NewWaker()
 	waker.operator = op
 	return waker
+}
+
+// Hooks is an engine hook. It returns the others of the worker.
+func (w *Worker) Hooks() hook.Worker { return workerHooks{w} }
+
+type workerHooks struct{ *Worker }
+
+func (w workerHooks) Spoils() bool { return w.spoils }
+
+func (w workerHooks) Partitions() *partition.Table {
+	if w.partitions == nil {
+		w.partitions = partition.Among(w.Peers())
+	}
+	return w.partitions
+}
+
+func (w workerHooks) Checkpointing() bool {
+	return w.saved != nil && !w.saved.ended() && w.checkpointer.Busy()
+}
+
+// Hooks is an engine hook. It returns the others of the dataflow.
+func (d *Dataflow) Hooks() hook.Dataflow { return dataflowHooks{d} }
+
+type dataflowHooks struct{ *Dataflow }
+
+func (d dataflowHooks) Schedule()                         { d.schedule() }
+func (d dataflowHooks) Ended() bool                       { return d.ended() }
+func (d dataflowHooks) Rebuilding() bool                  { return d.rebuilding() }
+func (d dataflowHooks) Attachments() map[reflect.Type]any { return d.attachments }
+
+func (d dataflowHooks) ReportCheckpoint(epoch uint64) {
+	d.log.report(&eventlog.Checkpointed{Epoch: epoch})
+}
+
+func (d dataflowHooks) Nodes() []*state.Node {
+	nodes := d.markSources()
+	state.Classify(nodes)
+	return nodes
+}
+
+func (d dataflowHooks) Reached() (epoch uint64) {
+	for c := range d.view.Pointstamps() {
+		if op := d.points[c.Location].operator; c.Diff > 0 && (op.node.HasValve || len(op.inlets) == 0) {
+			epoch = max(epoch, c.Time.Epoch())
+		}
+	}
+	for _, v := range d.valves { // A source that has closed has no pointstamp, but its records may still wait.
+		if n := len(v.sent); n > 0 {
+			epoch = max(epoch, v.sent[n-1].epoch+1)
+		}
+	}
+	return epoch
+}
+
+func (d dataflowHooks) Uncomputed() (epoch uint64, ok bool) {
+	if d.retired {
+		return 0, false
+	}
+	for c := range d.view.Pointstamps() {
+		if c.Diff > 0 && (!ok || c.Time.Epoch() < epoch) && !d.points[c.Location].followsLog {
+			epoch, ok = c.Time.Epoch(), true
+		}
+	}
+	return epoch, ok
 }

@@ -108,17 +108,3 @@ func (d *Dataflow) markFollowersOfLog() {
 		}
 	}
 }
-
-// Uncomputed is an engine hook. It is like [Dataflow.Unfinished], but leaves out the log and whatever waits for it. So the epochs
-// before it can no longer fail in any function of the user's.
-func (d *Dataflow) Uncomputed() (epoch uint64, ok bool) {
-	if d.retired {
-		return 0, false
-	}
-	for c := range d.view.Pointstamps() {
-		if c.Diff > 0 && (!ok || c.Time.Epoch() < epoch) && !d.points[c.Location].followsLog {
-			epoch, ok = c.Time.Epoch(), true
-		}
-	}
-	return epoch, ok
-}

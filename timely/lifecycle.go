@@ -31,7 +31,7 @@ func (d *Dataflow) Drop() {
 func (d *Dataflow) dropHere() {
 	d.dropped = true
 	clear(d.active)
-	d.Schedule()
+	d.schedule()
 }
 
 // OnEnd arranges a call of f when op's dataflow completes or is dropped on this worker.
@@ -39,6 +39,8 @@ func (op *Operator) OnEnd(f func()) { op.dataflow.endings = append(op.dataflow.e
 
 // Dropped reports whether the dataflow has been dropped.
 func (d *Dataflow) Dropped() bool { return d.dropped }
+
+func (d *Dataflow) ended() bool { return d.dropped || d.retired }
 
 // CloseInputs closes this worker's inputs of the dataflow, as the end of its program does.
 func (d *Dataflow) CloseInputs() {

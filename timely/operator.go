@@ -100,7 +100,7 @@ func (op *Operator) OnReturn(f func()) {
 func (op *Operator) Activate() {
 	if d := op.dataflow; !d.dropped {
 		d.active[op.index/64] |= 1 << (op.index % 64)
-		d.Schedule()
+		d.schedule()
 	}
 }
 

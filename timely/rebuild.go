@@ -38,8 +38,8 @@ func skipBefore(epoch uint64, consume consumer) consumer {
 	}
 }
 
-// Rebuilding is an engine hook. It reports whether a rebuild still keeps later epochs out. Every operator is activated when that ends.
-func (d *Dataflow) Rebuilding() bool { return d.barrier != nil && d.barrier.rebuilt != never }
+// rebuilding reports whether a rebuild still keeps later epochs out.
+func (d *Dataflow) rebuilding() bool { return d.barrier != nil && d.barrier.rebuilt != never }
 
 // endRebuild lets the sources go on if the rebuild is over on every worker, and reports whether it did. It is over when it has nothing
 // left at the operators that it rebuilds, and the joins beside them have taken in its batches.

@@ -33,8 +33,8 @@ func (s *dataflowSet) remove(d *Dataflow) {
 	}
 }
 
-// Schedule is an engine hook. It has the dataflow stepped, and then tidied. Whatever could give a step something to do must call it.
-func (d *Dataflow) Schedule() {
+// schedule has the dataflow stepped, and then tidied. Whatever could give a step something to do must call it.
+func (d *Dataflow) schedule() {
 	if !d.scheduled && !d.retired && !d.building() {
 		d.scheduled = true
 		d.worker.scheduled.add(d)

@@ -10,9 +10,6 @@ import (
 // An operator borrows its messages. One that keeps a message reads whatever the buffer is next used for, which may go
 // unnoticed for long. So on the simulator, and under the build tag invariants, a buffer is zeroed as soon as its loan ends.
 
-// Spoils is an engine hook. It reports whether the worker zeroes what it has lent. Operators that lend buffers of their own should then do so too.
-func (w *Worker) Spoils() bool { return w.spoils }
-
 // needsWiping reports whether to zero records that have been passed on. Even a worker that does not spoil them must
 // see that a spare buffer keeps no other memory alive.
 func (w *Worker) needsWiping(t reflect.Type) bool { return w.spoils || !record.OnlyNumbers(t) }

@@ -71,7 +71,7 @@ func (v *Valve) Open() bool {
 	}
 	v.shut = unread > v.slack*mostUnread || v.backlog > v.slack*mostUnfinishedRecords
 	if v.shut {
-		v.operator.dataflow.Schedule() // A step must find out whether the valve has to open wider.
+		v.operator.dataflow.schedule() // A step must find out whether the valve has to open wider.
 	}
 	return !v.shut
 }
@@ -127,7 +127,7 @@ func (op *Operator) SetBlocked(blocked bool) {
 		op.dataflow.blocked--
 	}
 	op.blocked = blocked
-	op.dataflow.Schedule()
+	op.dataflow.schedule()
 }
 
 // Pace steps once, and then for as long as any of the worker's sources is held back by its

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/loopback"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 // A rack starts the members of a cluster by hand. Only the first runs where the test's files are.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/graph/graphio"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func dataFile(t *testing.T, name string) string {

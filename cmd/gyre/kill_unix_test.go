@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/durable"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 var killCount = flag.Int("kills", 8, "how many times each job is killed")

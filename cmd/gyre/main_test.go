@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 // asCommand, in the environment, makes the test binary behave as gyre.

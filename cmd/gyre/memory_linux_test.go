@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 // peaks returns the greatest resident set of each process by the end of its load, and then kills it. The

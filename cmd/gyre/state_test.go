@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/durable"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func writeFile(t *testing.T, path, text string) {

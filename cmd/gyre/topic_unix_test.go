@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
 )
 
 func addressOf(c *kafkatest.Cluster, topic string) string {

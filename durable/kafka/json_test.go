@@ -14,7 +14,7 @@ import (
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/kafka"
 	"github.com/gyre-dataflow/gyre/eventtime"
-	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
 )
 
 type measurement struct {

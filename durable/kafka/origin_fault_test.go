@@ -25,7 +25,7 @@ import (
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/kafka"
 	"github.com/gyre-dataflow/gyre/eventtime"
-	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
 )
 
 // A reader has partition 0 of a topic, whose values it takes as they are.

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/kafka"
-	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
 )
 
 func numbers(from, to int) (all []string) {

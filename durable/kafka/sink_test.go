@@ -18,7 +18,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/kafka"
-	"github.com/gyre-dataflow/gyre/internal/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 // A writtenFile is a random graph as lines of text, with what reading them should give.

@@ -97,7 +97,7 @@ func (c *checkpointer) advance() bool {
 		c.task.Start(func(context.Context) error { return c.leader.Publish(m) })
 	case c.phase == publishing && !c.task.Busy():
 		c.phase, c.wanted = idle, c.epoch+1
-		c.dataflow.ReportCheckpoint(c.epoch)
+		c.dataflow.Hooks().ReportCheckpoint(c.epoch)
 		c.setTimer()
 	case c.phase == idle && c.due.Load() && c.hasNews():
 		c.Begin()
@@ -110,7 +110,7 @@ func (c *checkpointer) advance() bool {
 func (c *checkpointer) manifest() store.Manifest {
 	m := store.Manifest{Number: c.wal.segment, Epoch: c.epoch, Derived: c.savesDerived(), Events: true, Blobs: c.blobs}
 	for worker := range c.worker.Peers() {
-		m.Bins = append(m.Bins, c.worker.Partitions().BinsOf(worker))
+		m.Bins = append(m.Bins, c.worker.Hooks().Partitions().BinsOf(worker))
 	}
 	return m
 }

@@ -61,7 +61,7 @@ func (h *handshake) share(mine ticket) (ticket, error) {
 // open returns a worker's checkpointer, once all have agreed on where the run starts.
 func open(w *timely.Worker, o Options) (_ timely.Checkpointer, err error) {
 	c := &checkpointer{worker: w, options: o}
-	c.registry = state.Registry{Worker: w.Index(), Peers: w.Peers(), Bins: w.Partitions().BinsOf(w.Index()), Warn: o.Warn}
+	c.registry = state.Registry{Worker: w.Index(), Peers: w.Peers(), Bins: w.Hooks().Partitions().BinsOf(w.Index()), Warn: o.Warn}
 	var first ticket
 	if w.Index() == 0 {
 		if c.resumption, err = resume(o); err != nil {

@@ -110,7 +110,7 @@ func (d *driver) progress() (computed, finished uint64) {
 	if d.journal == nil {
 		return finished, finished
 	}
-	if epoch, ok := d.main.Uncomputed(); ok {
+	if epoch, ok := d.main.Hooks().Uncomputed(); ok {
 		computed = min(computed, epoch)
 	}
 	return computed, finished
@@ -275,13 +275,13 @@ func (d *driver) finish() error {
 // suspend takes a checkpoint, and leaves the tables open for the next run.
 func (d *driver) suspend() error {
 	end := d.next
-	if err := d.driveUntil(func() bool { return d.published >= end && !d.worker.Checkpointing() }); err != nil {
+	if err := d.driveUntil(func() bool { return d.published >= end && !d.worker.Hooks().Checkpointing() }); err != nil {
 		return err
 	}
 	if err := d.worker.Checkpoint(); err != nil {
 		return err
 	}
-	if err := d.driveUntil(func() bool { return !d.worker.Checkpointing() }); err != nil {
+	if err := d.driveUntil(func() bool { return !d.worker.Hooks().Checkpointing() }); err != nil {
 		return err
 	}
 	d.deliver()

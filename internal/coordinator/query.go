@@ -7,6 +7,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/hook"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -65,7 +66,7 @@ func (r *replica) buildNext() *instance {
 	in := &instance{since: c.Since, imports: map[*index]*rel.Collection{}}
 	r.worker.Dataflow(func(s *timely.Scope) {
 		in.dataflow = s.Dataflow()
-		*timely.Attachment[site](in.dataflow) = site{r, in}
+		*hook.Attachment[site](in.dataflow.Hooks()) = site{r, in}
 		op := timely.NewOperator(s, "Demand")
 		op.Node().Role = state.Repeatable
 		op.OnRun(func() {})
@@ -94,7 +95,7 @@ func (in *instance) importOf(x *index) *rel.Collection {
 
 // dependencies returns the tables whose writes can change the instance, or else says that any epoch can.
 func (in *instance) dependencies(tables []*Table) (some []*Table, anyEpoch bool) {
-	anyEpoch = slices.ContainsFunc(in.dataflow.Nodes(), func(n *state.Node) bool { return n.FromEvents })
+	anyEpoch = slices.ContainsFunc(in.dataflow.Hooks().Nodes(), func(n *state.Node) bool { return n.FromEvents })
 	ancestors := map[*state.Node]bool{}
 	for x := range in.imports {
 		anyEpoch = anyEpoch || x.shared.Node().FromEvents
@@ -118,7 +119,7 @@ func (in *instance) demand(from, until uint64) {
 // unfinished returns the first epoch that has been demanded and is not complete, or false if there is none.
 func (in *instance) unfinished() (uint64, bool) {
 	epoch, open := in.dataflow.Unfinished()
-	for len(in.active) > 0 && (!open || in.dataflow.Ended() || epoch >= in.active[0].until) {
+	for len(in.active) > 0 && (!open || in.dataflow.Hooks().Ended() || epoch >= in.active[0].until) {
 		in.active = in.active[1:]
 	}
 	if len(in.active) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/hook"
 	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -46,7 +47,7 @@ type site struct {
 
 // siteOf returns that of a scope in which a handle is used.
 func siteOf(s *timely.Scope, user *Handle) *site {
-	at := timely.Attachment[site](s.Dataflow())
+	at := hook.Attachment[site](s.Dataflow().Hooks())
 	if at.replica == nil {
 		fault.Raise(fmt.Errorf("%v works only under differential.Run", user))
 	}
@@ -69,14 +70,14 @@ func newReplica(c *Coordinator, w *timely.Worker, build func(*timely.Scope)) *re
 	}
 	w.Dataflow(func(s *timely.Scope) {
 		r.main = s.Dataflow()
-		timely.Attachment[site](r.main).replica = r
+		hook.Attachment[site](r.main.Hooks()).replica = r
 		r.commands = timely.NewSideChannel(r.main, func(c command) { r.unbuilt = append(r.unbuilt, c) })
 		build(s)
 		r.share(s)
 		r.attachCatalog(s)
 	})
 	r.main.CloseInputs() // Nothing else can feed them.
-	r.main.Nodes()
+	r.main.Hooks().Nodes()
 	return r
 }
 
@@ -89,8 +90,8 @@ func (r *replica) run() error {
 	for _, t := range r.tables {
 		t.feed.Close()
 	}
-	for len(r.queries) > 0 && (!r.main.Ended() || len(r.unbuilt) > 0) {
-		if err := r.worker.StepUntil(func() bool { return r.main.Ended() || len(r.unbuilt) > 0 }); err != nil {
+	for len(r.queries) > 0 && (!r.main.Hooks().Ended() || len(r.unbuilt) > 0) {
+		if err := r.worker.StepUntil(func() bool { return r.main.Hooks().Ended() || len(r.unbuilt) > 0 }); err != nil {
 			return err
 		}
 		for len(r.unbuilt) > 0 {
@@ -250,7 +251,7 @@ func (r *replica) readHold() uint64 {
 
 // Demand says that a source which makes its own epochs has left those before one. If the dataflow is a coordinator's, its tables and views follow.
 func Demand(d *timely.Dataflow, epoch uint64) {
-	if at := timely.Attachment[site](d); at.replica != nil && at.query == nil && at.replica.driver != nil {
+	if at := hook.Attachment[site](d.Hooks()); at.replica != nil && at.query == nil && at.replica.driver != nil {
 		at.replica.driver.demanded = max(at.replica.driver.demanded, epoch)
 	}
 }

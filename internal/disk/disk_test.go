@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/internal/disk"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
 )
 
 func must(t *testing.T, err error) {

@@ -22,7 +22,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/parquet"
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 var wordPairs = arrange.Schema{Key: column.Shape{Words: 1}, Val: column.Shape{Words: 1}, Coordinates: 1}

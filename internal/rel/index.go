@@ -26,7 +26,7 @@ func newIndexer(updates *timely.Stream[Chunk], of Type, by Keying, name string, 
 	codec := mustCodec(op, of, by)
 	schema := schemaOf(codec, updates.Scope())
 	if owners == nil {
-		owners = updates.Scope().Worker().Partitions()
+		owners = updates.Scope().Worker().Hooks().Partitions()
 	}
 	x := &indexer{operator: op, in: pageInlet(op, updates, of, codec, owners), batcher: arrange.NewBatcher(schema), writer: newTraceWriter(op, schema)}
 	x.in.Watch()

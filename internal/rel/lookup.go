@@ -89,7 +89,7 @@ func newLookupOperator(op *timely.Operator, changes *Collection, index *Arrangem
 	}
 	joiner := kernel.NewJoiner(kernel.Input{Schema: schema}, index.Input(), schema.Coordinates, rule)
 	l := &lookupOperator{operator: op, matchSender: newMatchSender(op, joiner, nil), schema: schema, unconsolidated: changes.unconsolidated}
-	l.changes = pageInlet(op, changes.Updates(), changes.of, codec, changes.scope.Worker().Partitions())
+	l.changes = pageInlet(op, changes.Updates(), changes.of, codec, changes.scope.Worker().Hooks().Partitions())
 	l.batches, l.upper = timely.NewInlet(op, index.batches), index.upper
 	l.batches.Watch()
 	l.batcher = arrange.NewBatcher(schema)

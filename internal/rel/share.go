@@ -66,7 +66,7 @@ func (s *Shared) advance() timely.Time {
 func (s *Shared) KeepFrom(t timely.Time) {
 	s.require(t)
 	s.since, s.pinned = t, true
-	s.source.Scope().Dataflow().Schedule()
+	s.source.Scope().Dataflow().Hooks().Schedule()
 }
 
 func (s *Shared) require(t timely.Time) {
@@ -83,7 +83,7 @@ func (s *Shared) Close() {
 	if s.hold != nil {
 		s.hold.Close()
 		s.hold = nil
-		s.source.Scope().Dataflow().Schedule()
+		s.source.Scope().Dataflow().Hooks().Schedule()
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/coordinator"
 	"github.com/gyre-dataflow/gyre/internal/disk"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/rel"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 

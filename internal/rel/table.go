@@ -143,7 +143,7 @@ func (l *tableLog) catchUp() bool {
 		w.write(l.contents, saved, saved)
 		l.contents, l.recalled = nil, true
 	}
-	if l.scope.Dataflow().Rebuilding() {
+	if l.scope.Dataflow().Hooks().Rebuilding() {
 		return false
 	}
 	w.write(l.replay, l.start, nil)

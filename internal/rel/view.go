@@ -28,7 +28,7 @@ type Tally struct {
 // in place. In a run of one process each worker has a share, and otherwise the first has it all.
 func (c *Collection) View(operator, name string, viewer Viewer) {
 	w := c.scope.Worker()
-	owners := w.Partitions()
+	owners := w.Hooks().Partitions()
 	if w.Distributed() {
 		owners = partition.Among(1)
 	}

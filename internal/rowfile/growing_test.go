@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
-	"github.com/gyre-dataflow/gyre/internal/effort"
 	"github.com/gyre-dataflow/gyre/internal/rowformat"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 type sale struct {

@@ -64,7 +64,7 @@ func TestALargeEpochOfColumnsIsSummedOverSeveralRuns(t *testing.T) {
 				})
 			})
 			marks.Send(rel.Mark{Watermark: rel.End})
-			maker := rel.NewEventPages(w.Partitions())
+			maker := rel.NewEventPages(w.Hooks().Partitions())
 			for first := 1000 * w.Index(); first < events; first += 1000 * workers {
 				maker.Keys.Reset(rel.OneWord)
 				maker.Vals.Reset(rel.OneWord)

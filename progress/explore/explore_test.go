@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gyre-dataflow/gyre/internal/effort"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/progress"
 	"github.com/gyre-dataflow/gyre/progress/explore"
 )

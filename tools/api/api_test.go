@@ -23,31 +23,38 @@ import (
 
 const (
 	module = "github.com/gyre-dataflow/gyre"
-	// The record is kept twice: as types for apidiff, and as text for reviewers.
-	typesFile, textFile = "../../internal/api/testdata/api.zip", "../../internal/api/testdata/api.txt"
+	// The record is the types, for apidiff, and a list of the names that are promised.
+	typesFile, textFile = "testdata/api.zip", "testdata/api.txt"
 )
 
 var record = flag.Bool("record", false, "rewrite the record, if the change is compatible")
 
 func TestTheAPIKeepsToItsRecord(t *testing.T) {
-	current := load(t)
-	if broken := incompatibilities(recorded(t), current); len(broken) > 0 {
+	current, hooks := load(t)
+	promised := describe(current, hooks)
+	if broken := incompatibilities(t, recorded(t), current); len(broken) > 0 {
 		t.Fatalf("programs written against the record could break:\n%s", strings.Join(broken, "\n"))
 	}
 	if *record {
-		must(t, errors.Join(os.WriteFile(typesFile, archive(t, current), 0o600), os.WriteFile(textFile, []byte(describe(current)), 0o600)))
+		must(t, errors.Join(os.WriteFile(typesFile, archive(t, current), 0o600), os.WriteFile(textFile, []byte(promised), 0o600)))
 	}
-	if text, err := os.ReadFile(textFile); string(text) != describe(current) {
+	if text, err := os.ReadFile(textFile); string(text) != promised {
 		t.Errorf("the API has changed compatibly, so run go test -tags full ./tools/api -record (%v)", err)
 	}
 }
 
-func TestARemovalIsFound(t *testing.T) {
+func TestARemovalIsFoundUnlessItIsOfAHook(t *testing.T) {
 	all := recorded(t)
-	i := slices.IndexFunc(all, func(p *types.Package) bool { return p.Name() == "iterate" })
-	emptied := slices.Replace(slices.Clone(all), i, i+1, types.NewPackage(all[i].Path(), "iterate"))
-	if broken := strings.Join(incompatibilities(all, emptied), "\n"); !strings.Contains(broken, "Fixpoint: removed") {
-		t.Errorf("got %q", broken)
+	var emptied []*types.Package
+	for _, p := range all {
+		emptied = append(emptied, types.NewPackage(p.Path(), p.Name()))
+	}
+	broken := strings.Join(incompatibilities(t, all, emptied), "
+")
+	for name, promised := range map[string]bool{"iterate.Fixpoint": true, "arrange.Trace": true, "timely.NodeOf": false, "arrange.Spine": false} {
+		if strings.Contains(broken, name+": removed") != promised {
+			t.Errorf("the removal of %s is reported: %v", name, !promised)
+		}
 	}
 }
 
@@ -58,7 +65,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func load(t *testing.T) (public []*types.Package) {
+// load returns the libraries, and the names in them that are not offered to users.
+func load(t *testing.T) (public []*types.Package, hooks []string) {
 	t.Helper()
 	all, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedModule}, module+"/...")
 	must(t, err)
@@ -68,15 +76,40 @@ func load(t *testing.T) (public []*types.Package) {
 			paths = append(paths, p.PkgPath)
 		}
 	}
-	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedTypes}, paths...)
+	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax}, paths...)
 	must(t, err)
 	for _, p := range loaded {
 		if len(p.Errors) > 0 {
 			t.Fatal(p.Errors)
 		}
-		public = append(public, p.Types)
+		public, hooks = append(public, p.Types), append(hooks, hooksOf(t, p)...)
 	}
-	return public
+	return public, hooks
+}
+
+// hooksOf returns the names whose doc comment calls them engine hooks, and those of arrange that are beneath its types.
+func hooksOf(t *testing.T, p *packages.Package) (hooks []string) {
+	t.Helper()
+	documented, err := doc.NewFromFiles(p.Fset, p.Syntax, p.PkgPath)
+	must(t, err)
+	note := func(name, comment string) {
+		outer, _, _ := strings.Cut(name, ".")
+		if strings.Contains(comment, "is an engine hook") || p.Name == "arrange" && !slices.Contains([]string{"Trace", "NewTrace", "Batch", "Update"}, outer) {
+			hooks = append(hooks, strings.TrimPrefix(p.PkgPath, module+"/")+"."+name)
+		}
+	}
+	funcs := documented.Funcs
+	for _, typ := range documented.Types {
+		note(typ.Name, typ.Doc)
+		funcs = append(funcs, typ.Funcs...)
+		for _, method := range typ.Methods {
+			note(typ.Name+"."+method.Name, method.Doc)
+		}
+	}
+	for _, f := range funcs {
+		note(f.Name, f.Doc)
+	}
+	return hooks
 }
 
 // archive has a file of export data for each package, without positions.
@@ -113,17 +146,32 @@ func recorded(t *testing.T) (all []*types.Package) {
 	return all
 }
 
-func incompatibilities(before, after []*types.Package) (messages []string) {
+// incompatibilities leaves out the changes of names that are not promised.
+func incompatibilities(t *testing.T, before, after []*types.Package) (messages []string) {
+	t.Helper()
+	if before == nil {
+		return nil
+	}
+	promised, err := os.ReadFile(textFile)
+	must(t, err)
+	isPromised := func(message string) bool {
+		subject, _, _ := strings.Cut(strings.TrimPrefix(message, "./"), ":")
+		subject, _, _ = strings.Cut(decorations.ReplaceAllString(subject, ""), ",")
+		return !strings.HasPrefix(message, "./") || strings.Contains("\n"+string(promised), "\n"+subject+" ") || strings.Contains(message, ": added")
+	}
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: before}, &apidiff.Module{Path: module, Packages: after}).Changes {
-		if !change.Compatible {
+		if !change.Compatible && isPromised(change.Message) {
 			messages = append(messages, change.Message)
 		}
 	}
 	return messages
 }
 
-// describe gives each exported name, field and method a line, in order.
-func describe(all []*types.Package) string {
+// decorations are what apidiff puts around the name of a receiver.
+var decorations = regexp.MustCompile(`[(*)]|\[.*?\]`)
+
+// describe gives each exported name, field and method a line, in order, but for the hooks and their members.
+func describe(all []*types.Package, hooks []string) string {
 	var lines []string
 	for _, p := range all {
 		for _, name := range p.Scope().Names() {
@@ -132,6 +180,9 @@ func describe(all []*types.Package) string {
 			}
 		}
 	}
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		return slices.ContainsFunc(hooks, func(hook string) bool { return strings.HasPrefix(line, hook+" ") || strings.HasPrefix(line, hook+".") })
+	})
 	slices.Sort(lines)
 	return strings.Join(lines, "")
 }

@@ -1,4 +1,4 @@
-// Package api has only a test, which holds the exported names to their record in internal/api/testdata. To add names to that:
+// Package api has only a test, which holds the exported names to their record in tools/api/testdata. To add names to that:
 //
 //	go test -tags full ./tools/api -record
 //

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
-	"github.com/gyre-dataflow/gyre/internal/disk/disktest"
+	"github.com/gyre-dataflow/gyre/internal/testkit/disktest"
 )
 
 func must(t *testing.T, err error) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const root = "../.."
+const root = "../../.."
 
 var project = os.DirFS(root)
 
@@ -113,7 +113,7 @@ func hasHeading(page, anchor string) bool {
 
 func TestEveryQualifiedNameIsInTheAPI(t *testing.T) {
 	declared, packages := map[string]bool{}, map[string]bool{}
-	for line := range strings.Lines(read(t, "internal/api/testdata/api.txt")) {
+	for line := range strings.Lines(read(t, "tools/api/testdata/api.txt")) {
 		name := path.Base(strings.Fields(line)[0])
 		pkg, _, _ := strings.Cut(name, ".")
 		declared[name], packages[pkg] = true, true

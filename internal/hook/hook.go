@@ -1,0 +1,51 @@
+// Package hook is what Gyre's higher packages may ask of the runtime, and programs may not. Package timely implements it.
+package hook
+
+import (
+	"reflect"
+
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
+	"github.com/gyre-dataflow/gyre/internal/partition"
+)
+
+// Worker is the hooks of a worker.
+type Worker interface {
+	// Partitions returns the owners of the bins.
+	Partitions() *partition.Table
+	// Spoils reports whether the worker zeroes what it has lent. Operators that lend buffers of their own should then do so too.
+	Spoils() bool
+	// Checkpointing reports, on the first worker, whether a checkpoint is under way.
+	Checkpointing() bool
+}
+
+// Dataflow is the hooks of one worker's share of a dataflow.
+type Dataflow interface {
+	// Schedule has the dataflow stepped, and then tidied.
+	Schedule()
+	// Ended reports whether it has completed or been dropped, on this worker.
+	Ended() bool
+	// Rebuilding reports whether a rebuild still keeps later epochs out. Every operator is activated when that ends.
+	Rebuilding() bool
+	// Reached returns the epoch that the furthest of its sources has got to, as far as this worker knows. A source that has nothing
+	// to send can advance to it, and then delays nothing that the others have done. The dataflow must be built.
+	Reached() uint64
+	// Uncomputed returns the first epoch that is unfinished, leaving out the log and whatever waits for it, or false if there is
+	// none. The epochs before it can no longer fail in any function of the user's.
+	Uncomputed() (epoch uint64, ok bool)
+	// Nodes returns those of the operators that have been built so far, classified.
+	Nodes() []*state.Node
+	// ReportCheckpoint tells the run's listeners that a checkpoint has been published.
+	ReportCheckpoint(epoch uint64)
+	// Attachments returns the values of [Attachment], by type.
+	Attachments() map[reflect.Type]any
+}
+
+// Attachment returns the one value of a type that belongs to a worker's share of a dataflow, which is at first zero. Through it, parts
+// of a package that are built by unrelated calls can find each other.
+func Attachment[T any](d Dataflow) *T {
+	t, attachments := reflect.TypeFor[T](), d.Attachments()
+	if attachments[t] == nil {
+		attachments[t] = new(T)
+	}
+	return attachments[t].(*T)
+}
