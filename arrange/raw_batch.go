@@ -14,6 +14,7 @@ type RawBatch struct {
 	fences     column.PackedRecords
 	rows, keys int
 	times      [progress.MaxCoordinates]column.Range
+	weight     float64
 	onePage    [1]*Page // backs pages in a small batch
 }
 
@@ -23,7 +24,7 @@ func newBatch(key column.Shape, pages []*Page) *RawBatch {
 		return nil
 	}
 	b := new(RawBatch)
-	b.pages = append(b.onePage[:0], pages...)
+	b.pages, b.weight = append(b.onePage[:0], pages...), Weight(pages)
 	for i, p := range pages {
 		b.rows += p.rows
 		b.keys += p.nkey

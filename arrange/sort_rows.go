@@ -190,12 +190,12 @@ func (r *rowScratch) sum(diffs *column.Vector) {
 	starts, keys, newKey := slices.Grow(r.starts[:0], len(items)+1)[:len(items)+1], 0, uint8(1)
 	for i := 0; i < len(items); {
 		position := int(items[i][1])
-		sum := int64(diffs.At(position))
+		run := diff.Sum{}.Plus(int64(diffs.At(position)))
 		newKey |= r.newKey[i]
 		for i++; i == ties[0]; i, ties = i+1, ties[1:] {
-			sum = diff.Add(sum, int64(diffs.At(int(items[i][1]))))
+			run = run.Plus(int64(diffs.At(int(items[i][1]))))
 		}
-		if sum != 0 {
+		if sum := run.Total(); sum != 0 {
 			starts[keys], keys, newKey = len(kept), keys+int(newKey), 0
 			kept, sums = append(kept, position), append(sums, uint64(sum))
 		}

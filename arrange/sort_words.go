@@ -120,11 +120,11 @@ func (s *sorter) sumDiffs(items []word) []word {
 	kept := 0
 	for i := 0; i < len(items); {
 		item := items[i][0]
-		sum := int64(base + item&mask)
+		run := diff.Sum{}.Plus(int64(base + item&mask))
 		for i++; i < len(items) && items[i][0]|mask == item|mask; i++ {
-			sum = diff.Add(sum, int64(base+items[i][0]&mask))
+			run = run.Plus(int64(base + items[i][0]&mask))
 		}
-		if sum != 0 {
+		if sum := run.Total(); sum != 0 {
 			items[kept][0], sums[kept] = item, uint64(sum)
 			kept++
 		}

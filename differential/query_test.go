@@ -6,11 +6,13 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/rel"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -107,5 +109,30 @@ func TestMistakesWithQueriesAreErrors(t *testing.T) {
 			}
 		}
 		return err
+	})
+}
+
+func TestAViewThatIsAddedBesideAWriterHasAllThatWasCommitted(t *testing.T) {
+	q := newQuiz()
+	runFlow(t, 2, q.build, func(flow *differential.Flow) (err error) {
+		var committed atomic.Int64
+		var writer sync.WaitGroup
+		defer writer.Wait()
+		writer.Go(func() {
+			for n := 1; n <= effort.Pick(500, 5000) && insert(flow, q.read, n) == nil; n++ {
+				committed.Store(int64(n))
+			}
+			committed.Store(-1)
+		})
+		for before := committed.Load(); before >= 0; before = committed.Load() {
+			all, err := q.multiples.Add(t.Context(), flow, "all", 1)
+			if err != nil || int64(all.Now().Len()) < before {
+				return fmt.Errorf("the view lacks some of %d commits: %w", before, err)
+			}
+			if err := flow.Drop(t.Context(), "all"); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

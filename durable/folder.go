@@ -53,9 +53,9 @@ const OnRequest time.Duration = -1
 //
 // A field is known by the stored name of its table, and the names of the fields down to it, with dots between: "users.Address.Town". Those of a keyed table start with Key or Val.
 type Upgrade struct {
-	// Renamed gives the new name of a table, or of a field: {"people": "users", "people.Mail": "Email"}.
+	// Renamed gives the new name of a table or a field, or the new destination of a sink that has moved: {"people": "users", "people.Mail": "Email"}.
 	Renamed map[string]string
-	// Dropped lists what is to be lost: fields, tables that the program no longer uses, sinks by their destinations, and with [KeepState]
+	// Dropped lists what is to be lost: fields, tables that the program no longer uses, sinks by their destinations, views that were added, and with [KeepState]
 	// operators, by their own names or those of [timely.Named].
 	Dropped []string
 	// Added lists the new tables that are not old ones renamed. It is needed only if another table falls out of use at the same time.

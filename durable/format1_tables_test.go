@@ -269,7 +269,8 @@ func TestRemovalsAreSignedUntilAPartialTableIsLoadedAgain(t *testing.T) {
 			t.Errorf("the sum is %v, not %d", got, want)
 		}
 	}
-	if got := sumAfterRemoving(durable.Options{Version: "2", Upgrade: durable.Upgrade{Events: durable.ReadAgain}}, noSink); got != nil {
+	reload := durable.Upgrade{Events: durable.ReadAgain, Dropped: []string{"state/result-1.csv"}}
+	if got := sumAfterRemoving(durable.Options{Version: "2", Upgrade: reload}, noSink); got != nil {
 		t.Errorf("the sum is %v in a table that is whole", got)
 	}
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/recode"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
-	"github.com/gyre-dataflow/gyre/internal/partition"
 	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/rel"
-	"github.com/gyre-dataflow/gyre/internal/wire"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -24,6 +22,9 @@ import (
 // What a sink has been given is never taken back, whatever the next run's code computes. So the outbox logs each epoch's changes before it
 // commits them, and after a crash gives the sink those, and not what the replay yields. It subtracts the one from the other. Any difference
 // is one further commit. That needs an epoch of its own, so from then on the sink's epochs are one further ahead of the dataflow's.
+//
+// The logged changes that the sink turns out to lack wait until the difference is known. If there is any, they are folded into it, so that
+// a row which the sink could not take, and the mended program no longer yields, is never given again.
 //
 // A rebuild yields the whole collection again. So for a collection that derives from tables, checkpoints also have all that the sink has.
 type outbox struct {
@@ -54,6 +55,8 @@ type outbox struct {
 	// given has all that the sink has, or is nil if that is not kept.
 	given  *arrange.Spine
 	keeper *arrange.Keeper
+	// weight is that of all which has been loaded or taken.
+	weight float64
 }
 
 // rawSink is a [Sink] without its type.
@@ -69,9 +72,14 @@ type delivery struct {
 	pages        []*arrange.Page
 }
 
+func (d delivery) sinkEpoch() uint64 { return d.epoch + d.shift }
+
 // deliveryNote is how the log has one.
 type deliveryNote struct {
 	Shift uint64
+	// Folds says that it stands for the earlier deliveries from the sink's epoch From on, too.
+	Folds bool
+	From  uint64
 	Pages [][]byte
 }
 
@@ -208,9 +216,10 @@ func (o *outbox) take(epoch uint64, pages []*arrange.Page) {
 		}
 	default:
 		o.reconcileBefore(epoch)
+		o.checkSums(pages)
 		o.queue = append(o.queue, delivery{epoch, o.position.Shift, pages})
 		if o.journal != nil {
-			o.journal.Note(epoch, deliveryNote{o.position.Shift, recode.Note(pages)})
+			o.journal.Note(epoch, deliveryNote{Shift: o.position.Shift, Pages: recode.Note(pages)})
 		}
 	}
 }
@@ -220,17 +229,38 @@ func (o *outbox) reconcileBefore(epoch uint64) {
 	if o.difference == nil || epoch < o.start.Logged {
 		return
 	}
-	difference := o.difference.Seal(nil)
+	difference, lacked := o.difference.Seal(nil), o.queue[o.firstInDoubt():]
 	o.difference = nil
 	if difference == nil {
 		return
 	}
 	o.position.Shift++
-	o.queue, o.amending = append(o.queue, delivery{o.start.Logged - 1, o.position.Shift, difference.Pages()}), true
-	o.operator.Node().Log.Amend(o.state, state.Append(nil, deliveryNote{o.position.Shift, recode.Note(difference.Pages())}), func() {
+	note, pages := deliveryNote{Shift: o.position.Shift}, difference.Pages()
+	if len(lacked) > 0 {
+		note.Folds, note.From = true, lacked[0].sinkEpoch()
+		pages = pagesOf(o.sumOf(append(slices.Clone(lacked), delivery{pages: pages})...))
+		o.queue = o.queue[:len(o.queue)-len(lacked)]
+	}
+	if len(pages) > 0 {
+		o.queue = append(o.queue, delivery{o.start.Logged - 1, o.position.Shift, pages})
+	}
+	note.Pages, o.amending = recode.Note(pages), true
+	o.operator.Node().Log.Amend(o.state, state.Append(nil, note), func() {
 		o.amending = false
 		o.operator.Activate()
 	})
+}
+
+// firstInDoubt returns the position in the queue from which deliveries wait for the difference, or its length if none does.
+func (o *outbox) firstInDoubt() int {
+	if o.difference == nil {
+		return len(o.queue)
+	}
+	i := len(o.queue)
+	for i > 0 && o.queue[i-1].sinkEpoch() >= o.reached && o.queue[i-1].epoch >= o.position.Unlogged && o.queue[i-1].epoch < o.start.Logged {
+		i--
+	}
+	return i
 }
 
 // commitBefore commits what is queued before an epoch, which must be complete and logged. It reports whether it has started a commit.
@@ -239,16 +269,18 @@ func (o *outbox) commitBefore(end uint64) bool {
 	if end >= o.position.Unlogged { // What the log gave is ready, however far the replay has got.
 		ready = max(end, o.start.Logged)
 	}
-	n := 0
-	for n < len(o.queue) && (o.queue[n].epoch < ready || ready == math.MaxUint64) {
+	n, certain := 0, o.firstInDoubt()
+	for n < certain && (o.queue[n].epoch < ready || ready == math.MaxUint64) {
 		o.remember(o.queue[n].pages)
 		n++
 	}
-	due := slices.DeleteFunc(slices.Clone(o.queue[:n]), func(d delivery) bool { return d.epoch+d.shift < o.position.Next })
+	due := slices.DeleteFunc(slices.Clone(o.queue[:n]), func(d delivery) bool { return d.sinkEpoch() < o.position.Next })
 	o.queue = slices.Delete(o.queue, 0, n)
 	switch {
+	case n == certain && len(o.queue) > 0 && o.queue[0].epoch < ready:
+		o.position.Next = max(o.position.Next, o.queue[0].sinkEpoch())
 	case len(due) > 0 && ready == math.MaxUint64:
-		o.position.Next = due[len(due)-1].epoch + due[len(due)-1].shift + 1
+		o.position.Next = due[len(due)-1].sinkEpoch() + 1
 	case ready < math.MaxUint64:
 		o.position.Next = max(o.position.Next, ready+o.position.Shift)
 	}
@@ -275,81 +307,37 @@ func (o *outbox) commitBefore(end uint64) bool {
 // remember adds to what the sink has, if that is kept.
 func (o *outbox) remember(pages []*arrange.Page) {
 	if o.given != nil {
-		sum := arrange.NewBatcher(o.schema)
-		for _, page := range pages {
+		o.given.Insert(o.sumOf(delivery{pages: pages}), nil)
+	}
+}
+
+// checkSums fails the run, before some changes are logged, if what the sink would then have could not be kept.
+func (o *outbox) checkSums(pages []*arrange.Page) {
+	if o.given == nil {
+		return
+	}
+	o.weight += arrange.Weight(pages)
+	if o.weight >= arrange.SafeWeight {
+		if fresh := o.sumOf(append(slices.Clone(o.queue), delivery{pages: pages})...); fresh != nil {
+			arrange.CheckSums(o.schema, fresh, o.given.Batches())
+		}
+	}
+}
+
+// sumOf returns the changes of some deliveries, at epoch 0, or nil if they cancel.
+func (o *outbox) sumOf(deliveries ...delivery) *arrange.RawBatch {
+	sum := arrange.NewBatcher(o.schema)
+	for _, d := range deliveries {
+		for _, page := range d.pages {
 			sum.Add(page.At(0))
 		}
-		o.given.Insert(sum.Seal(nil), nil)
 	}
+	return sum.Seal(nil)
 }
 
-// save is called when every epoch before the checkpoint's has been committed. Later ones may be complete, if they were dated ahead.
-func (o *outbox) save() []state.Blob {
-	position, waiting := o.position, o.incoming.Pages()
-	position.Unlogged, position.MayBeAhead = 0, position.MayBeAhead && o.reached > position.Next
-	for _, d := range o.queue {
-		waiting = append(waiting, d.pages...)
+func pagesOf(b *arrange.RawBatch) []*arrange.Page {
+	if b == nil {
+		return nil
 	}
-	blobs := []state.Blob{{Blocks: slices.Values(append([][]byte{state.Append(nil, position)}, recode.Note(waiting)...))}}
-	if o.given != nil {
-		blobs = append(blobs, o.keeper.Save()...)
-	}
-	return blobs
-}
-
-// load takes up what earlier runs left, and opens the sink, so that one which refuses does so before the run begins.
-func (o *outbox) load(stored []state.Stored) error {
-	node := o.operator.Node()
-	o.start, o.difference, o.given = node.Start, arrange.NewBatcher(o.schema), arrange.NewSpine(o.schema)
-	o.given.Hold(func() (timely.Time, bool) { return timely.Time{}, true })
-	o.keeper = arrange.NewKeeper(o.operator, o.given)
-	o.keeper.Bins = new(partition.All())
-	if len(stored) > 0 {
-		if err := cmp.Or(o.loadPosition(stored[0]), o.keeper.Load(stored[1:])); err != nil {
-			return err
-		}
-	}
-	for i := 0; !node.Kept() && i < len(o.given.Batches()); i++ {
-		o.subtract(o.given.Batches()[i].Pages())
-	}
-	if node.FromEvents {
-		o.given = nil
-	}
-	if err := o.recall(); err != nil {
-		return err
-	}
-	return o.open(len(stored)+len(o.queue) == 0)
-}
-
-func (o *outbox) loadPosition(blob state.Stored) error {
-	first := true
-	return blob.Read(func(block []byte) error {
-		if !first {
-			return arrange.ReadPages(recode.Lend([][]byte{block}), o.incoming.Add)
-		}
-		r := wire.NewReader(block)
-		o.position, first = state.ReadOne[state.SinkPosition](r), false
-		return r.Finish()
-	})
-}
-
-// recall queues what the log says that the sink was to be given.
-func (o *outbox) recall() error {
-	for epoch := o.journal.Next(); epoch < o.start.Logged; epoch = o.journal.Next() {
-		for _, note := range o.journal.Recall(epoch) {
-			d := delivery{epoch: epoch, shift: note.Shift}
-			if err := arrange.ReadPages(recode.Lend(note.Pages), func(page *arrange.Page) { d.pages = append(d.pages, page) }); err != nil {
-				return err
-			}
-			o.queue, o.position.Shift = append(o.queue, d), note.Shift
-			o.subtract(d.pages)
-		}
-	}
-	return nil
-}
-
-func (o *outbox) subtract(pages []*arrange.Page) {
-	for _, page := range pages {
-		o.difference.Add(page.Negated().At(0))
-	}
+	return b.Pages()
 }

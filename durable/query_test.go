@@ -3,6 +3,7 @@ package durable_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -129,5 +130,22 @@ func TestViewsThatComeAndGoBetweenKillsEqualRecomputation(t *testing.T) {
 	}
 	if checked < 100 {
 		t.Errorf("only %d views were compared", checked)
+	}
+}
+
+func TestACheckpointTakesChangesToTheCatalogOutOfTheLog(t *testing.T) {
+	dir, query := t.TempDir(), differential.NewQuery[int64, int64]("constant")
+	build := func(s *timely.Scope) {
+		differential.NewTable[int64]("numbers").In(s)
+		query.Define(s, func(s *timely.Scope, n int64) *differential.Collection[int64] { return differential.Constant(s, n) })
+	}
+	for range 2 {
+		must(t, differential.Run(t.Context(), timely.Config{Workers: 1, Store: durable.In(dir)}, build, func(flow *differential.Flow) error {
+			_, err := query.Add(t.Context(), flow, "view", 1)
+			return errors.Join(err, flow.Drop(t.Context(), "view"))
+		}))
+	}
+	if state, err := durable.Inspect(dir); err != nil || state.LogBytes > 32 {
+		t.Errorf("the log has %d bytes: %v", state.LogBytes, err)
 	}
 }

@@ -49,7 +49,7 @@ type Holding struct {
 	Final bool
 }
 
-// Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed. Every worker
+// Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed, and during a replay those that are logged. Every worker
 // calls it, and only the first one's sink is used. In a run that is not durable the sink starts afresh.
 //
 // If a later run computes something else, because its code has changed, the sink is given the difference as one commit. What it has is never

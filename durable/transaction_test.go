@@ -153,3 +153,59 @@ func TestATransactionThatIsSentAgainAfterACrashAppliesOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestACountThatOverflowsAcrossTransactionsIsNotKept(t *testing.T) {
+	merged := func(c *differential.Collection[int64]) pairs {
+		return differential.Map(c, func(int64) keyed { return keyed{} })
+	}
+	for name, test := range map[string]struct {
+		second int64
+		derive func(*differential.Collection[int64])
+	}{
+		"table": {0, func(*differential.Collection[int64]) {}},
+		"index": {1, func(c *differential.Collection[int64]) { differential.Min(merged(c)) }},
+		"sink":  {1, func(c *differential.Collection[int64]) { durable.Write(merged(c), new(ledger[keyed])) }},
+	} {
+		store, table := durable.In(t.TempDir()), differential.NewTable[int64]("numbers")
+		update := func(number int64, diffs ...int64) error {
+			build := func(s *timely.Scope) { test.derive(table.In(s)) }
+			return differential.Run(t.Context(), timely.Config{Workers: 1 + len(diffs)%2, Store: store}, build, func(flow *differential.Flow) (err error) {
+				for _, diff := range diffs {
+					tx := flow.Begin()
+					table.Update(tx, number, diff)
+					err = cmp.Or(err, tx.Commit(t.Context()))
+				}
+				return err
+			})
+		}
+		must(t, update(0, math.MaxInt64, -math.MaxInt64, math.MaxInt64))
+		requireError(t, update(test.second, 1), differential.ErrOverflow)
+		if err := update(0, -1, -1); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAViewThatFailsUnderNewCodeCanBeDropped(t *testing.T) {
+	dir, table, shares := t.TempDir(), differential.NewTable[int64]("numbers"), differential.NewQuery[int64, int64]("shares")
+	run := func(offset int64, u durable.Upgrade, program func(*differential.Flow) error) error {
+		return differential.Run(t.Context(), timely.Config{Workers: 2, Store: durable.Options{Upgrade: u}.In(dir)}, func(s *timely.Scope) {
+			table.In(s)
+			shares.Define(s, func(s *timely.Scope, n int64) *differential.Collection[int64] {
+				return differential.Map(differential.Constant(s, n), func(n int64) int64 { return 12 / (n - offset) })
+			})
+		}, program)
+	}
+	onlyThirds := func(flow *differential.Flow) error {
+		requireSame(t, slices.Sorted(maps.Keys(shares.Views(flow))), []string{"thirds"})
+		return nil
+	}
+	must(t, run(0, durable.Upgrade{}, func(flow *differential.Flow) error {
+		_, err := shares.Add(t.Context(), flow, "halves", 2)
+		_, otherErr := shares.Add(t.Context(), flow, "thirds", 3)
+		return errors.Join(err, otherErr)
+	}))
+	requireError(t, run(2, durable.Upgrade{}, onlyThirds), nil, "divide by zero")
+	must(t, run(2, durable.Upgrade{Dropped: []string{"halves"}}, onlyThirds))
+	must(t, run(2, durable.Upgrade{}, onlyThirds))
+}

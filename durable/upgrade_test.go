@@ -314,3 +314,61 @@ func TestAFailedFirstRunLeavesTheFolderFree(t *testing.T) {
 	}, nil), fs.ErrNotExist)
 	requireText(t, shown(t, durable.In(dir), itself[int64], inserting[int64](1)), "1*1")
 }
+
+func TestADeploymentThatWidenedAFieldCanBeRolledBackWhileTheValuesFit(t *testing.T) {
+	type (
+		before struct{ Age int8 }
+		after  struct{ Age differential.Maybe[float64] }
+	)
+	age := func(years float64) after { return after{differential.Maybe[float64]{OK: true, Val: years}} }
+	store, table := durable.In(t.TempDir()), differential.NewTable[before]("rows")
+	shown(t, store, itself[before], inserting(before{-7}))
+	shown(t, store, itself[after], inserting(age(127)))
+	requireText(t, shown(t, store, itself[before], nil), "{Age:-7}*1 {Age:127}*1")
+	for words, misfit := range map[string]after{"cannot hold 128": age(128), "cannot hold 0.5": age(0.5), "is missing": {}} {
+		shown(t, store, itself[after], inserting(misfit))
+		requireError(t, deploy(t.Context(), store, func(s *timely.Scope) { table.In(s) }, nil), durable.ErrDifferentJob, "rows.Age", words)
+		shown(t, store, itself[after], removing(misfit))
+	}
+}
+
+func TestNamesNeverMisplaceData(t *testing.T) {
+	type (
+		before struct{ Home, Work string }
+		after  struct{ Phone string }
+	)
+	dir := t.TempDir()
+	shown(t, durable.In(dir), itself[before], inserting(before{"1", "2"}))
+	with := func(renamed map[string]string) *timely.Store {
+		return durable.Options{Upgrade: durable.Upgrade{Renamed: renamed}}.In(dir)
+	}
+	requireError(t, deploy(t.Context(), with(map[string]string{"rows.Home": "Phone", "rows.Work": "Phone"}), func(s *timely.Scope) {
+		differential.NewTable[after]("rows").In(s)
+	}, nil), durable.ErrDifferentJob, "would both become Phone")
+	requireError(t, deploy(t.Context(), with(nil), func(s *timely.Scope) {
+		differential.NewTable[before]("rows").In(s)
+		differential.NewTable[before]("rows").In(s)
+	}, nil), durable.ErrDifferentJob, `two tables have the name "rows"`)
+	rows, old, view := differential.NewTable[after]("rows"), differential.NewTable[before]("old"), differential.NewView[before]("old")
+	for range 2 {
+		must(t, deploy(t.Context(), with(map[string]string{"rows": "old"}), func(s *timely.Scope) {
+			rows.In(s)
+			view.Show(old.In(s))
+		}, nil))
+		requireText(t, fmt.Sprint(slices.Collect(view.All())), "[{1 2}]")
+	}
+}
+
+func TestALoadedViewShowsWhatWasDatedAheadWhenItIsDue(t *testing.T) {
+	store, table, view := durable.In(t.TempDir()), differential.NewTable[int64]("clock"), differential.NewView[int64]("later")
+	build := func(s *timely.Scope) {
+		table.In(s)
+		view.Show(differential.Constant[int64](s, 7).Delay(func(timely.Time, int64) timely.Time { return timely.Time{3} }))
+	}
+	for epoch := 1; epoch < 5; epoch++ {
+		must(t, deploy(t.Context(), store, build, func(*differential.Tx) {}))
+		if got := slices.Collect(view.All()); len(got) != epoch/3 || view.Now().Len() != epoch/3 {
+			t.Errorf("in epoch %d the view has %v, and the length %d", epoch, got, view.Now().Len())
+		}
+	}
+}

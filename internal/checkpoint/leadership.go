@@ -76,7 +76,7 @@ func (c *checkpointer) hear(a answer) {
 	case a.stage == take:
 		c.phase = gathering
 		c.command(release)
-	case c.open && c.epoch >= c.wanted:
+	case c.open && c.isNews(c.epoch):
 		c.unwritten, c.blobs = c.worker.Peers(), nil
 		c.command(drain)
 	default:
@@ -117,7 +117,12 @@ func (c *checkpointer) manifest() store.Manifest {
 
 func (c *checkpointer) hasNews() bool {
 	epoch, open := c.dataflow.Unfinished()
-	return open && epoch >= c.wanted
+	return open && c.isNews(epoch)
+}
+
+// isNews reports whether a checkpoint at an epoch would have anything that the last one lacks.
+func (c *checkpointer) isNews(epoch uint64) bool {
+	return epoch >= c.wanted || c.wal.amended && epoch+1 == c.wanted
 }
 
 // setTimer keeps a waker open only until the checkpoint is due, so that a stall is still found.

@@ -22,6 +22,8 @@ type plan struct {
 	heirs map[int]int
 	// conversions has those of the stored tables whose records change.
 	conversions map[int]record.Conversion
+	// loss is the first stored value that one of those has found not to fit.
+	loss error
 }
 
 // ChangeError refuses a changed program, because the folder has state that it could neither trust nor rebuild.
@@ -71,9 +73,9 @@ func (p *plan) compare() error {
 	if err != nil {
 		return err
 	}
-	if difference == "" && (was.Dataflow != p.job.Program.Dataflow || !slices.Equal(was.Events, p.job.Program.Events)) {
-		difference = "its dataflow has other operators, connections, types or parameters"
-		if p.ReadAgain && len(was.Events) > 0 && p.canStillReadAgain() {
+	if difference == "" {
+		difference = p.dataflowDifference()
+		if difference != "" && p.ReadAgain && len(was.Events) > 0 && p.canStillReadAgain() {
 			p.readsAgain, p.recovery.Saved = true, 0
 		}
 	}
@@ -89,6 +91,19 @@ func (p *plan) compare() error {
 		return p.refuse("%s. To read the sources again, also give the program another Version", difference)
 	}
 	return &ChangeError{p.Dir, difference, was.Events}
+}
+
+// dataflowDifference returns the first way in which the dataflow that has been built differs from the stored one, or "".
+func (p *plan) dataflowDifference() string {
+	if was, is := p.stored.Program, p.job.Program; was.Dataflow != is.Dataflow || !slices.Equal(was.Events, is.Events) {
+		return "its dataflow has other operators, connections, types or parameters"
+	}
+	for _, i := range sinksOf(p.job.States) {
+		if was, is := p.stored.States[i], p.job.States[i]; !p.mayBeSameSink(was, is) {
+			return fmt.Sprintf("it wrote to %q, and now writes to %q", was.Name, is.Name)
+		}
+	}
+	return ""
 }
 
 // canStillReadAgain reports whether the sources can start afresh, although the program was told where the run starts before the dataflow
@@ -107,75 +122,8 @@ func (p *plan) inherit(stored, heir int) {
 // keepDormant keeps a stored state that the program has no use for.
 func (p *plan) keepDormant(stored int) {
 	s := p.stored.States[stored]
-	s.Dormant = true
+	s.Name, s.Dormant = p.nameOf(s, p.stored.States), true
 	p.heirs[stored], p.job.States = len(p.job.States), append(p.job.States, s)
-}
-
-// tableNamed returns the position of the stored table that is to have a name, or -1.
-func (o *Options) tableNamed(stored []store.State, name string) int {
-	if i := slices.IndexFunc(stored, func(s store.State) bool { return s.Kind.IsTable() && s.Name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(stored, func(s store.State) bool { return s.Kind.IsTable() && o.Renamed[s.Name] == name && name != "" })
-}
-
-func (p *plan) matchTables() error {
-	var added []string
-	for heir, s := range p.job.States {
-		if !s.Kind.IsTable() {
-			continue
-		}
-		i := p.tableNamed(p.stored.States, s.Name)
-		if _, taken := p.heirs[i]; i < 0 || taken {
-			added = append(added, s.Name)
-		} else if err := p.inheritTable(i, heir); err != nil {
-			return err
-		}
-	}
-	added = slices.DeleteFunc(added, func(name string) bool { return slices.Contains(p.Added, name) })
-	for i, s := range p.stored.States {
-		_, inherited := p.heirs[i]
-		switch {
-		case !s.Kind.IsTable() || inherited || s.Partial && p.readsAgain:
-		case slices.Contains(p.Dropped, s.Name) && !p.declares(s.Name):
-		case len(added) > 0 && !s.Dormant:
-			return p.refuse("the table %q is no longer used, and the table %q is new. In durable.Options, list the old one in Upgrade.Renamed or Upgrade.Dropped, or the new one in Upgrade.Added",
-				s.Name, added[0])
-		default:
-			p.keepDormant(i)
-		}
-	}
-	return nil
-}
-
-func (p *plan) declares(table string) bool {
-	return slices.ContainsFunc(p.job.States, func(s store.State) bool { return s.Kind.IsTable() && s.Name == table && !s.Dormant })
-}
-
-func (p *plan) inheritTable(stored, heir int) error {
-	was, is := p.stored.States[stored], p.job.States[heir]
-	switch {
-	case was.Partial && p.readsAgain: // The program loads it again.
-		return nil
-	case was.Kind == is.Kind && was.Schema.String() == is.Schema.String():
-		p.inherit(stored, heir)
-		return nil
-	case was.Partial:
-		return p.refuse("the table %q has only what was written since format 1, so its type cannot change until it has been loaded again", was.Name)
-	case was.Kind == state.Table && is.Kind == state.KeyedTable:
-		return p.refuse("the table %q is now keyed, and may have several values for a key; load a table of another name from it", was.Name)
-	}
-	changes := p.Changes
-	if is.Kind == state.KeyedTable { // Two keys could become one.
-		changes.Dropped = slices.DeleteFunc(slices.Clone(changes.Dropped), func(path string) bool { return strings.HasPrefix(path, was.Name+".Key.") })
-	}
-	conversion, err := record.NewConversion(*was.Schema, *is.Schema, was.Name, changes)
-	if err != nil {
-		return p.refuse("%v. In durable.Options, list a field that has another name in Upgrade.Renamed, and one that is not wanted in Upgrade.Dropped; a key cannot lose fields", err)
-	}
-	p.inherit(stored, heir)
-	p.conversions[stored] = conversion
-	return nil
 }
 
 func (p *plan) matchCatalog() {
@@ -187,142 +135,4 @@ func (p *plan) matchCatalog() {
 	case stored >= 0:
 		p.keepDormant(stored)
 	}
-}
-
-// matchSinks pairs sinks that have the same name, and then, in order, those that are left with the same type.
-func (p *plan) matchSinks() error {
-	stored, heirs := sinksOf(p.stored.States), sinksOf(p.job.States)
-	for _, key := range []func(store.State) string{func(s store.State) string { return s.Label }, func(s store.State) string { return s.Name }} {
-		for _, heir := range slices.Clone(heirs) {
-			name := key(p.job.States[heir])
-			at := slices.IndexFunc(stored, func(i int) bool { return name != "" && key(p.stored.States[i]) == name })
-			if at < 0 {
-				continue
-			}
-			if err := p.inheritSink(stored[at], heir); err != nil {
-				return err
-			}
-			stored, heirs = slices.Delete(stored, at, at+1), slices.DeleteFunc(heirs, func(i int) bool { return i == heir })
-		}
-	}
-	stored = slices.DeleteFunc(stored, func(i int) bool { return p.isDropped(p.stored.States[i]) && !p.isSame })
-	return p.matchSinksInOrder(stored, heirs)
-}
-
-func (p *plan) matchSinksInOrder(stored, heirs []int) error {
-	for len(stored) > 0 {
-		first := p.stored.States[stored[0]]
-		// A sink with no name may be any, so one of another type is taken for it too, and then refused.
-		fits := func(s store.State) bool { return s.Schema.String() == first.Schema.String() || first.Name+s.Name == "" }
-		was := slices.DeleteFunc(slices.Clone(stored), func(i int) bool { return !fits(p.stored.States[i]) })
-		is := slices.DeleteFunc(slices.Clone(heirs), func(i int) bool { return !fits(p.job.States[i]) })
-		if len(is) > 0 && len(is) != len(was) {
-			is = slices.DeleteFunc(is, func(i int) bool { return p.job.States[i].Label != "" })
-		}
-		if len(is) > 0 && len(is) != len(was) {
-			return p.refuse("it had %d sinks of %v where this program has %d, and there is no telling which is which; build each that is new or goes in timely.Named", len(was), first.Schema, len(is))
-		}
-		for n, heir := range is {
-			if err := p.inheritSink(was[n], heir); err != nil {
-				return err
-			}
-		}
-		stored = slices.DeleteFunc(stored, func(i int) bool { return slices.Contains(was, i) })
-		heirs = slices.DeleteFunc(heirs, func(i int) bool { return slices.Contains(is, i) })
-	}
-	return nil
-}
-
-func sinksOf(states []store.State) (positions []int) {
-	for i, s := range states {
-		if s.Kind == state.Sink {
-			positions = append(positions, i)
-		}
-	}
-	return positions
-}
-
-// inheritSink lets a sink go on from another, if it is known what that has, or if its input goes on too. Otherwise the sink starts afresh.
-func (p *plan) inheritSink(stored, heir int) error {
-	was, is := p.stored.States[stored], p.job.States[heir]
-	switch {
-	case p.restarts || was.FromEvents && !p.keepsEvents || was.FromEvents != is.FromEvents && p.keepsEvents || p.found.Start.Migrated && p.readsAgain:
-	case was.Schema.String() != is.Schema.String():
-		return p.refuse("the sink %s has rows of %v, which cannot be taken back as rows of %v; write those to another sink", cmp.Or(was.Name, was.Label, "of this job"), was.Schema, is.Schema)
-	default:
-		p.inherit(stored, heir)
-	}
-	return nil
-}
-
-func (p *plan) isDropped(s store.State) bool {
-	return slices.ContainsFunc(p.Dropped, func(name string) bool { return name != "" && (name == s.Operator || name == s.Label || name == s.Name) })
-}
-
-// matchEvents finds an heir for each state that comes from events. None may be lost unasked, and none that is new may miss what it needs.
-func (p *plan) matchEvents() error {
-	taken := map[int]bool{}
-	for _, key := range []func(store.State) string{func(s store.State) string { return s.Labelled }, func(s store.State) string { return s.Identity }} {
-		for i, was := range p.stored.States {
-			if _, inherited := p.heirs[i]; inherited || was.Kind.IsNamed() || key(was) == "" {
-				continue
-			}
-			if heir := slices.IndexFunc(p.job.States, func(s store.State) bool { return key(s) == key(was) }); heir >= 0 && !taken[heir] {
-				p.inherit(i, heir)
-				taken[heir] = true
-			}
-		}
-	}
-	for i, was := range p.stored.States {
-		if _, inherited := p.heirs[i]; !inherited && was.FromEvents && !was.Kind.IsNamed() && p.hasContents(i) && !p.isDropped(was) {
-			return p.refuse("no operator of this program can take the state of %s, since it or what it reads has changed. To keep that state, build the operator in "+
-				"timely.Named in both programs. To lose it, list %q in Upgrade.Dropped, or read the sources again", was.Operator, cmp.Or(was.Label, was.Operator))
-		}
-	}
-	return p.requireNothingMissed()
-}
-
-func (p *plan) hasContents(stored int) bool {
-	return slices.ContainsFunc(p.found.Start.Blobs, func(e store.Extent) bool { return e.State == stored }) ||
-		slices.ContainsFunc(p.entries, func(e state.Entry) bool { return e.State == stored })
-}
-
-// requireNothingMissed fails if a new state would be sent retractions of what it was never sent: the earlier output of
-// an operator that keeps its state, or the earlier contents of a table.
-func (p *plan) requireNothingMissed() error {
-	kept := map[*state.Node][]*state.State{}
-	for _, heir := range p.heirs {
-		if heir < len(p.registry.States) {
-			s := p.registry.States[heir]
-			kept[s.Node] = append(kept[s.Node], s)
-		}
-	}
-	for _, n := range p.registry.Nodes {
-		if !n.FromEvents || len(n.Own) == 0 || kept[n] != nil {
-			continue
-		}
-		if from := missedBy(n, kept, map[*state.Node]bool{}); from != nil {
-			return p.refuse("%s (%s) is new, and would miss all that %s (%s) has given so far; read the sources again to give it that", n.Name, n.Site, from.Name, from.Site)
-		}
-	}
-	return nil
-}
-
-// missedBy returns an operator above n whose earlier output may yet be retracted, or nil.
-func missedBy(n *state.Node, kept map[*state.Node][]*state.State, seen map[*state.Node]bool) *state.Node {
-	for _, in := range n.Inputs {
-		switch {
-		case seen[in] || in.Role == state.Engine || !in.FromEvents && n.Role == state.Joining:
-			continue
-		case !in.FromEvents || slices.ContainsFunc(kept[in], func(s *state.State) bool { return s.Kind == state.Trace || s.Kind == state.Keyed || s.Kind.IsTable() }):
-			return in
-		case kept[in] != nil:
-			continue
-		}
-		seen[in] = true
-		if from := missedBy(in, kept, seen); from != nil {
-			return from
-		}
-	}
-	return nil
 }

@@ -218,7 +218,7 @@ func (r *resumption) markPartialTables(registry *state.Registry, stored []store.
 
 func (r *resumption) ticket() ticket {
 	job, m := &r.found.Job, &r.found.Start
-	start := state.Start{Job: job.ID, Saved: m.Epoch, Logged: r.found.Logged(), Rebuilds: !m.Derived || r.Version == "", KeepsEvents: m.Events, Aside: r.aside}
+	start := state.Start{Job: job.ID, Saved: m.Epoch, Logged: r.found.Logged(), Rebuilds: !m.Derived || r.Version == "", KeepsEvents: m.Events, Aside: r.aside, Dropped: r.Dropped}
 	if start.Rebuilds && len(job.Program.Events) == 0 && !m.Migrated {
 		start.Saved = start.Logged // Only the tables' last contents matter, and the new code need never see what has since been removed.
 	}

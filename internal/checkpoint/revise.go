@@ -31,6 +31,9 @@ func (p *plan) carryOver() (*store.Revision, error) {
 			break
 		}
 	}
+	if err == nil && p.loss != nil {
+		err = p.refuse("%v. Keep its type, or load another table from it and then list it in Upgrade.Dropped", p.loss)
+	}
 	slices.SortStableFunc(c.revision.Entries, state.Entry.Compare)
 	return &c.revision, c.pack.Finish(err)
 }

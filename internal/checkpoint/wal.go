@@ -31,6 +31,8 @@ type wal struct {
 	// amendments wait for the next frame. Their callbacks are in unwritten until then, and in unsynced until that is on disk.
 	amendments          []state.Entry
 	unwritten, unsynced []func()
+	// amended says that there has been one since the last cut, so that a checkpoint would shorten the log.
+	amended bool
 	// wantsCut says that a new segment must come before any further frame.
 	wantsCut, cutting bool
 	segment           uint64 // the number of the newest
@@ -74,12 +76,12 @@ func (w *wal) Past(s *state.State) []state.Entry {
 
 func (w *wal) Amend(s *state.State, data []byte, done func()) {
 	w.amendments = append(w.amendments, state.Entry{State: s.Index, Epoch: max(w.logged, 1) - 1, Data: data})
-	w.unwritten = append(w.unwritten, done)
+	w.unwritten, w.amended = append(w.unwritten, done), true
 	w.operator.Activate()
 }
 
 func (w *wal) cut() {
-	w.wantsCut = true
+	w.wantsCut, w.amended = true, false
 	w.operator.Activate()
 }
 

@@ -174,6 +174,11 @@ func (d *driver) loadCatalog(stored []state.Stored) error {
 func (d *driver) restoreAdditions() (requests []*request) {
 	for _, name := range slices.Sorted(maps.Keys(d.added)) {
 		a := d.added[name]
+		if slices.Contains(d.catalog.Node.Dropped, name) {
+			delete(d.added, name)
+			d.amend(state.CatalogNote{Dropped: name}, func() {})
+			continue
+		}
 		q := d.queryNamed(a.note.Query)
 		var stored record.Schema
 		if q == nil || json.Unmarshal([]byte(a.note.Schema), &stored) != nil {

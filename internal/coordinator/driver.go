@@ -129,16 +129,21 @@ func (d *driver) deliver() (hasWoken bool) {
 		d.computed = computed
 		d.journal.AdvanceTo(computed)
 	}
-	published := finished > d.published
+	advanced := finished > d.published
 	d.published = max(d.published, finished)
-	d.finishAdding()
+	if !d.started {
+		d.finishAdding()
+		d.started = d.published == d.next && len(d.catchingUp) == 0
+		advanced = true
+	}
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.released = d.lastBefore(d.computed)
-	if !d.started && d.published == d.next && len(d.catchingUp) == 0 || d.started && published {
-		d.started, hasWoken = true, d.changed != nil && d.published == d.next
+	if d.started && advanced {
+		hasWoken = d.changed != nil && d.published == d.next
 		d.publishThrough(d.published - 1)
 	}
+	d.mu.Unlock()
+	d.finishAdding() // A view is revealed as of the last publication, which must therefore come first.
 	return hasWoken
 }
 

@@ -159,7 +159,7 @@ func (r *replica) storedName(h *Handle) string {
 	if n == 1 {
 		return h.Name
 	}
-	return fmt.Sprint(h.Name, "#", n)
+	return fmt.Sprint(h.Name, state.Twin, n)
 }
 
 // Export lets queries import a top-level collection of pairs, by its index.

@@ -126,6 +126,7 @@ func (c *Coordinator) withdraw(view *View) {
 	if v := c.views[view]; v != nil {
 		v.revealed, c.snapshot = false, nil
 		delete(c.views, view)
+		c.dirty = slices.DeleteFunc(c.dirty, func(other *viewState) bool { return other == v })
 		c.announce()
 	}
 }

@@ -20,6 +20,30 @@ func Add(a, b int64) int64 {
 	return sum
 }
 
+// Sum adds differences in any order. Only the total has to fit, so that order cannot cause an overflow.
+type Sum struct {
+	low int64
+	// carry is how often low has wrapped upwards, less how often downwards.
+	carry int64
+}
+
+// Plus returns the sum with one more difference.
+func (s Sum) Plus(d int64) Sum {
+	low := s.low + d
+	if (s.low^low)&(d^low) < 0 {
+		s.carry += d>>63 | 1
+	}
+	return Sum{low, s.carry}
+}
+
+// Total returns the sum.
+func (s Sum) Total() int64 {
+	if s.carry != 0 {
+		overflow()
+	}
+	return s.low
+}
+
 // Mul returns a*b.
 func Mul(a, b int64) int64 {
 	if a == 1 {

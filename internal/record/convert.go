@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,8 @@ type Changes struct {
 	Renamed map[string]string
 	// Dropped lists the fields whose values are to be lost.
 	Dropped []string
+	// OnLoss, unless nil, lets a number narrow or a value cease to be optional. The conversion calls it for each value that does not fit.
+	OnLoss func(error)
 }
 
 // Conversion appends the ordered encoding that a record has under a new schema. It is given bytes that start with the
@@ -46,6 +49,8 @@ func (c converter) convert(from, to Schema, path string) (Conversion, error) {
 	case to.IsOptional() && !from.IsOptional():
 		value, err := c.convert(from, to.Fields[1], path)
 		return func(dst, src []byte) (_, _ []byte) { return value(append(dst, 1), src) }, err
+	case c.OnLoss != nil && from.IsOptional() && !to.IsOptional():
+		return c.require(from, to, path)
 	case from.Kind == Struct && to.Kind == Struct:
 		return c.convertStruct(from, to, path)
 	case from.Kind == Array && (to.Kind == Slice || to.Kind == Array && to.Size >= from.Size):
@@ -58,9 +63,34 @@ func (c converter) convert(from, to Schema, path string) (Conversion, error) {
 	case from.Fields == nil && from.Kind == to.Kind && from.Size == to.Size:
 		return copying(from.appendFields(nil, nil)), nil
 	case widens(from, to):
-		return widening(from.number(), to.number()), nil
+		return casting(from.number(), to.number()), nil
+	case c.OnLoss != nil && widens(to, from):
+		return c.narrow(from, to, path), nil
 	}
 	return nil, fmt.Errorf("%s was %v and is now %v, which cannot hold all its values", path, from, to)
+}
+
+// require converts an optional value to one that must be there.
+func (c converter) require(from, to Schema, path string) (Conversion, error) {
+	value, err := c.convert(from.Fields[1], to, path)
+	return func(dst, src []byte) (_, _ []byte) {
+		if src[0] == 0 {
+			c.OnLoss(fmt.Errorf("%s is now %v, and is missing in some rows", path, to))
+		}
+		return value(dst, src[1:])
+	}, err
+}
+
+// narrow converts a number to a smaller type. It fits if it comes back the same.
+func (c converter) narrow(from, to Schema, path string) Conversion {
+	there, back := casting(from.number(), to.number()), casting(to.number(), from.number())
+	return func(dst, src []byte) (_, _ []byte) {
+		converted, rest := there(dst, src)
+		if again, _ := back(nil, converted[len(dst):]); !bytes.HasPrefix(src, again) {
+			c.OnLoss(fmt.Errorf("%s was %v and is now %v, which cannot hold %v", path, from, to, from.number().value(codeOf(src[:len(again)]))))
+		}
+		return converted, rest
+	}
 }
 
 // fieldsOf returns the fields of a part of the old schema, and those of a part of the new.
@@ -82,6 +112,9 @@ func (c converter) convertStruct(from, to Schema, path string) (Conversion, erro
 	for i, f := range from.Fields {
 		sources[i], _ = c.fieldsOf(f, Schema{Kind: Struct})
 		j, err := c.targetOf(from, to, f.Name, path+"."+f.Name)
+		if j >= 0 && targets[j].conversion != nil {
+			return nil, fmt.Errorf("%s.%s and %s would both become %s", path, from.Fields[targets[j].source].Name, f.Name, to.Fields[j].Name)
+		}
 		if j >= 0 {
 			targets[j].source = i
 			targets[j].conversion, err = c.convert(f, to.Fields[j], path+"."+f.Name)
@@ -168,7 +201,7 @@ func widens(from, to Schema) bool {
 	return isNumber && to.Size > from.Size && (to.Kind == from.Kind || to.Kind == Float || to.Kind == Int && from.Kind == Uint)
 }
 
-func widening(from, to field) Conversion {
+func casting(from, to field) Conversion {
 	return func(dst, src []byte) (_, _ []byte) {
 		var integer int64
 		var fraction float64
@@ -176,9 +209,9 @@ func widening(from, to field) Conversion {
 		case int64:
 			integer, fraction = x, float64(x)
 		case uint64:
-			integer, fraction = int64(x), float64(x) // It has at most 32 bits.
+			integer, fraction = int64(x), float64(x)
 		case float64:
-			fraction = x
+			integer, fraction = int64(x), x
 		}
 		code := uint64(integer) + to.flip()
 		if to.kind == float {

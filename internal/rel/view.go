@@ -1,6 +1,8 @@
 package rel
 
 import (
+	"slices"
+
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/kernel"
@@ -44,12 +46,16 @@ func (c *Collection) View(operator, name string, viewer Viewer) {
 	s.Kind, s.Name, s.Schemas = state.View, name, []record.Schema{c.of.Schema()}
 	s.Load = func(stored []state.Stored) error {
 		err := x.writer.keeper.Load(stored)
-		v.loaded()
+		v.loaded(s.Node.Saved)
 		return err
 	}
 	x.operator.OnEnd(v.trace.Hold(func() (timely.Time, bool) { return timely.Time{viewer.Since()}, true }).Close)
 	x.operator.OnIdle(v.mergeIdle)
-	x.adjust, x.writer.written = v.tally, v.written
+	x.writer.written = v.written
+	x.adjust = func(fresh *arrange.RawBatch) *arrange.RawBatch {
+		v.tally(fresh, v.trace.Batches())
+		return fresh
+	}
 }
 
 // forView returns the stream that a view should read: the collection consolidated, if it has been anyway.
@@ -71,8 +77,15 @@ type view struct {
 	at      map[uint64]int
 }
 
-func (v *view) loaded() {
+// loaded tells the viewer of what a checkpoint had. Some of that may be of the epochs from saved on, if it was dated ahead.
+func (v *view) loaded(saved uint64) {
 	all := v.trace.Batches()
+	if slices.ContainsFunc(all, func(b *arrange.RawBatch) bool { return b.Latest().Epoch() >= saved }) {
+		if whole := arrange.Merge(v.trace.Schema(), all, timely.Time{}); whole != nil {
+			v.viewer.Changed(all, whole, v.tally(whole, nil))
+			return
+		}
+	}
 	total := Tally{}
 	for i, batch := range all {
 		v.counter.Tally(batch, all[:i], func(_ uint64, growth int) { total.Growth += growth })
@@ -80,18 +93,18 @@ func (v *view) loaded() {
 	v.viewer.Changed(all, nil, []Tally{total})
 }
 
-func (v *view) tally(fresh *arrange.RawBatch) *arrange.RawBatch {
+func (v *view) tally(fresh *arrange.RawBatch, earlier []*arrange.RawBatch) []Tally {
 	v.tallies = append(v.tallies[:0], Tally{Epoch: fresh.Earliest().Epoch()})
 	clear(v.at)
 	last := 0
-	v.counter.Tally(fresh, v.trace.Batches(), func(epoch uint64, growth int) {
+	v.counter.Tally(fresh, earlier, func(epoch uint64, growth int) {
 		if v.tallies[last].Epoch != epoch {
 			last = v.positionOf(epoch)
 		}
 		v.tallies[last].Updates++
 		v.tallies[last].Growth += growth
 	})
-	return fresh
+	return v.tallies
 }
 
 // positionOf returns that of an epoch's tally, which it adds if need be.

@@ -21,6 +21,8 @@ type traceWriter struct {
 	// written, unless nil, follows each write. The batch may be nil.
 	written func(*arrange.RawBatch)
 	log     *timely.ArrangementLog
+	// checksSums makes an overflow fail its own epoch, so that a durable run does not log that.
+	checksSums bool
 
 	stamp timely.Stamp
 	batch [1]*arrange.RawBatch
@@ -29,6 +31,7 @@ type traceWriter struct {
 func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
 	out := timely.NewOutlet[*arrange.RawBatch](op)
 	w := &traceWriter{trace: arrange.NewSpine(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
+	w.checksSums = out.Stream().Scope().Worker().Recovery().Durable && schema.Coordinates == 1
 	if w.log != nil {
 		w.trace.OnMerge(w.log.Merged)
 	}
@@ -52,6 +55,9 @@ func (w *traceWriter) arrangement() *Arrangement {
 
 // write publishes the updates, if any, that upper completes, and keeps capabilities for those that are still pending.
 func (w *traceWriter) write(batch *arrange.RawBatch, upper, stillPending timely.Frontier) {
+	if batch != nil && w.checksSums {
+		arrange.CheckSums(w.trace.Schema(), batch, w.trace.Batches())
+	}
 	w.trace.Insert(batch, upper)
 	for _, im := range w.waiting {
 		im.operator.Activate()

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/doc"
 	"go/token"
 	"go/types"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,8 +51,7 @@ func TestARemovalIsFoundUnlessItIsOfAHook(t *testing.T) {
 	for _, p := range all {
 		emptied = append(emptied, types.NewPackage(p.Path(), p.Name()))
 	}
-	broken := strings.Join(incompatibilities(t, all, emptied), "
-")
+	broken := strings.Join(incompatibilities(t, all, emptied), "\n")
 	for name, promised := range map[string]bool{"iterate.Fixpoint": true, "arrange.Trace": true, "timely.NodeOf": false, "arrange.Spine": false} {
 		if strings.Contains(broken, name+": removed") != promised {
 			t.Errorf("the removal of %s is reported: %v", name, !promised)

@@ -17,16 +17,16 @@ const (
 func init() {
 	register(Workload{
 		Name: OneRow, Against: "the same through an `Input` and a probe",
-		About: "BFS on a table of 1M edges, untimed; then 100,000 swaps, each a transaction that is committed and shown in a view",
+		About: "BFS on a table of 1M edges, untimed; then 50,000 swaps, each a transaction that is committed and shown in a view",
 		Size: func(scale float64) Size {
-			return load(scaled(100_000, scale), scaled(1_000_000, scale)).then(scaled(100_000, scale), 1).withoutTheLoad()
+			return load(scaled(100_000, scale), scaled(1_000_000, scale)).then(scaled(50_000, scale), 1).withoutTheLoad()
 		},
 		input: uniformEdges, gyre: tableJob[label]{bfsDataflow, packPair}.besideInput, plain: recompute(bfsPlain),
 	})
 	register(Workload{
 		Name: IdleDataflows, Against: "the same with no other dataflow",
-		About: "a view of a table of 1,000 edges; then 100,000 swaps, each committed, beside 1,000 added views that count the rows of another table",
-		Size:  func(scale float64) Size { return load(100, 1_000).then(scaled(100_000, scale), 1).withoutTheLoad() },
+		About: "a view of a table of 1,000 edges; then 50,000 swaps, each committed, beside 1,000 added views that count the rows of another table",
+		Size:  func(scale float64) Size { return load(100, 1_000).then(scaled(50_000, scale), 1).withoutTheLoad() },
 		input: uniformEdges, gyre: besideIdleDataflows,
 		plain: recompute(func(_ int, edges []edge, sums *Checksums) {
 			for _, e := range edges {

@@ -44,6 +44,8 @@ type Start struct {
 	Rebuilds bool
 	// KeepsEvents says that the state which comes from events is loaded. Otherwise it starts from nothing.
 	KeepsEvents bool
+	// Dropped is the names of what the program has asked to lose.
+	Dropped []string
 	// Aside is the records of sources that the user has set aside.
 	Aside []place.Range
 }
@@ -195,3 +197,6 @@ type CatalogNote struct {
 	// Dropped is the name of one that has gone.
 	Dropped string
 }
+
+// Twin comes between the name of a table and its number, if an earlier table has the same name. Only a folder from format 1 can have such a one.
+const Twin = "#"
