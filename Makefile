@@ -11,7 +11,7 @@ full:
 	go test -tags full work
 
 # The core, where goroutines meet and invariants are checked. `make race RACE=./...` has the quick tests of every package.
-RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./arrange ./durable
+RACE ?= ./communication ./timely ./timely/eventlog ./timely/timelytest ./cluster ./arrange ./durable ./differential
 
 race:
 	GORACE=atexit_sleep_ms=0 go test -race -tags invariants -vet off $(RACE)

@@ -51,7 +51,8 @@ func (l launcher) measure(ctx context.Context, w workload.Workload, j workload.J
 // tasks returns those of this machine.
 func (l launcher) tasks(ctx context.Context, j workload.Job) (tasks []workload.Task, err error) {
 	task := l.template
-	if task.Job = j; j.Engine != workload.Gyre {
+	task.Job = j
+	if j.Engine != workload.Gyre {
 		task.CPUProfile, task.HeapProfile = "", ""
 	}
 	if j.Processes == 1 {

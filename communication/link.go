@@ -194,7 +194,8 @@ func (l *link) hearLedger(b block) (err error) {
 	l.node.mu.Lock()
 	defer l.node.mu.Unlock()
 	l.ledger, err = decodeLedger(b.body, len(l.node.Hosts))
-	if l.ledger.final = b.kind == goodbyeBlock; l.ledger.final {
+	l.ledger.final = b.kind == goodbyeBlock
+	if l.ledger.final {
 		l.outbox.discard()
 		close(l.finished)
 	}

@@ -4,8 +4,13 @@
 //	config.Store = durable.In("state")
 //	err := differential.Run(ctx, config, build, program)
 //
-// Checkpoints have the state of every operator, and a log has the epochs since the last. A run loads the one and
-// replays the other. It has one dataflow, whose functions must give the same results for the same records.
+// Checkpoints have the tables and the state of operators, and a log has the epochs since the last. A run loads the one and
+// replays the other. Its functions must give the same results for the same records.
+//
+// # New versions
+//
+// Tables are stored by name, and what derives from them is rebuilt unless the program states the same [Options.Version]. State that
+// comes from events is kept only for the same program, or as an [Upgrade] says. See docs/deploying.md.
 //
 // # Input
 //
@@ -18,11 +23,11 @@
 // # Output
 //
 // A view shows what it did before the crash. [Write] gives each change to a [Sink] exactly once, such as a [FileSink] or
-// a Kafka topic. Any other effect, as of Inspect, is repeated for the epochs that are replayed.
+// a Kafka topic. Any other effect, as of Inspect, is repeated for the epochs that are replayed, and for all that is rebuilt.
 //
 // # Your own operators
 //
-// State that outlives an epoch goes in a [timely.Keyed], in [timely.NewTimers], or in a variable given to [timely.Keep].
+// State that outlives an epoch goes in a [timely.Keyed], in [timely.NewTimers], in a trace of package arrange, or in a variable given to [timely.Keep].
 //
 // See docs/recovery.md for the guarantees and limits.
 package durable

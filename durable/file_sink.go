@@ -108,7 +108,7 @@ func (s *fileSink[T]) resume(from Resume) error {
 	case err != nil:
 		return err
 	case from.Fresh && !isRemnant(start, header):
-		return fmt.Errorf("%s is not empty, and the state folder is new: remove the file, or use the folder of the job that wrote it", s.path)
+		return fmt.Errorf("%s is not empty, and the state folder is new or has no such sink: remove the file, or use the folder of the job that wrote it", s.path)
 	case s.file.Len() == 0:
 		_, err = s.file.Write(header)
 	case !bytes.HasPrefix(start, header) || len(header) == 0 && start[0] != '{':

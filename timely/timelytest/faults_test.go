@@ -53,7 +53,7 @@ var faults = []fault{
 		"if p.depth > 0 { t.refresh(&p.frontier, p.offers); t.moved.add(at); return }", loopTest, unsafe,
 	},
 	{
-		"compaction by one element of the frontier", "differential/arrangement.go", "\t\t\tif open {\n\t\t\t\tt = t.Meet(meet)",
+		"compaction by one element of the frontier", "internal/rel/arrangement.go", "\t\t\tif open {\n\t\t\t\tt = t.Meet(meet)",
 		"if t != f[0] { continue }", reduceTest, wrong,
 	},
 	{

@@ -55,7 +55,8 @@ func sccPlain(vertices int, edges []edge, sums *Checksums) {
 	for _, root := range slices.Backward(finishingOrder(newAdjacency(vertices, edges))) {
 		for stack = append(stack, root); len(stack) > 0; {
 			v := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; component[v] == unreached {
+			stack = stack[:len(stack)-1]
+			if component[v] == unreached {
 				component[v], stack = root, append(stack, backward.successors(v)...)
 			}
 		}

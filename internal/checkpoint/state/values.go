@@ -57,7 +57,8 @@ func Read[T any](r *wire.Reader) []T { return record.Read[T](mustCopy(reflect.Ty
 // ReadOne is [Read] for a single value.
 func ReadOne[T any](r *wire.Reader) (value T) {
 	values := Read[T](r)
-	if r.Require(len(values) == 1); len(values) == 1 {
+	r.Require(len(values) == 1)
+	if len(values) == 1 {
 		value = values[0]
 	}
 	return value

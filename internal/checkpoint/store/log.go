@@ -72,7 +72,8 @@ func (s signer) hasSealFrom(data []byte, at int) bool {
 		if skip < 0 {
 			return false
 		}
-		if at += skip; bytes.HasPrefix(data[at:], s.seal(at)) {
+		at += skip
+		if bytes.HasPrefix(data[at:], s.seal(at)) {
 			return true
 		}
 	}

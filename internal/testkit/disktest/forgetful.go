@@ -89,7 +89,8 @@ func resize(data []byte, size int) []byte {
 }
 
 func (d *Forgetful) syncName(name string) {
-	if d.synced[name] = d.names[name]; d.names[name] == nil {
+	d.synced[name] = d.names[name]
+	if d.names[name] == nil {
 		delete(d.synced, name)
 	}
 }
@@ -98,7 +99,8 @@ func (d *Forgetful) syncName(name string) {
 func (d *Forgetful) change(op, path string, do func()) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.changes++; d.failAt > 0 && d.changes >= d.failAt {
+	d.changes++
+	if d.failAt > 0 && d.changes >= d.failAt {
 		return &fs.PathError{Op: op, Path: path, Err: syscall.ENOSPC}
 	}
 	do()
@@ -185,7 +187,8 @@ type file struct {
 func (f *file) ReadAt(p []byte, at int64) (n int, err error) {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
-	if n = copy(p, f.now[min(int(at), len(f.now)):]); n < len(p) {
+	n = copy(p, f.now[min(int(at), len(f.now)):])
+	if n < len(p) {
 		err = io.EOF
 	}
 	return n, err
