@@ -4,10 +4,14 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/invariants"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
 func TestSteadyStepsDoNotAllocate(t *testing.T) {
+	if invariants.Enabled {
+		t.Skip("messages are then copied, so that they can be spoilt")
+	}
 	mustRun(t, 1, func(w *timely.Worker) (err error) {
 		left := 0
 		in, probe := pipeline(w, func(s *Stream) *Stream {
