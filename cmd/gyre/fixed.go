@@ -73,7 +73,7 @@ func (l *loader) loadVertices(in *input) error {
 }
 
 func (l *loader) loadGraph(in *input) error {
-	rows, err := graphio.NewReader(in, in.name, l.reading)
+	rows, err := graphio.NewReader(in, in.name, l.reading.Options)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (l *loader) loadGraph(in *input) error {
 		case l.timed && !l.changes && l.window == 0:
 			l.open.timed = append(l.open.timed, l.linkOf(&r.Edge, r.Weight))
 		case l.timed:
-			l.waiting = append(l.waiting, change{r.Time, +1, l.linkOf(&r.Edge, r.Weight)})
+			l.waiting = append(l.waiting, change{uint64(r.Time), +1, l.linkOf(&r.Edge, r.Weight)})
 		default:
 			l.open.untimed = append(l.open.untimed, l.linkOf(&r.Edge, r.Weight))
 		}

@@ -108,8 +108,7 @@ func (l *loader) loadUpdates(ctx context.Context) (err error) {
 }
 
 func (l *loader) loadRows(in *input) error {
-	updates := graphio.NewUpdateReader(in, in.name)
-	updates.Weights = l.reading.Weights
+	updates := l.reading.updateReader(in, in.name)
 	defer l.noteDoubt(updates.Doubt)
 	if err := l.skipRead(updates, in); err != nil {
 		return err
@@ -144,18 +143,18 @@ func (l *loader) update(u *graphio.Update, text []byte, blame func(error) error)
 	switch {
 	case u.Diff < 0 && l.window > 0:
 		return blame(errors.New("an edge cannot be removed under --window, where edges expire"))
-	case u.Time+l.lateness >= l.greatest:
-		c := change{time: u.Time, diff: u.Diff}
-		if l.release(u.Time); u.Diff != 0 {
+	case uint64(u.Time)+l.lateness >= l.greatest:
+		c := change{time: uint64(u.Time), diff: u.Diff}
+		if l.release(uint64(u.Time)); u.Diff != 0 {
 			c.link = l.linkOf(&u.Edge, u.Weight)
 		}
 		l.add(c)
 	case l.lateFile == nil && l.state != "":
 		return blame(fmt.Errorf("time goes back from %d to %d; set such updates aside with --too-late FILE, or start again with another --state and --lateness %d or more",
-			l.greatest, u.Time, l.greatest-u.Time))
+			l.greatest, uint64(u.Time), l.greatest-uint64(u.Time)))
 	case l.lateFile == nil:
 		return blame(fmt.Errorf("time goes back from %d to %d; allow that with --lateness %d or more, or set such updates aside with --too-late FILE",
-			l.greatest, u.Time, l.greatest-u.Time))
+			l.greatest, uint64(u.Time), l.greatest-uint64(u.Time)))
 	default:
 		l.refused.Add(1)
 		if err := l.lateFile.add(text); err != nil {

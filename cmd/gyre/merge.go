@@ -100,7 +100,7 @@ func (l *loader) decodeUpdate(r *kgo.Record) (topicUpdate, error) {
 	if r.Value == nil {
 		return topicUpdate{}, errors.New("a tombstone is no update")
 	}
-	u, err := graphio.ParseUpdate(r.Value, l.reading.Weights)
+	u, err := l.reading.Times.ParseUpdate(r.Value, l.reading.Weights)
 	if err != nil {
 		u = graphio.Update{}
 	}
@@ -137,7 +137,7 @@ func (l *loader) takeFrom(next *lane) (err error) {
 	if err != nil {
 		return err
 	}
-	l.offsets[next.index], next.head, next.latest, next.taken = next.Position(), next.head[:0], max(next.latest, u.Time), time.Now()
+	l.offsets[next.index], next.head, next.latest, next.taken = next.Position(), next.head[:0], max(next.latest, uint64(u.Time)), time.Now()
 	return l.flushIfFull()
 }
 
@@ -179,7 +179,7 @@ func (m *merger) next(live bool) (first *lane, caughtUp bool, _ error) {
 		caughtUp = caughtUp && len(l.head) == 0 && !l.pending
 	}
 	for _, l := range m.lanes {
-		if first == nil || len(l.head) > 0 || l.latest >= first.head[0].Time {
+		if first == nil || len(l.head) > 0 || l.latest >= uint64(first.head[0].Time) {
 			continue
 		}
 		if l.pending || live && min(time.Since(l.taken), time.Since(m.quiet)) < grace {

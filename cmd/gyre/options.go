@@ -21,7 +21,7 @@ const (
 type options struct {
 	graph, vertices, updates, output string
 	deadLetters                      string
-	reading                          graphio.Options
+	reading                          reading
 	outputFormat                     format
 	undirected, changes, quiet       bool
 	cluster                          cluster.Options
@@ -30,8 +30,6 @@ type options struct {
 	timing
 	keeping
 	watching
-	// asTyped has the flags that say how GRAPH is read.
-	asTyped map[string]string
 }
 
 // summarises reports whether the summary is kept. Under --state a later run may want it.
@@ -60,7 +58,7 @@ func (o *options) inputs() []string { return []string{o.graph, o.vertices, o.upd
 
 // declare adds the flags of an algorithm, which set o.
 func (o *options) declare(command *cobra.Command, n needs) {
-	o.reading.Weights, o.output, o.asTyped = n.weights, standardStream, map[string]string{}
+	o.output = standardStream
 	flags := command.Flags()
 	flags.SortFlags = false
 	if n.sources {
@@ -78,7 +76,7 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	}
 	flags.BoolVar(&o.undirected, "undirected", false, "take 'a b' and 'b a' to be the same edge")
 	pathFlag(command, &o.vertices, "vertices", "", "add the vertices listed in `FILE`, even those without edges")
-	o.declareReading(command)
+	o.reading.declare(command, n.weights)
 	pathFlag(command, &o.updates, "updates", "", "read changes, 'TIME +|- SRC DST [WEIGHT]', from `FILE`, a pipe, - or kafka://host:port/topic")
 	flags.BoolVar(&o.changes, "changes", false, "print 'TIME DIFF VERTEX VALUE' as each time completes")
 	o.timing.declare(command)
@@ -94,37 +92,14 @@ func (o *options) declare(command *cobra.Command, n needs) {
 	declareCluster(command, &o.cluster)
 }
 
-func (o *options) declareReading(command *cobra.Command) {
-	flags := command.Flags()
-	choiceFlag(command, "format", "read GRAPH as `FORMAT`", graphio.FormatNames(), func(name string) (err error) {
-		o.asTyped["--format"] = name
-		o.reading.Format, err = graphio.ParseFormat(name)
-		return err
-	})
-	flags.Func("columns", "name an edge list's columns in a `LIST` of src, dst, weight, time and _", func(list string) (err error) {
-		o.asTyped["--columns"] = list
-		o.reading.Columns, err = graphio.ParseColumns(list)
-		return err
-	})
-	flags.Bool("header", false, "GRAPH has a row that names its columns")
-	flags.Bool("no-header", false, "every row of GRAPH is an edge")
-}
-
 // complete adds the arguments to the flags, and checks that they make sense together.
 func (o *options) complete(command *cobra.Command, args []string, n needs) error {
 	if len(args) != 1 {
 		return fmt.Errorf("want one GRAPH, found %d arguments", len(args))
 	}
 	o.graph, o.revises = args[0], command.Flags().Changed("lateness")
-	header, _ := command.Flags().GetBool("header") // Both are declared.
-	noHeader, _ := command.Flags().GetBool("no-header")
-	switch {
-	case header && noHeader:
-		return errors.New("--header and --no-header contradict each other")
-	case header:
-		o.reading.Header, o.asTyped["--header"] = graphio.WithHeader, "true"
-	case noHeader:
-		o.reading.Header, o.asTyped["--no-header"] = graphio.NoHeader, "true"
+	if err := o.reading.complete(); err != nil {
+		return err
 	}
 	if command.Flags().Changed("checkpoint-every") && o.state == "" {
 		return errors.New("--checkpoint-every needs --state")

@@ -46,7 +46,7 @@ func (o *options) store(algorithm string, c console) *timely.Store {
 		return nil
 	}
 	settings := o.question(algorithm)
-	maps.Copy(settings, o.asTyped)
+	maps.Copy(settings, o.reading.settings)
 	settings["--output-format"] = string(o.outputFormat)
 	settings["--vertices"] = fmt.Sprint(o.vertices != "")
 	if !o.revises {

@@ -15,7 +15,20 @@ type Options struct {
 	Header  Header
 	// Weights has weights read and checked. Without it, every edge weighs 1.
 	Weights bool
+	// Titles chooses columns by their titles, and so says that there is a header.
+	Titles Titles
+	// Separator, unless it is 0, stands between the cells of a row. A space stands for any run of spaces and tabs.
+	Separator byte
+	// Times says how a time column is read. With IgnoreTimes it is neither read nor checked, and every time is 0.
+	Times       Times
+	IgnoreTimes bool
+	// BadRow, unless it is nil, is lent each row that cannot be read, without its line end, in the order of the file and never
+	// concurrently. The row is then skipped. An error from BadRow ends the reading, and is returned as it is.
+	BadRow func(err *Error, text []byte) error
 }
+
+// Titles are those of the columns that hold each part of an edge. One that is empty is left to the file.
+type Titles struct{ Src, Dst, Weight, Time string }
 
 // Format is the layout of a graph's file.
 type Format int

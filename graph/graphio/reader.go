@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 )
 
 // Row is an edge, or a vertex that the file declares whether or not it has edges.
@@ -12,13 +13,14 @@ type Row struct {
 	// Weight is 1 unless the file gives one and [Options.Weights] asks for it.
 	Weight float64
 	// Time is when the edge is added. It is 0 unless the reader is [Reader.Timed].
-	Time uint64
+	Time int64
 	// IsVertex says that the row only declares the vertex Edge.Src.
 	IsVertex bool
 }
 
 // Reader reads a graph in any [Format]. It needs no closing.
 type Reader struct {
+	mu        sync.Mutex // guards the rest in ReadBlock
 	body      body
 	symmetric bool
 	row       Row   // here rather than on the stack, from which it would escape
@@ -97,6 +99,25 @@ func (r *Reader) Read() (Row, error) {
 		return Row{}, r.err
 	}
 	return r.row, nil
+}
+
+// ReadBlock appends the rows of the next block of text to dst. It appends at least one unless it fails, and its error is that of [Reader.Read].
+//
+// Several goroutines may call it at once, and then parse in parallel. Whatever their schedule, the error is that of the earliest bad line.
+// The names of a block may share one string, so clone a name to keep it for long.
+func (r *Reader) ReadBlock(dst []Row) ([]Row, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range 4096 {
+		row, err := r.Read()
+		if err != nil && i == 0 {
+			return dst, err
+		} else if err != nil {
+			break
+		}
+		dst = append(dst, row)
+	}
+	return dst, nil
 }
 
 // Doubt returns nil, or warnings joined by [errors.Join]. Each is an [*Error] of one line that

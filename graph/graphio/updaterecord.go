@@ -15,8 +15,13 @@ import (
 //
 // The op may be named diff, and is + if it is left out. With weights, the weight is read and checked.
 func ParseUpdate(record []byte, weights bool) (Update, error) {
+	return Times{}.ParseUpdate(record, weights)
+}
+
+// ParseUpdate is like the function [ParseUpdate], with times read as t says.
+func (t Times) ParseUpdate(record []byte, weights bool) (Update, error) {
 	r := NewUpdateReader(nil, "")
-	r.Weights = weights
+	r.Weights, r.Times = weights, t
 	fields, err := r.splitRecord(bytes.TrimSpace(record))
 	if err != nil {
 		return Update{}, err

@@ -9,7 +9,7 @@ import (
 
 // Update adds or removes an edge, or only says that time has reached Time.
 type Update struct {
-	Time uint64
+	Time int64
 	// Diff is +1 to add Edge, -1 to remove it, and 0 if there is no edge.
 	Diff int64
 	Edge Edge
@@ -29,6 +29,10 @@ type Update struct {
 type UpdateReader struct {
 	// Weights has weights read and checked. Set it before the first Read.
 	Weights bool
+	// Titles, Times and BadRow are as in [Options]. A title counts only if the header has it.
+	Titles Titles
+	Times  Times
+	BadRow func(err *Error, text []byte) error
 
 	table   table
 	started bool

@@ -13,6 +13,9 @@ import (
 // above it are a title. The rows below may then have other columns too.
 // To find it, the first Read waits for 20 rows, or for one that starts with an integer.
 type VertexReader struct {
+	// BadRow is as in [Options]. Set it before the first Read.
+	BadRow func(err *Error, text []byte) error
+
 	table    table
 	started  bool
 	column   int // under the header; absent without one

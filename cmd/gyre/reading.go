@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
+)
+
+// defaultLeeway is how far ahead of the clock a time may be. It allows for any time zone and for a clock that is days slow,
+// and stops a wrong year or month.
+const defaultLeeway = 7 * 24 * time.Hour
+
+var (
+	timeUnits      = map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+	separatorNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+	leewayForm     = lazyregexp.New(`^\d+(\.\d+)?[smhdw]$`)
+)
+
+// reading is the flags that say how files are read. They leave Times.Clocked, IgnoreTimes and BadRow to be set.
+type reading struct {
+	graphio.Options
+	// badRows is the path of --skip-bad-rows, or empty.
+	badRows string
+	// settings has the flags that were given and that change what a file means, for a state folder to compare.
+	settings map[string]string
+
+	header, noHeader bool
+}
+
+func (r *reading) declare(command *cobra.Command, weights bool) {
+	r.Weights, r.settings, r.Times.NotAfter = weights, map[string]string{}, aheadOfClock(defaultLeeway)
+	flags := command.Flags()
+	setting := func(name string, set func(string) error) func(string) error {
+		return func(value string) error {
+			r.settings["--"+name] = value
+			return set(value)
+		}
+	}
+	text := func(name, usage string, into *string) {
+		flags.Func(name, usage, setting(name, func(value string) error {
+			if value == "" {
+				return errors.New("it is empty")
+			}
+			*into = value
+			return nil
+		}))
+	}
+	choiceFlag(command, "format", "read GRAPH as `FORMAT`", graphio.FormatNames(), setting("format", func(name string) (err error) {
+		r.Format, err = graphio.ParseFormat(name)
+		return err
+	}))
+	flags.Func("separator", "split GRAPH's rows at `CHAR`, or at tab or space", setting("separator", r.setSeparator))
+	flags.BoolVar(&r.header, "header", false, "GRAPH has a row that names its columns")
+	flags.BoolVar(&r.noHeader, "no-header", false, "every row of GRAPH is an edge")
+	text("src", "take sources from the column with this `TITLE`", &r.Titles.Src)
+	text("dst", "take destinations from the column with this `TITLE`", &r.Titles.Dst)
+	text("weight", "take weights from the column with this `TITLE`", &r.Titles.Weight)
+	text("time", "take times from the column with this `TITLE`", &r.Titles.Time)
+	flags.Func("columns", "name an edge list's columns in a `LIST` of src, dst, weight, time and _", setting("columns", func(list string) (err error) {
+		r.Columns, err = graphio.ParseColumns(list)
+		return err
+	}))
+	text("time-format", "read times by a `PATTERN` of strptime, such as '%d/%m/%Y %H:%M'", &r.Times.Format)
+	choiceFlag(command, "time-unit", "a time that is a number counts `UNIT` since 1970", []string{"d", "h", "m", "s", "ms", "us", "ns"}, r.setTimeUnit)
+	flags.Func("not-after", "refuse a time beyond `BOUND`, a date or a duration ahead of the clock (default 7d)", r.setNotAfter)
+	pathFlag(command, &r.badRows, "skip-bad-rows", "", "write rows that cannot be read to `FILE`, instead of failing")
+}
+
+func (r *reading) setSeparator(text string) error {
+	if named, ok := separatorNames[text]; ok {
+		text = named
+	}
+	if len(text) != 1 || text == `"` || text == "\n" || text == "\r" {
+		return errors.New("want one ASCII character other than a quote, or tab or space")
+	}
+	r.Separator = text[0]
+	return nil
+}
+
+// setTimeUnit leaves seconds out of the settings, since stating them changes no time.
+func (r *reading) setTimeUnit(name string) error {
+	r.Times.Unit, r.settings["--time-unit"] = timeUnits[name], name
+	if name == "s" {
+		delete(r.settings, "--time-unit")
+	}
+	return nil
+}
+
+func (r *reading) setNotAfter(text string) error {
+	if leewayForm.MatchString(text) {
+		number, unit := text[:len(text)-1], text[len(text)-1:]
+		seconds, _ := strconv.ParseFloat(number, 64) // The form is that of a decimal.
+		seconds *= map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}[unit]
+		r.Times.NotAfter = aheadOfClock(time.Duration(min(seconds, 9e9) * float64(time.Second)))
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if bound, err := time.Parse(layout, text); err == nil {
+			r.Times.NotAfter = func() time.Time { return bound }
+			return nil
+		}
+	}
+	return errors.New("want a date such as 2040-01-01, or a duration such as 90d")
+}
+
+func aheadOfClock(leeway time.Duration) func() time.Time {
+	return func() time.Time { return time.Now().Add(leeway) }
+}
+
+// complete checks that the flags make sense together.
+func (r *reading) complete() error {
+	titled := r.Titles != graphio.Titles{}
+	switch {
+	case r.header && r.noHeader:
+		return errors.New("--header and --no-header contradict each other")
+	case titled && r.noHeader:
+		return errors.New("--src, --dst, --weight and --time name the titles of a header, so they contradict --no-header; pass --columns")
+	case titled && r.Columns != graphio.Columns{}:
+		return errors.New("choose columns either with --columns or by their titles")
+	case r.header:
+		r.Header, r.settings["--header"] = graphio.WithHeader, "true"
+	case r.noHeader:
+		r.Header, r.settings["--no-header"] = graphio.NoHeader, "true"
+	}
+	return nil
+}
+
+// updateReader returns one that reads as the flags say.
+func (r *reading) updateReader(in io.Reader, name string) *graphio.UpdateReader {
+	updates := graphio.NewUpdateReader(in, name)
+	updates.Weights, updates.Titles, updates.Times, updates.BadRow = r.Weights, r.Titles, r.Times, r.BadRow
+	return updates
+}
