@@ -1,6 +1,7 @@
 package arrange
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/fastpath"
@@ -19,13 +20,19 @@ type Batcher struct {
 	freshRows, freshLimit int
 	// recent is how many pages at the end of fresh have yet to be considered for a sorted run, and recentRows their updates.
 	recent, recentRows int
+	// epoch is the least of the last frontier that the batcher was shown.
+	epoch uint64
 
 	waiting waitingRoom
 	due     []slice // scratch
 	sealed  []*Page // scratch
 }
 
-const leastFreshLimit = 1 << 20
+const (
+	leastFreshLimit = 1 << 20
+	// mostRecentPages is how many pages make a run, however few updates they have. Such pages are nearly all header.
+	mostRecentPages = 512
+)
 
 // NewBatcher returns an empty batcher.
 func NewBatcher(s Schema) *Batcher {
@@ -38,14 +45,15 @@ func (b *Batcher) Add(p *Page) {
 	b.freshRows, b.recent, b.recentRows = b.freshRows+p.rows, b.recent+1, b.recentRows+p.rows
 	if b.freshRows > b.freshLimit {
 		b.compact()
-	} else if b.recentRows >= runRows {
+	} else if b.recentRows >= runRows || b.recent >= mostRecentPages {
 		b.makeRun()
 	}
 }
 
-// makeRun sorts wide updates while they are still in cache.
+// makeRun sorts wide updates while they are still in cache, and puts tiny pages together.
 func (b *Batcher) makeRun() {
-	if from := len(b.fresh) - b.recent; !isNarrow(b.schema, b.fresh[from:]) && fastpath.SortedRuns.Take() {
+	from := len(b.fresh) - b.recent
+	if b.recent >= mostRecentPages || !isNarrow(b.schema, b.fresh[from:]) && fastpath.SortedRuns.Take() {
 		b.freshRows += b.consolidateFrom(from) - b.recentRows
 	}
 	b.recent, b.recentRows = 0, 0
@@ -59,7 +67,7 @@ func (b *Batcher) consolidateFrom(from int) int {
 
 func (b *Batcher) compact() {
 	kept := b.freshRows
-	if estimateDistinct(b.schema, b.fresh) < kept/4*3 {
+	if manyRepeat(b.schema, b.fresh) {
 		kept, b.recent, b.recentRows = b.consolidateFrom(0), 0, 0
 	}
 	// Where little cancels, sorting again soon would be wasted.
@@ -74,6 +82,7 @@ func (b *Batcher) compact() {
 // after an element of upper. It returns them as a batch, or nil if none are left
 // after consolidation.
 func (b *Batcher) Seal(upper progress.Antichain[progress.Time]) *RawBatch {
+	b.epoch = leastEpoch(upper)
 	b.due = b.waiting.admit(b.due, b.fresh, upper)
 	clear(b.fresh)
 	b.fresh, b.freshRows, b.freshLimit = b.fresh[:0], 0, leastFreshLimit
@@ -86,6 +95,23 @@ func (b *Batcher) Seal(upper progress.Antichain[progress.Time]) *RawBatch {
 	clear(b.sealed)
 	b.due = b.due[:0]
 	return batch
+}
+
+// Lingers reports whether Seal should be called although upper completes nothing. That is so when many updates have been left as they
+// came while an epoch went by. They may wait for many more, and be saved by every checkpoint, so those that cancel should go.
+func (b *Batcher) Lingers(upper progress.Antichain[progress.Time]) bool {
+	const manyPages = 32
+	last := b.epoch
+	b.epoch = leastEpoch(upper)
+	return b.epoch > last && (b.freshRows > pageRows || len(b.fresh) > manyPages)
+}
+
+func leastEpoch(f frontier) uint64 {
+	least := uint64(math.MaxUint64)
+	for i := range f {
+		least = min(least, f[i].Epoch())
+	}
+	return least
 }
 
 // Waiting returns the least times of the updates that the last Seal left behind.

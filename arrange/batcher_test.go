@@ -257,3 +257,40 @@ func TestCondenseOfUpdatesThatAllCancel(t *testing.T) {
 		t.Errorf("%d updates are left, want none", page.Len())
 	}
 }
+
+func TestWaitingUpdatesAreSummedAndComeBackWhenDue(t *testing.T) {
+	const rounds, size, keys = 100, 500, 300
+	r, b := rand.New(rand.NewPCG(1, 0)), arrange.NewBatcher(narrow)
+	var byEpoch [2][]update
+	for round := range uint64(rounds) {
+		fresh := make([]update, size)
+		for i := range fresh {
+			fresh[i] = update{entry{key: number(r.IntN(keys)), time: Time{rounds + uint64(i%2)}}, r.Int64N(3) - 1}
+			byEpoch[i%2] = append(byEpoch[i%2], fresh[i])
+		}
+		addAll(b, narrow, fresh)
+		checkBatch(t, narrow, b.Seal(Frontier{{round}}), nil)
+		if held, _ := b.Size(); held > rounds*size/5 {
+			t.Fatalf("round %d: %d updates of %d keys wait", round, held, keys)
+		}
+	}
+	checkBatch(t, narrow, b.Seal(Frontier{{rounds + 1}}), consolidated(byEpoch[0]))
+	checkBatch(t, narrow, b.Seal(nil), consolidated(byEpoch[1]))
+}
+
+func TestTinyPagesArePutTogether(t *testing.T) {
+	const n = 20_000
+	var u arrange.Updates
+	var want []update
+	b := arrange.NewBatcher(narrow)
+	for i := range n {
+		want = append(want, update{entry{key: number(i)}, 1})
+		u.Reset(narrow)
+		appendUpdate(&u, want[i])
+		b.Add(u.Pack())
+	}
+	if _, bytes := b.Size(); bytes > 20*n {
+		t.Errorf("%d updates take %d bytes", n, bytes)
+	}
+	checkBatch(t, narrow, b.Seal(nil), want)
+}

@@ -7,6 +7,11 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/column"
 )
 
+// manyRepeat reports whether summing the updates would remove a quarter of them, by an estimate.
+func manyRepeat(schema Schema, src []slice) bool {
+	return estimateDistinct(schema, src) < countRows(src)/4*3
+}
+
 // estimateDistinct returns about how many updates src would have if repeats were summed, at a small part of the cost
 // of summing them. It counts the distinct hashes in a narrow range. It errs low where only tails tell updates apart.
 func estimateDistinct(schema Schema, src []slice) int {

@@ -13,12 +13,17 @@ import (
 // It works like a radix heap. When a group is partly due, the rest of it is split
 // by distance from its earliest time, in powers of two. So an update is moved only
 // a logarithmic number of times before it is due.
+//
+// Whenever the updates have grown threefold, they are summed if many are repeats. So their number
+// follows that of those which do not cancel, at a constant cost for each.
 type waitingRoom struct {
 	schema Schema
 	groups []group
 	least  frontier // of all groups
 	// crowded is the number of groups at which the small ones are pooled.
 	crowded int
+	// fewest is the least number of updates that it has held since it last looked for repeats.
+	fewest int
 
 	// Scratch.
 	mixed        []*Page
@@ -34,6 +39,7 @@ type group struct {
 
 // admit takes in fresh pages, and appends to due all that upper has completed.
 func (w *waitingRoom) admit(due, fresh []slice, upper frontier) []slice {
+	w.sumRepeats()
 	pool := len(w.groups) > w.crowded
 	w.groups = slices.DeleteFunc(w.groups, func(g group) bool {
 		if upper.Covers(g.least) && (!pool || g.page.rows >= pageRows) {
@@ -66,6 +72,28 @@ func (w *waitingRoom) admit(due, fresh []slice, upper frontier) []slice {
 		}
 	}
 	return due
+}
+
+// sumRepeats leaves the sums in w.mixed, to be grouped anew.
+func (w *waitingRoom) sumRepeats() {
+	const growth = 3
+	rows := 0
+	for _, g := range w.groups {
+		rows += g.page.rows
+	}
+	w.fewest = min(w.fewest, rows)
+	if rows <= growth*max(w.fewest, pageRows) {
+		return
+	}
+	w.fewest = rows
+	all := make([]slice, len(w.groups))
+	for i, g := range w.groups {
+		all[i] = g.page.whole()
+	}
+	if manyRepeat(w.schema, all) {
+		w.groups = slices.Delete(w.groups, 0, len(w.groups))
+		w.mixed = consolidateFresh(w.mixed, w.schema, all)
+	}
 }
 
 // triage appends a page to due if it is wholly complete, and otherwise sets it aside.

@@ -354,3 +354,34 @@ func TestAViewKeepsOnlyItsOwnStringsAlive(t *testing.T) {
 		t.Errorf("%d strings of 200 bytes take %d", view.Now().Len(), grown)
 	}
 }
+
+// A checkpoint saves just what the operators hold, so it is bounded too.
+func TestUpdatesThatWaitForAFarEpochCancelMeanwhile(t *testing.T) {
+	const live, far = 1000, 1 << 40
+	for name, build := range map[string]func(*collection[cell]) *collection[cell]{
+		"Consolidate": (*collection[cell]).Consolidate,
+		"an index":    differential.Arrange[int, int],
+	} {
+		for _, perEpoch := range []int{1, 50, 5000} {
+			measure(t, func(c *collection[cell]) *timely.Probe {
+				return build(c.Delay(func(timely.Time, cell) timely.Time { return timely.Time{far} })).Probe()
+			}, func(m *meter) {
+				var peak timely.Usage
+				for i := range large(100_000) {
+					m.input.Insert(kv(i, i))
+					if i >= live {
+						m.input.Remove(kv(i-live, i-live))
+					}
+					if i%perEpoch == 0 {
+						m.endEpoch()
+						held := m.total()
+						peak.Records, peak.Bytes = max(peak.Records, held.Records), max(peak.Bytes, held.Bytes)
+					}
+				}
+				if peak.Records > 15*live+8*perEpoch || peak.Bytes > 400*live {
+					t.Errorf("%s, %d in an epoch: %d updates waited in %d bytes", name, perEpoch, peak.Records, peak.Bytes)
+				}
+			})
+		}
+	}
+}

@@ -59,7 +59,7 @@ func (x *indexer) sealTo(upper timely.Frontier) {
 			p.addTimes(&x.writer.pending, stamp)
 		}
 	}
-	if upper.Covers(x.writer.pending) {
+	if upper.Covers(x.writer.pending) && !x.batcher.Lingers(upper) {
 		x.writer.write(nil, upper, x.writer.pending)
 		return
 	}

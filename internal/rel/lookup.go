@@ -157,7 +157,7 @@ func (l *lookupOperator) start() bool {
 			l.take(stamp, pages)
 		}
 	}
-	if l.unready.Covers(l.pending) {
+	if l.unready.Covers(l.pending) && !l.batcher.Lingers(l.unready) {
 		return false
 	}
 	ready := l.batcher.Seal(l.unready)
