@@ -63,6 +63,9 @@ func inspect(f store.Folder) (Report, error) {
 	for _, e := range m.Blobs {
 		r.Bytes[s.Job.States[e.State].Operator] += e.Size
 	}
+	for _, e := range m.Handover {
+		r.Bytes["Handover"] += e.Size
+	}
 	if err := f.Fallback(&s); err != nil {
 		r.Damage = append(r.Damage, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/format1"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
 	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/record"
@@ -31,6 +32,9 @@ type Options struct {
 	Warn                  func(error)
 	// Executable identifies the running code.
 	Executable func() (string, error)
+	// Handover, unless nil, takes the place of the migration from format 1, for a program that no longer has the dataflow which wrote the folder.
+	// It describes the old job in some blobs. The folder then starts afresh with the same ID, and keeps those while a run could need them.
+	Handover func(*format1.Folder, *store.Pack) ([]store.Extent, error)
 }
 
 // NewStore returns a store, and touches no file.

@@ -17,7 +17,7 @@ import (
 )
 
 // resumption is how the first worker starts a run. It learns where that is before the program runs, and settles what
-// the folder is to have once the dataflow is built. Until then it changes nothing.
+// the folder is to have once the dataflow is built. Until then it changes nothing, but for a handover.
 type resumption struct {
 	Options
 	leader   *store.Leader
@@ -51,7 +51,13 @@ func (r *resumption) survey() (err error) {
 	}
 	r.found, err = r.Survey()
 	if errors.Is(err, store.ErrOlderFormat) {
-		return r.surveyFormat1()
+		if err := r.surveyFormat1(); err != nil || r.Handover == nil {
+			return err
+		}
+		err = r.handOver()
+	}
+	if err == nil && len(r.found.Start.Handover) > 0 {
+		err = r.requireSettings(r.found.Job.Program.Settings)
 	}
 	if err == nil && r.found.Job.ID == "" {
 		err = r.claim()
@@ -96,11 +102,33 @@ func (r *resumption) surveyFormat1() (err error) {
 	if r.old, err = format1.Open(r.Folder); err != nil {
 		return err
 	}
-	if difference := settingsDifference(r.old.Settings, r.Settings); difference != "" {
-		return fmt.Errorf("%s: %w: %s", r.Dir, store.ErrDifferentJob, difference)
+	if err := r.requireSettings(r.old.Settings); err != nil {
+		return err
 	}
 	r.recovery = timely.Recovery{Durable: true, Job: r.old.ID, Saved: r.old.Start.Epoch, Logged: r.old.Logged()}
 	return r.accept(r.old.ByteOrder, r.old.Skipped)
+}
+
+func (r *resumption) requireSettings(stored map[string]string) error {
+	if difference := settingsDifference(stored, r.Settings); difference != "" {
+		return fmt.Errorf("%s: %w: %s", r.Dir, store.ErrDifferentJob, difference)
+	}
+	return nil
+}
+
+// handOver replaces the job of format 1 by one that has no states, and only a description of it. The old files go when the run settles.
+func (r *resumption) handOver() error {
+	pack := r.NewPack()
+	blobs, err := r.Handover(r.old, pack)
+	if err := pack.Finish(err); err != nil {
+		return err
+	}
+	r.found, err = r.leader.Revise(store.Revision{
+		Job:   store.Job{ID: r.old.ID, Revision: 1, Program: store.Program{Version: r.Version, Settings: r.Settings}},
+		Start: store.Manifest{Derived: true, Events: true, Handover: blobs},
+	})
+	r.old = nil
+	return err
 }
 
 func (r *resumption) accept(byteOrder string, skipped []error) error {

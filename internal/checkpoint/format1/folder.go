@@ -19,6 +19,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
 	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
@@ -101,7 +102,13 @@ func Open(folder store.Folder) (f *Folder, err error) {
 	return f, err
 }
 
+// Dir returns the folder's path.
+func (f *Folder) Dir() string { return f.folder.Dir }
+
 func (f *Folder) log() store.Log { return store.Log{Folder: f.folder, Seed: f.ID, Prefix: "log-"} }
+
+// Entries returns those that have been logged since the checkpoint, in order of epoch. The State of each is the number of its journal.
+func (f *Folder) Entries() ([]state.Entry, error) { return f.log().Entries(f.Log.Segments()) }
 
 // Logged returns the first epoch that is neither in the checkpoint nor in the log.
 func (f *Folder) Logged() uint64 { return max(f.Start.Epoch, f.Log.End()) }
@@ -156,8 +163,8 @@ func (f *Folder) pieces(line int) []store.Extent {
 	return slices.DeleteFunc(slices.Clone(f.Start.Pieces), func(piece store.Extent) bool { return piece.State != line })
 }
 
-// readLine lends use each block of a line's pieces.
-func (f *Folder) readLine(line int) func(use func([]byte) error) error {
+// ReadLine lends use each block of a line's pieces.
+func (f *Folder) ReadLine(line int) func(use func([]byte) error) error {
 	return func(use func([]byte) error) error {
 		for _, piece := range f.pieces(line) {
 			if err := f.readPiece(piece, use); err != nil {

@@ -143,7 +143,7 @@ func (m *migration) migratePending(e *eventOperator, input, line int) error {
 	var pages []*arrange.Page
 	maker := rel.NewEventPages(partition.Among(1))
 	keys, vals := formatOf(e.key, record.Key), formatOf(e.values[input], record.Value)
-	err := m.readLine(line)(func(block []byte) error {
+	err := m.ReadLine(line)(func(block []byte) error {
 		r := wire.NewReader(block)
 		for r.Len() > 0 {
 			epoch, changes := state.ReadOne[uint64](r), readValues(r, e.change())
@@ -183,7 +183,7 @@ func (e *eventOperator) sideOf(value reflect.Value) (reflect.Value, int) {
 // is the ordered encoding of a key and then its value, which is empty if the key was removed. Read gives the rows of a value.
 func (m *migration) migrateEntries(s *state.State, line int, keys *record.Format, read func(*wire.Reader, *mirror.Writer)) error {
 	entries := map[string][]byte{}
-	err := m.readLine(line)(func(block []byte) error {
+	err := m.ReadLine(line)(func(block []byte) error {
 		r := wire.NewReader(block)
 		for r.Len() > 0 {
 			key, value := string(r.Bytes()), r.Bytes()

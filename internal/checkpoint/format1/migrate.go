@@ -75,7 +75,7 @@ func (m *migration) run() error {
 }
 
 func (m *migration) readLog() error {
-	entries, err := m.log().Entries(m.Log.Segments())
+	entries, err := m.Entries()
 	journals := m.journals()
 	m.entries = map[*state.State][]state.Entry{}
 	for _, e := range entries {
@@ -160,7 +160,7 @@ func (m *migration) migrateView(s *state.State) error {
 		index++
 	}
 	sum := recode.InOrder(schema).NewBuilder()
-	err := arrange.ReadPages(m.readLine(index), func(page *arrange.Page) {
+	err := arrange.ReadPages(m.ReadLine(index), func(page *arrange.Page) {
 		recode.BySelf(schema).Capped(mostWords).Each(page, func(code []byte, epoch uint64, diff int64) {
 			if s.Kind == state.View {
 				epoch = 0 // It may have been compacted as far as the checkpoint's.
@@ -198,7 +198,7 @@ func (m *migration) migrateSink(sink *state.State) error {
 // readList returns a slice of all the values of a line that kept lists without dates.
 func (m *migration) readList(line int, t reflect.Type) (reflect.Value, error) {
 	all := reflect.Zero(reflect.SliceOf(t))
-	err := m.readLine(line)(func(block []byte) error {
+	err := m.ReadLine(line)(func(block []byte) error {
 		r := wire.NewReader(block)
 		for r.Len() > 0 {
 			state.ReadOne[struct{}](r)

@@ -20,7 +20,7 @@ func (m *migration) migrateTable(table *state.State) error {
 	if line < 0 && m.Start.Epoch > 0 {
 		table.MarkPartial()
 	}
-	err := arrange.ReadPages(m.readLine(line), func(page *arrange.Page) {
+	err := arrange.ReadPages(m.ReadLine(line), func(page *arrange.Page) {
 		stored.Capped(mostWords).Each(page, func(code []byte, _ uint64, diff int64) { contents.Add(code, 0, diff) })
 	})
 	if err != nil {

@@ -77,6 +77,8 @@ type Manifest struct {
 	// Migrated says that it comes from format 1, which kept nothing of what the sinks had been given.
 	Migrated bool     `json:"migrated,omitempty"`
 	Blobs    []Extent `json:"blobs"`
+	// Handover has the blobs that describe a job of format 1 whose states could not be migrated. Only a checkpoint that no run took has any.
+	Handover []Extent `json:"handover,omitempty"`
 }
 
 // ByteOrder names that of this machine. Values that are copied verbatim depend on it.

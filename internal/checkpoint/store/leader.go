@@ -168,7 +168,7 @@ func (l *Leader) sweep(previous Manifest) error {
 		return err
 	}
 	needed := map[string]bool{}
-	for _, e := range slices.Concat(l.current.Blobs, previous.Blobs) {
+	for _, e := range slices.Concat(l.current.Blobs, l.current.Handover, previous.Blobs, previous.Handover) {
 		needed[e.File] = true
 	}
 	spent := slices.Concat(found.stale, slices.DeleteFunc(found.packs, func(pack string) bool { return needed[pack] }))

@@ -84,6 +84,8 @@ func (f Folder) verify(job Job, number uint64) (Manifest, error) {
 		if e.State < 0 || e.State >= len(job.States) || e.Worker < 0 || !e.AnyBin && e.Worker >= len(m.Bins) {
 			return m, f.Damaged(name, "it has a blob of an unknown state or worker")
 		}
+	}
+	for _, e := range slices.Concat(m.Blobs, m.Handover) {
 		if err := f.CopyExtent(io.Discard, e); err != nil {
 			return m, err
 		}
