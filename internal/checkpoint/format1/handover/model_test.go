@@ -29,6 +29,7 @@ type model struct {
 }
 
 func newModel(t *testing.T, dir, command string) *model {
+	t.Helper()
 	m := &model{t: t, dir: dir, args: strings.Fields(command), declared: map[Vertex]bool{}, base: map[Link]int64{}}
 	m.window, m.step, m.lateness = number(m.flag("--window")), max(1, number(m.flag("--step"))), number(m.flag("--lateness"))
 	for _, name := range slices.Concat(m.flags("--source"), m.lines(m.flag("--vertices"))) {

@@ -45,6 +45,7 @@ func TestRandomFoldersAgreeWithTheirInputs(t *testing.T) {
 
 // writeRandomFolder runs the old command a few times on more and more updates, and stops it with bad lines and kills. It returns the flags.
 func writeRandomFolder(t *testing.T, dir string, rng *rand.Rand, seed uint64) string {
+	t.Helper()
 	algorithm := []string{"bfs", "sssp", "wcc", "scc", "pagerank --iterations 3", "cdlp --iterations 3", "lcc", "triangles", "kcore"}[seed%9]
 	command := algorithm + " -q g --updates u --state s --too-late late"
 	maybe := func(flags string) bool {
@@ -66,8 +67,8 @@ func writeRandomFolder(t *testing.T, dir string, rng *rand.Rand, seed uint64) st
 	maybe("--vertices v")
 	maybe(fmt.Sprint("--step ", 1+rng.IntN(4)))
 	maybe(fmt.Sprint("--lateness ", rng.IntN(8)))
-	windowed, changes := maybe(fmt.Sprint("--window ", 1+rng.IntN(12))), maybe("--changes") || maybe("--changes")
-	toStream := !maybe("-o out") && !maybe("-o out") && changes
+	windowed, changes := maybe(fmt.Sprint("--window ", 1+rng.IntN(12))), maybe("--changes")
+	toStream := !maybe("-o out") && changes
 	timed := maybe("--columns " + columns + ",time")
 	command += " --no-header"
 

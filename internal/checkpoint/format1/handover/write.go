@@ -37,13 +37,13 @@ const (
 
 // snapshot is what the command kept beside its dataflow. Its three tallies follow from the graph and the answer.
 type snapshot[V any] struct {
-	rest      Entry
-	revision  uint64
-	expiries  []pair[uint64, []Link]
-	size      []pair[uint8, int64]
-	unmatched []pair[Link, int64]
-	summary   []pair[pair[Vertex, V], int64]
-	receipt   []byte
+	Rest      Entry
+	Revision  uint64
+	Expiries  []pair[uint64, []Link]
+	Size      []pair[uint8, int64]
+	Unmatched []pair[Link, int64]
+	Summary   []pair[pair[Vertex, V], int64]
+	Receipt   []byte
 }
 
 type pair[K, V any] struct {
@@ -148,8 +148,8 @@ func (o *oldJob[V]) readSnapshot() error {
 		return r.Finish()
 	})
 	o.header = Header{
-		Checkpointed: o.Start.Epoch > 0, Revision: s.revision, Horizon: o.horizon(s.revision), Printed: o.Start.Epoch >= epochsPerTurn,
-		Receipt: s.receipt, Position: s.rest.After, MidBatch: len(s.rest.Changes) > 0, Reached: s.rest.After,
+		Checkpointed: o.Start.Epoch > 0, Revision: s.Revision, Horizon: o.horizon(s.Revision), Printed: o.Start.Epoch >= epochsPerTurn,
+		Receipt: s.Receipt, Position: s.Rest.After, MidBatch: len(s.Rest.Changes) > 0, Reached: s.Rest.After,
 	}
 	return err
 }
@@ -168,7 +168,7 @@ func (o *oldJob[V]) links(emit func(Change), vertices *sum[Vertex]) error {
 		return err
 	}
 	expiring := map[Link]int64{}
-	for _, due := range o.snapshot.expiries {
+	for _, due := range o.snapshot.Expiries {
 		for _, l := range due.Val {
 			expiring[l]++
 		}
@@ -210,7 +210,7 @@ func (o *oldJob[V]) declared(emit func(Vertex), vertices *sum[Vertex]) error {
 }
 
 func (o *oldJob[V]) expiries(emit func(Change)) error {
-	for _, due := range o.snapshot.expiries {
+	for _, due := range o.snapshot.Expiries {
 		for _, l := range due.Val {
 			emit(Change{due.Key, -1, l})
 		}
@@ -234,7 +234,7 @@ func (o *oldJob[V]) unprinted(emit func(Result), valueOf func(V) Value) error {
 // entries also notes in the header the position that they reach.
 func (o *oldJob[V]) entries(emit func(Entry)) error {
 	if o.header.MidBatch {
-		emit(o.snapshot.rest)
+		emit(o.snapshot.Rest)
 	}
 	logged, err := o.Entries()
 	for _, e := range logged {
