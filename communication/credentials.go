@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gyre-dataflow/gyre/internal/disk"
 )
 
 // The files have the names that Kubernetes gives them in a TLS secret.
@@ -63,7 +65,7 @@ func WriteCredentials(dir string, validFor time.Duration) error {
 	err = os.MkdirAll(dir, 0o700)
 	for name, content := range files {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), pem.EncodeToMemory(content), 0o600)
+			err = disk.WriteWhole(filepath.Join(dir, name), pem.EncodeToMemory(content), disk.DraftOptions{Perm: 0o600})
 		}
 	}
 	return err

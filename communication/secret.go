@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gyre-dataflow/gyre/internal/disk"
 )
 
 // leastSecret is the length of the shortest secret that is accepted.
@@ -52,7 +54,7 @@ func userSecret() (*secret, error) {
 }
 
 // createSecret does nothing if the file exists. The file appears whole, and of several processes that
-// race to make it one wins, because a link, unlike a rename, replaces nothing.
+// race to make it one wins.
 func createSecret(path string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -60,16 +62,7 @@ func createSecret(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }() // A draft that stays is private, and harmless.
-	_, err = draft.WriteString(rand.Text())
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(draft.Name(), path); !errors.Is(err, fs.ErrExist) {
+	if err := disk.WriteWhole(path, []byte(rand.Text()), disk.DraftOptions{Perm: 0o600, Exclusive: true}); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

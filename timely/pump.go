@@ -1,6 +1,7 @@
 package timely
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ type note struct {
 	taken   func()
 }
 
-func startPump(listeners []eventlog.Listener, endpoints []communication.Endpoint, fail func(error)) *pump {
+func startPump(ctx context.Context, listeners []eventlog.Listener, endpoints []communication.Endpoint, fail func(error)) *pump {
 	aside, _ := endpoints[0].(aside)
 	if len(listeners) == 0 {
 		if aside != nil && endpoints[0].Index() != 0 {
@@ -68,14 +69,17 @@ func startPump(listeners []eventlog.Listener, endpoints []communication.Endpoint
 		p.logs = append(p.logs, &workerLog{pump: p, worker: e.Index()})
 	}
 	if p.first == 0 {
-		p.open(listeners, eventlog.Run{Workers: endpoints[0].Peers(), Processes: endpoints[0].Peers() / len(endpoints)})
+		p.open(ctx, listeners, eventlog.Run{Workers: endpoints[0].Peers(), Processes: endpoints[0].Peers() / len(endpoints)})
 	}
 	p.running.Go(p.run)
 	return p
 }
 
-func (p *pump) open(listeners []eventlog.Listener, run eventlog.Run) {
+func (p *pump) open(ctx context.Context, listeners []eventlog.Listener, run eventlog.Run) {
 	for _, l := range listeners {
+		if waiter, ok := l.(interface{ SetContext(context.Context) }); ok {
+			waiter.SetContext(ctx)
+		}
 		if p.call(func() error { return l.Open(run) }) {
 			p.opened = append(p.opened, l)
 		}

@@ -63,7 +63,7 @@ func Run(ctx context.Context, config Config, program func(*Worker) error) error 
 	if err != nil {
 		return err
 	}
-	events := startPump(config.Listeners, endpoints, fail)
+	events := startPump(ctx, config.Listeners, endpoints, fail)
 	runWorkers(ctx, endpoints, events, fail, withStore(config.Store, program))
 	events.flush()
 	if err := finish(); err != nil {

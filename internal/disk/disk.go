@@ -1,4 +1,5 @@
-// Package disk is the part of a file system that durability rests on, so that tests can stand in for it.
+// Package disk is the part of a file system that durability rests on, so that tests can stand in for it, and the ways in which results
+// reach a file: whole as a [Draft], in place as a [Stream], or across crashes by an [Appender].
 package disk
 
 import (

@@ -13,6 +13,9 @@ import (
 
 // Listener hears a run's events in its first process, a few times a second. Every process must be given the same listeners.
 // Its methods are called one at a time, and an error fails the run.
+//
+// One that can wait for another program should also have the method SetContext(context.Context). A run calls it before Open, with a
+// context that ends if the run fails or is stopped.
 type Listener interface {
 	// Detailed asks for every event. Otherwise, if no other listener asks, those that have totals are added up between calls of Hear.
 	Detailed() bool

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/gyre-dataflow/gyre/internal/disk"
 )
 
 // A recording is zstd of JSON lines: a header, and then the records.
@@ -22,18 +25,22 @@ type header struct {
 const formatName, version = "gyre events", 1
 
 // File returns a listener that records every event in a file, which it replaces. All that it has heard can be read, even if the run is killed.
-func File(path string) Listener { return &recorder{path: path} }
+// The file may be a FIFO or a pipe. The run then waits for a reader, and fails if that leaves.
+func File(path string) Listener { return &recorder{ctx: context.Background(), path: path} }
 
 type recorder struct {
+	ctx    context.Context
 	path   string
-	file   *os.File
+	file   *disk.Stream
 	packer *zstd.Encoder
 }
 
 func (*recorder) Detailed() bool { return true }
 
+func (r *recorder) SetContext(ctx context.Context) { r.ctx = ctx }
+
 func (r *recorder) Open(run Run) (err error) {
-	if r.file, err = os.Create(r.path); err != nil {
+	if r.file, err = disk.CreateStream(r.ctx, r.path); err != nil {
 		return err
 	}
 	r.packer, _ = zstd.NewWriter(r.file, zstd.WithEncoderConcurrency(1)) // The option is valid.
