@@ -17,6 +17,13 @@ func (f *Flow) Context() context.Context { return f.coordinator.Context() }
 // be one yet to be submitted. It fails if ctx or the run ends first, and for one that has been submitted, as [Tx.Commit] does.
 func (f *Flow) Await(ctx context.Context, epoch uint64) error { return f.coordinator.Await(ctx, epoch) }
 
+// Detach takes a checkpoint, and lets a durable run go on as one that is not: nothing further is kept, and when the program returns, the
+// tables close and the dataflow runs to its end. The next run starts from the checkpoint. So a job can show what would follow if its input
+// ended here, and still take more later. In a run that is not durable Detach does nothing.
+//
+// What follows reaches only those sinks that take provisional changes, and sources acknowledge none of it.
+func (f *Flow) Detach(ctx context.Context) error { return f.coordinator.Detach(ctx) }
+
 // Snapshot returns all views as of the last epoch that is complete. It copies no records, and never changes.
 func (f *Flow) Snapshot() *Snapshot { return (*Snapshot)(f.coordinator.Snapshot()) }
 

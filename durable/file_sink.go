@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -128,11 +129,15 @@ func isRemnant(text, header []byte) bool {
 	return true
 }
 
-func (s *fileSink[T]) Commit(_ context.Context, changes []differential.Update[T], _ uint64) (receipt []byte, err error) {
+func (s *fileSink[T]) Commit(ctx context.Context, changes []differential.Update[T], next uint64) (receipt []byte, err error) {
+	return s.CommitEach(ctx, slices.Values(changes), next)
+}
+
+func (s *fileSink[T]) CommitEach(_ context.Context, changes iter.Seq[differential.Update[T]], _ uint64) (receipt []byte, err error) {
 	const writeSize = 64 << 10
 	s.rows = s.rows[:0]
-	for i := range changes {
-		u := &changes[i]
+	var u differential.Update[T] // It escapes, so there is one for all.
+	for u = range changes {
 		s.rows, err = s.encode(s.rows, func(e rowformat.Encoder, dst []byte) ([]byte, error) {
 			return e.AppendRow(dst, u.Time.Epoch(), u.Diff, &u.Record)
 		})

@@ -44,6 +44,8 @@ type outbox struct {
 	reached  uint64
 	// final is set while the sink is owed the commit that [Holding.Final] asks for.
 	final bool
+	// provisional says that the sink takes the epochs that a detached run does not keep.
+	provisional bool
 
 	// The rest serves only a durable run.
 	state   *state.State
@@ -144,6 +146,7 @@ func (o *outbox) open(fresh bool) error {
 	o.operator.OnRelease(func() { _ = o.sink.Close() }) // As Sink says.
 	known := max(o.position.Next, o.start.Logged+o.position.Shift)
 	o.position.Next, o.reached, o.final, o.task = has.Next, max(has.Next, has.Reached), has.Final, o.operator.NewErrand()
+	o.provisional = has.Provisional
 	switch {
 	case !node.Durable() || o.position.MayBeAhead:
 	case fresh && o.reached > 0:
@@ -161,9 +164,23 @@ func (o *outbox) run() {
 	complete := o.receive()
 	busy := o.task.Busy() || o.amending
 	if !busy {
-		busy = o.commitBefore(min(complete, firstEpoch(o.logged.Frontier())))
+		busy = o.commitKept(min(complete, firstEpoch(o.logged.Frontier())))
 	}
 	o.operator.SetBlocked(busy)
+}
+
+// commitKept is like commitBefore. But once the run is detached, it drops the epochs that are not kept, unless the sink has asked for them.
+func (o *outbox) commitKept(end uint64) bool {
+	node := o.operator.Node()
+	if o.provisional || !node.Durable() || node.Keeps(end) {
+		return o.commitBefore(end)
+	}
+	if len(o.held.Times()) > 0 && o.commitBefore(node.Unkept) {
+		return true
+	}
+	o.queue = nil
+	o.held.Replace(nil)
+	return false
 }
 
 // firstEpoch returns that of a frontier, or the greatest number if it is empty.

@@ -1,14 +1,10 @@
 package durable
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
-	"slices"
+	"iter"
 
-	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/internal/rel"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -47,6 +43,9 @@ type Holding struct {
 	// Final asks for a last Commit, with no changes, once the collection has ended. Unlike Close, it tells the sink that its
 	// results are complete, and it can fail the run.
 	Final bool
+	// Provisional asks for the changes that follow [differential.Flow.Detach] too. They are not logged, so the next run starts from the receipt
+	// before them, and may give others. The sink must then replace them.
+	Provisional bool
 }
 
 // Write gives a sink each change of a collection exactly once, when its epoch is complete and logged. The probe passes the epochs that have been committed, and during a replay those that are logged. Every worker
@@ -69,49 +68,15 @@ func Write[T any](c *differential.Collection[T], sink Sink[T]) *timely.Probe {
 	return write((*rel.Collection)(c), raw, name)
 }
 
+// Streaming is what a [Sink] may also be. It is then given its changes one at a time, so a large commit takes a fraction of the memory.
+type Streaming[T any] interface {
+	// CommitEach is called in place of Commit. It may range over the changes once.
+	CommitEach(ctx context.Context, changes iter.Seq[differential.Update[T]], next uint64) (receipt []byte, err error)
+}
+
 // Destination is what a [Sink] may also be, so that a changed program can tell it from its other sinks. Those that are not are known by [timely.Named], or
 // else by their order.
 type Destination interface {
 	// Destination says where the changes go, as a path or a topic does.
 	Destination() string
-}
-
-type typedSink[T any] struct{ Sink[T] }
-
-func (s typedSink[T]) commit(ctx context.Context, due []delivery, next uint64) ([]byte, error) {
-	codec, _ := rel.TypeOf[T]().Codec(rel.BySelf) // The changes have been consolidated.
-	key, val := codec.Shapes()
-	var changes []differential.Update[T]
-	var u arrange.Updates
-	for _, d := range due {
-		for _, page := range d.pages {
-			u.Reset(arrange.Schema{Key: key, Val: val, Coordinates: 1})
-			page.Unpack(&u)
-			for i, r := range rel.SliceOf[T](codec.Decode(&u.Keys, &u.Vals)) {
-				changes = append(changes, differential.Update[T]{Record: r, Time: timely.Time{d.epoch + d.shift}, Diff: int64(u.Diffs.At(i))})
-			}
-		}
-	}
-	return s.Commit(ctx, inOrder(changes), next)
-}
-
-// inOrder sorts changes by epoch and record.
-func inOrder[T any](changes []differential.Update[T]) []differential.Update[T] {
-	type entry struct {
-		key      []byte
-		position int
-	}
-	codec, _ := record.For[T](record.Value) // They have been consolidated.
-	entries, sorted := make([]entry, len(changes)), make([]differential.Update[T], len(changes))
-	var keys []byte
-	for i := range changes {
-		start := len(keys)
-		keys = codec.AppendOrdered(binary.BigEndian.AppendUint64(keys, changes[i].Time.Epoch()), &changes[i].Record)
-		entries[i] = entry{keys[start:], i}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.key, b.key) })
-	for i, e := range entries {
-		sorted[i] = changes[e.position]
-	}
-	return sorted
 }

@@ -41,7 +41,9 @@ func (a *acknowledger[T]) add(epoch uint64, partition int, last T) {
 func (a *acknowledger[T]) run() {
 	unlogged := a.logged.Frontier()
 	for len(a.waiting) > 0 && !unlogged.LessEqual(timely.Time{a.waiting[0].epoch}) {
-		a.acknowledge(a.waiting[0].partition, a.waiting[0].last)
+		if node := a.logged.Operator().Node(); !node.Durable() || node.Keeps(a.waiting[0].epoch) {
+			a.acknowledge(a.waiting[0].partition, a.waiting[0].last)
+		}
 		clear(a.waiting[:1])
 		a.waiting = a.waiting[1:]
 	}

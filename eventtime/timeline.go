@@ -9,7 +9,6 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/fault"
-	"github.com/gyre-dataflow/gyre/internal/sorted"
 	"github.com/gyre-dataflow/gyre/internal/temporal"
 	"github.com/gyre-dataflow/gyre/timely"
 )
@@ -60,6 +59,16 @@ func Recent[T any](tl *Timeline, s *Stream[T], width int64) (*differential.Colle
 // That must not start before the event. Each change enters the timeline when the watermark has passed its time, so only late events revise
 // results, and it is stored until then. Events before the horizon are refused.
 func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*differential.Collection[T], *Refusals[T]) {
+	f := filterTemporally(tl, s, func(c *change[T]) (*T, Window) { return &c.Record, valid(c.Event) })
+	refused := f.refuser.out.Stream()
+	for refused.Scope().Parent() != nil {
+		refused = refused.Leave()
+	}
+	return f.changes, &Refusals[T]{s.changes, refused, &f.refuser.claimed}
+}
+
+// filterTemporally is [During] for a function that also picks the part of each record that the collection has.
+func filterTemporally[T, U any](tl *Timeline, s *Stream[T], valid func(*change[T]) (*U, Window)) *temporalFilter[T, U] {
 	changes, marks := s.changes.Enter(tl.scope), s.marks.Enter(tl.scope)
 	op := timely.NewOperator(tl.scope, "During")
 	if tl.read {
@@ -69,8 +78,8 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	if s.domain != tl.paces[0].domain {
 		op.Fail(fmt.Errorf("a timeline of the domain %q cannot take a stream of %q", tl.paces[0].domain, s.domain))
 	}
-	f := &temporalFilter[T]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), marks)}
-	f.out, f.refuser = newSender[differential.Update[T]](op, &f.stamp), newRefuser[T](op, &f.in.now.epoch)
+	f := &temporalFilter[T, U]{Timeline: tl, valid: valid, lateness: s.lateness, in: newFollower(timely.NewInlet(op, changes), marks)}
+	f.out, f.refuser = newSender[differential.Update[U]](op, &f.stamp), newRefuser[T](op, &f.in.now.epoch)
 	// Events arrive at the start of the timeline. Only this operator's capability keeps the frontier from being there too.
 	timely.Disconnect(f.in.changes, f.out.out)
 	timely.Disconnect(f.in.marks, f.out.out)
@@ -80,32 +89,30 @@ func During[T any](tl *Timeline, s *Stream[T], valid func(Event[T]) Window) (*di
 	state.Dated(op, nil, f.future.All, f.future.AddAll)
 	state.AddSetting(op, fmt.Sprint("step ", tl.step, ", lateness ", s.lateness))
 	op.OnRun(f.run)
-
-	refused := f.refuser.out.Stream()
-	for refused.Scope().Parent() != nil {
-		refused = refused.Leave()
-	}
-	return differential.FromUpdates(f.out.out.Stream()), &Refusals[T]{s.changes, refused, &f.refuser.claimed}
+	f.changes = differential.FromUpdates(f.out.out.Stream())
+	return f
 }
 
-type temporalFilter[T any] struct {
+type temporalFilter[T, U any] struct {
 	*Timeline
-	valid    func(Event[T]) Window
+	valid    func(*change[T]) (*U, Window)
 	lateness int64
 	in       *follower[T]
 	// future has the changes at or after the watermark, each under the first watermark that is past it.
-	future sorted.Agenda[differential.Counted[T]]
+	future backlog[U]
 
-	out     sender[differential.Update[T]]
+	changes *differential.Collection[U]
+	out     sender[differential.Update[U]]
 	stamp   timely.Time
 	held    *timely.Capability
 	refuser *refuser[T]
 }
 
-func (f *temporalFilter[T]) run() {
+func (f *temporalFilter[T, U]) run() {
 	for now, changes := range f.in.moments() {
 		horizon := before(now.from, f.lateness)
 		f.stamp = f.time(now.epoch.Epoch(), horizon)
+		f.future.consolidate()
 		for i := range changes {
 			if c := &changes[i]; c.At < horizon {
 				f.refuser.refuse(*c, func() string { return tooLate(now.from, f.lateness, f.in.cause) })
@@ -114,7 +121,7 @@ func (f *temporalFilter[T]) run() {
 			}
 		}
 		for past, c := range f.future.Drain(now.to) {
-			f.send(past-1, c.Val, c.Count)
+			f.send(past-1, &c.Val, c.Count)
 		}
 		f.out.flush()
 		f.refuser.flush()
@@ -126,25 +133,25 @@ func (f *temporalFilter[T]) run() {
 	}
 }
 
-func (f *temporalFilter[T]) take(c *change[T]) {
-	switch w := f.valid(c.Event); {
+func (f *temporalFilter[T, U]) take(c *change[T]) {
+	switch record, w := f.valid(c); {
 	case w.Start >= w.End || w.Start > mostTime:
 	case w.Start < c.At:
 		fault.Raise(fmt.Errorf("an event at %d cannot be valid earlier, during %v", c.At, w))
 	case w.End > mostTime:
-		f.send(f.roundUp(w.Start), c.Record, c.diff)
+		f.send(f.roundUp(w.Start), record, c.diff)
 	case f.roundUp(w.Start) < f.roundUp(w.End):
-		f.send(f.roundUp(w.Start), c.Record, c.diff)
-		f.send(f.roundUp(w.End), c.Record, -c.diff)
+		f.send(f.roundUp(w.Start), record, c.diff)
+		f.send(f.roundUp(w.End), record, -c.diff)
 	}
 }
 
 // send waits until the watermark has passed the time.
-func (f *temporalFilter[T]) send(at int64, record T, diff int64) {
+func (f *temporalFilter[T, U]) send(at int64, record *U, diff int64) {
 	if now := &f.in.now; at < now.to {
-		f.out.add(differential.Update[T]{Record: record, Time: f.time(now.epoch.Epoch(), at), Diff: diff})
+		f.out.add(differential.Update[U]{Record: *record, Time: f.time(now.epoch.Epoch(), at), Diff: diff})
 	} else {
-		f.future.Add(at+1, differential.Counted[T]{Val: record, Count: diff})
+		f.future.Add(at+1, differential.Counted[U]{Val: *record, Count: diff})
 	}
 }
 

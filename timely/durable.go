@@ -38,6 +38,8 @@ type Checkpointer interface {
 	// Begin starts a checkpoint, on the first worker. Holding reports whether it has yet to copy the state.
 	Begin()
 	Holding() bool
+	// Detach stops the log and the checkpoints for the rest of the run, on the first worker. No checkpoint may be under way.
+	Detach()
 	// Close is called when the worker stops, for any reason.
 	Close()
 }

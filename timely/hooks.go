@@ -49,6 +49,8 @@ func (w workerHooks) Checkpointing() bool {
 	return w.saved != nil && !w.saved.ended() && w.checkpointer.Busy()
 }
 
+func (w workerHooks) Detach() { w.checkpointer.Detach() }
+
 // Hooks is an engine hook. It returns the others of the dataflow.
 func (d *Dataflow) Hooks() hook.Dataflow { return dataflowHooks{d} }
 

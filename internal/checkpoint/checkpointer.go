@@ -43,6 +43,7 @@ const (
 	drain
 	take
 	release
+	detach
 	wrote
 )
 
@@ -89,6 +90,8 @@ func (c *checkpointer) obey(o order) {
 	case take:
 		c.write(c.snapshot())
 		c.answers.Send(0, answer{order: o})
+	case detach:
+		c.registry.Unkept = o.epoch
 	default:
 		c.barrier.Release()
 	}

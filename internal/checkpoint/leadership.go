@@ -58,6 +58,13 @@ func (c *checkpointer) Begin() {
 	c.command(halt)
 }
 
+// Detach tells every worker where the log ends, before any can see it pass a later epoch.
+func (c *checkpointer) Detach() {
+	c.stopTimer()
+	c.wal.detached, c.registry.Unkept = true, c.wal.logged
+	c.orders.Broadcast(order{detach, c.wal.logged})
+}
+
 func (c *checkpointer) Quiescent() { c.command(take) }
 
 func (c *checkpointer) command(s stage) {
@@ -122,7 +129,7 @@ func (c *checkpointer) hasNews() bool {
 
 // isNews reports whether a checkpoint at an epoch would have anything that the last one lacks.
 func (c *checkpointer) isNews(epoch uint64) bool {
-	return epoch >= c.wanted || c.wal.amended && epoch+1 == c.wanted
+	return !c.wal.detached && (epoch >= c.wanted || c.wal.amended && epoch+1 == c.wanted)
 }
 
 // setTimer keeps a waker open only until the checkpoint is due, so that a stall is still found.

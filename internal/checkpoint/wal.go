@@ -36,6 +36,8 @@ type wal struct {
 	// wantsCut says that a new segment must come before any further frame.
 	wantsCut, cutting bool
 	segment           uint64 // the number of the newest
+	// detached says that epochs pass without being written.
+	detached bool
 }
 
 func newWAL(top *timely.Scope, leader *store.Leader, logged uint64) *wal {
@@ -126,6 +128,10 @@ func (w *wal) append(end uint64) {
 	entries := append(w.amendments, w.pending[:n]...)
 	w.pending, w.logged = slices.Delete(w.pending, 0, n), end
 	w.amendments, w.unwritten, w.unsynced = nil, nil, w.unwritten
+	if w.detached {
+		w.operator.Activate()
+		return
+	}
 	w.task.Start(func(context.Context) error { return w.leader.Append(entries, end) })
 }
 

@@ -47,6 +47,8 @@ type Coordinator struct {
 	requests []*request
 	// closed says that the program has returned, and ended that the workers have.
 	closed, ended bool
+	// The program has asked for the run to be detached from its store, and that has been done.
+	detaching, detached bool
 
 	publication
 	// added has the views that queries have, by name, from the request to add one until that to drop it.
@@ -84,6 +86,18 @@ func (c *Coordinator) Close() {
 	c.closed = true
 	c.announce()
 	c.wake()
+}
+
+// Detach returns when a checkpoint has all that has been submitted, and nothing further will be kept.
+func (c *Coordinator) Detach(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return ErrEnded
+	}
+	c.detaching = true
+	c.wake()
+	return c.waitUntil(ctx, func() bool { return c.detached })
 }
 
 // waitUntil waits until ready reports true. The caller holds the lock, which is released meanwhile.

@@ -33,12 +33,20 @@ type driver struct {
 	amending                         int
 	// started is set once the program may be, and stopping once it has returned and all that it submitted has been fed.
 	started, stopping, closedTables bool
+	// mustDetach is set while the program waits for that, and all that it submitted before has been fed.
+	mustDetach bool
 }
 
 func (d *driver) run() error {
 	d.start()
-	if err := d.driveUntil(func() bool { return d.stopping && len(d.catchingUp)+d.amending == 0 }); err != nil {
-		return err
+	for !d.stopping {
+		err := d.driveUntil(func() bool { return (d.stopping || d.mustDetach) && len(d.catchingUp)+d.amending == 0 })
+		if err == nil && d.mustDetach {
+			err = d.detach()
+		}
+		if err != nil {
+			return err
+		}
 	}
 	d.waker.Close() // Nothing more can come from the program, so a stall is now an error.
 	if d.catalog != nil {
@@ -203,7 +211,7 @@ func (d *driver) feed() {
 func (d *driver) take() (txs []*Tx, requests []*request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	txs, requests, d.stopping = d.queue, d.requests, d.closed
+	txs, requests, d.stopping, d.mustDetach = d.queue, d.requests, d.closed, d.detaching && !d.detached
 	if d.queued >= mostQueued {
 		d.announce()
 	}
@@ -277,8 +285,8 @@ func (d *driver) finish() error {
 	return err
 }
 
-// suspend takes a checkpoint, and leaves the tables open for the next run.
-func (d *driver) suspend() error {
+// checkpoint returns when one has been written that has all which has been fed.
+func (d *driver) checkpoint() error {
 	end := d.next
 	if err := d.driveUntil(func() bool { return d.published >= end && !d.worker.Hooks().Checkpointing() }); err != nil {
 		return err
@@ -286,7 +294,29 @@ func (d *driver) suspend() error {
 	if err := d.worker.Checkpoint(); err != nil {
 		return err
 	}
-	if err := d.driveUntil(func() bool { return !d.worker.Hooks().Checkpointing() }); err != nil {
+	return d.driveUntil(func() bool { return !d.worker.Hooks().Checkpointing() && len(d.catchingUp)+d.amending == 0 })
+}
+
+// detach takes the last checkpoint. The driver then goes on as in a run that is not durable.
+func (d *driver) detach() error {
+	if d.catalog != nil {
+		if err := d.checkpoint(); err != nil {
+			return err
+		}
+		d.worker.Hooks().Detach()
+		d.journal.Close()
+		d.catalog, d.journal = nil, nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.mustDetach, d.detached = false, true
+	d.announce()
+	return nil
+}
+
+// suspend takes a checkpoint, and leaves the tables open for the next run.
+func (d *driver) suspend() error {
+	if err := d.checkpoint(); err != nil {
 		return err
 	}
 	d.deliver()

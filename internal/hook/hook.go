@@ -16,6 +16,8 @@ type Worker interface {
 	Spoils() bool
 	// Checkpointing reports, on the first worker, whether a checkpoint is under way.
 	Checkpointing() bool
+	// Detach lets a durable run go on, on the first worker, with nothing more logged or saved. No checkpoint may be under way.
+	Detach()
 }
 
 // Dataflow is the hooks of one worker's share of a dataflow.

@@ -62,6 +62,16 @@ func (a *Agenda[T]) Prune(wanted func(at int64, item T) bool) {
 	*a = kept
 }
 
+// Rewrite replaces the items of each time by what f makes of them. F may reuse the slice.
+func (a *Agenda[T]) Rewrite(f func([]T) []T) {
+	a.size = 0
+	a.times.All(func(_ int64, list *[]T) bool {
+		*list = f(*list)
+		a.size += len(*list)
+		return true
+	})
+}
+
 // Earliest returns the first time at which an item is still wanted, or false if none is. It drops those that it passes over.
 func (a *Agenda[T]) Earliest(wanted func(at int64, item T) bool) (int64, bool) {
 	for at, list := a.times.First(); list != nil; at, list = a.times.First() {

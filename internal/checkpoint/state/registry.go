@@ -29,6 +29,8 @@ type Registry struct {
 	// Checks are called before a checkpoint. Each fails the run if it finds something that cannot be saved.
 	Checks []func()
 	Log    Log
+	// Unkept, unless 0, is the first epoch that will never be logged, because the run has been detached from its store.
+	Unkept uint64
 	// Warn tells the user of something that the run has got round.
 	Warn func(error)
 
@@ -200,3 +202,6 @@ type CatalogNote struct {
 
 // Twin comes between the name of a table and its number, if an earlier table has the same name. Only a folder from format 1 can have such a one.
 const Twin = "#"
+
+// Keeps reports whether an epoch will survive a crash once the log has passed it. The registry may be nil, and then keeps nothing.
+func (r *Registry) Keeps(epoch uint64) bool { return r != nil && (r.Unkept == 0 || epoch < r.Unkept) }
