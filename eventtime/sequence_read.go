@@ -35,7 +35,7 @@ func (q *Sequence[T]) read(most int) (n int) {
 }
 
 func (q *Sequence[T]) isTooLate(time int64) bool {
-	return time <= -mostTime || time < q.least || time < before(q.greatest, q.feed.Lateness)
+	return time <= -mostTime || time < q.least || time < q.greatest && uint64(q.greatest-time) > uint64(q.feed.Lateness)
 }
 
 // fits reports whether a record may join an epoch that began at a time. On the way to a later one, the pace may stop time at an expiry.

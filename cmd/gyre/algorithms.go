@@ -1,124 +1,142 @@
 package main
 
 import (
-	"github.com/spf13/cobra"
-
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/named"
 )
 
-// An answer gives each of some vertices one value.
-type answer[V any] = differential.Collection[differential.Pair[vertex, V]]
+type vertex = graphio.Vertex
 
-// An algorithm is a subcommand whose answer has values of type V.
-type algorithm[V comparable] struct {
+// An algorithm is a subcommand.
+type algorithm struct {
 	name, summary, example string
 	needs
-	solve       func(problem) *answer[V]
-	appendValue func(format, []byte, V) []byte
-	headline    headline[V]
+	answer func(*options) answer
 }
 
 // needs is what an algorithm takes besides edges.
 type needs struct {
-	sources, weights, damping bool
-	iterations                uint64 // the default; 0 if there is no such flag
+	// sources and top are the help of --source and --top. An algorithm that searches must have a source, and can show its paths.
+	sources, top               string
+	searches, weights, damping bool
+	iterations                 uint64 // the default; 0 if there is no such flag
 }
 
-func algorithmCommands(c console) []*cobra.Command {
-	return []*cobra.Command{
-		newCommand(bfs, c), newCommand(sssp, c), newCommand(wcc, c), newCommand(scc, c), newCommand(pagerank, c),
-		newCommand(cdlp, c), newCommand(lcc, c), newCommand(triangles, c), newCommand(kcore, c),
+const (
+	startFrom   = "start from vertex `V`; repeat for several"
+	topNearest  = "print only the `N` nearest vertices"
+	topGreatest = "print only the `N` vertices with the greatest values"
+	topGroups   = "print only the members of the `N` largest groups"
+)
+
+func algorithms() []algorithm {
+	return []algorithm{{
+		name:    "bfs",
+		summary: "Count the hops to each vertex from the nearest source",
+		example: `  gyre bfs --source 1 roads.txt
+  tail -f closures.txt | gyre bfs --source 1 --updates - --changes roads.txt`,
+		needs:  needs{sources: startFrom, top: topNearest, searches: true},
+		answer: search((*named.Graph).BFS, (*named.Graph).BFSPaths, appendInteger[uint32], "hop count"),
+	}, {
+		name:    "sssp",
+		summary: "Find the least total weight of a path to each vertex from a source",
+		example: `  gyre sssp --source 1 roads.gr
+  gyre sssp --source Oban --undirected --weight minutes --paths ferries.csv`,
+		needs:  needs{sources: startFrom, top: topNearest, searches: true, weights: true},
+		answer: search((*named.Graph).SSSP, (*named.Graph).SSSPPaths, appendReal, "distance"),
+	}, {
+		name:    "wcc",
+		summary: "Label each vertex with the least member of its weakly connected component",
+		example: `  gyre wcc -o components.tsv roads.txt
+  gyre wcc --updates closures.txt --changes roads.txt
+  gyre wcc --columns src,dst,time --window 7d --step 1d --changes messages.txt`,
+		needs:  needs{top: topGroups},
+		answer: valued(plain((*named.Graph).WCC), named.LargestGroups, appendName, groups("component", "components")),
+	}, {
+		name:    "scc",
+		summary: "Label each vertex with the least member of its strongly connected component",
+		example: `  gyre scc votes.txt.gz`,
+		needs:   needs{top: topGroups},
+		answer:  valued(plain((*named.Graph).SCC), named.LargestGroups, appendName, groups("component", "components")),
+	}, {
+		name:    "pagerank",
+		summary: "Rank the vertices by PageRank",
+		example: `  gyre pagerank --top 10 links.txt
+  gyre pagerank --source home --iterations 30 links.txt`,
+		needs: needs{sources: "personalise the ranks: restart only at vertex `V`; repeat for several", top: topGreatest, iterations: 20, damping: true},
+		answer: valued(func(o *options, g *named.Graph) *named.Answer[float64] {
+			return g.PageRank(o.iterations, o.damping, len(o.sources) > 0)
+		}, named.Top[float64], appendReal, highestRank),
+	}, {
+		name:    "cdlp",
+		summary: "Find communities by label propagation",
+		example: `  gyre cdlp --undirected --output-format csv friends.csv`,
+		needs:   needs{top: topGroups, iterations: 10},
+		answer: valued(func(o *options, g *named.Graph) *named.Answer[vertex] { return g.LabelPropagation(o.iterations) },
+			named.LargestGroups, appendName, groups("community", "communities")),
+	}, {
+		name:    "lcc",
+		summary: "Compute the local clustering coefficient of each vertex",
+		example: `  gyre lcc --undirected friends.csv`,
+		needs:   needs{top: topGreatest},
+		answer:  valued(plain((*named.Graph).LocalClustering), named.Top[float64], appendReal, meanClustering),
+	}, {
+		name:    "triangles",
+		summary: "Count the triangles through each vertex, ignoring direction",
+		example: `  gyre triangles karate.mtx`,
+		needs:   needs{top: topGreatest},
+		answer:  valued(plain((*named.Graph).Triangles), named.Top[int64], appendInteger[int64], allTriangles),
+	}, {
+		name:    "kcore",
+		summary: "Find the core number of each vertex, ignoring direction",
+		example: `  gyre kcore --output-format jsonl power.graph`,
+		needs:   needs{top: topGreatest},
+		answer:  valued(plain((*named.Graph).KCore), named.Top[int64], appendInteger[int64], highestCore),
+	}}
+}
+
+// A solver gives each of some vertices a value.
+type solver[V any] func(*options, *named.Graph) *named.Answer[V]
+
+// plain returns the solver of an algorithm that has no flags.
+func plain[V any](solve func(*named.Graph) *named.Answer[V]) solver[V] {
+	return func(_ *options, g *named.Graph) *named.Answer[V] { return solve(g) }
+}
+
+// valued returns the answer of an algorithm whose rows have one value. Top keeps those that --top asks for.
+func valued[V comparable](solve solver[V], top func(*named.Answer[V], int) *named.Answer[V], appendValue func(format, []byte, V) []byte, s summary[V]) func(*options) answer {
+	return func(*options) answer {
+		return newAnswer(oneColumn(appendValue), s, func(o *options, g *named.Graph) (*named.Answer[V], func() *named.Answer[V]) {
+			all := solve(o, g)
+			whole := func() *named.Answer[V] { return all }
+			switch {
+			case o.top > 0:
+				return top(all, o.top), whole
+			case o.changes:
+				return all, whole
+			}
+			return all, nil
+		})
 	}
 }
 
-var bfs = algorithm[uint32]{
-	name:    "bfs",
-	summary: "Count the hops to each vertex from the nearest source",
-	example: `  gyre bfs --source 1 roads.txt
-  tail -f closures.txt | gyre bfs --source 1 --updates - --changes roads.txt`,
-	needs:       needs{sources: true},
-	solve:       func(p problem) *answer[uint32] { return graph.BFS(p.arcs(), p.sources) },
-	appendValue: appendInteger[uint32],
-	headline:    farthest[uint32]("hop count"),
-}
-
-var sssp = algorithm[float64]{
-	name:    "sssp",
-	summary: "Find the least total weight of a path to each vertex from a source",
-	example: `  gyre sssp --source 1 roads.gr
-  gyre sssp --source Oban --undirected --columns src,dst,_,weight ferries.csv`,
-	needs:       needs{sources: true, weights: true},
-	solve:       func(p problem) *answer[float64] { return graph.SSSP(p.weightedArcs(), p.sources) },
-	appendValue: appendReal,
-	headline:    farthest[float64]("distance"),
-}
-
-var wcc = algorithm[vertex]{
-	name:    "wcc",
-	summary: "Label each vertex with the least member of its weakly connected component",
-	example: `  gyre wcc -o components.tsv roads.txt
-  gyre wcc --updates closures.txt --changes roads.txt
-  gyre wcc --columns src,dst,time --window 7d --step 1d --changes messages.txt`,
-	solve:       func(p problem) *answer[vertex] { return graph.WCC(p.withLoneVertices(p.edges())) },
-	appendValue: appendName,
-	headline:    groups("component", "components"),
-}
-
-var scc = algorithm[vertex]{
-	name:        "scc",
-	summary:     "Label each vertex with the least member of its strongly connected component",
-	example:     `  gyre scc votes.txt.gz`,
-	solve:       func(p problem) *answer[vertex] { return graph.SCC(p.withLoneVertices(p.arcs())) },
-	appendValue: appendName,
-	headline:    groups("component", "components"),
-}
-
-var pagerank = algorithm[float64]{
-	name:        "pagerank",
-	summary:     "Rank the vertices by PageRank",
-	example:     `  gyre pagerank --iterations 30 links.txt | sort -gr -k2 | head`,
-	needs:       needs{iterations: 20, damping: true},
-	solve:       func(p problem) *answer[float64] { return graph.PageRank(p.arcs(), p.declared, p.iterations, p.damping) },
-	appendValue: appendReal,
-	headline:    highestRank,
-}
-
-var cdlp = algorithm[vertex]{
-	name:    "cdlp",
-	summary: "Find communities by label propagation",
-	example: `  gyre cdlp --undirected --output-format csv friends.csv`,
-	needs:   needs{iterations: 10},
-	solve: func(p problem) *answer[vertex] {
-		return graph.LabelPropagation(p.withLoneVertices(p.edges()), p.iterations)
-	},
-	appendValue: appendName,
-	headline:    groups("community", "communities"),
-}
-
-var lcc = algorithm[float64]{
-	name:        "lcc",
-	summary:     "Compute the local clustering coefficient of each vertex",
-	example:     `  gyre lcc --undirected friends.csv`,
-	solve:       func(p problem) *answer[float64] { return graph.LocalClustering(p.withLoneVertices(p.arcs())) },
-	appendValue: appendReal,
-	headline:    meanClustering,
-}
-
-var triangles = algorithm[int64]{
-	name:        "triangles",
-	summary:     "Count the triangles through each vertex, ignoring direction",
-	example:     `  gyre triangles karate.mtx`,
-	solve:       func(p problem) *answer[int64] { return graph.Triangles(p.withLoneVertices(p.edges())) },
-	appendValue: appendInteger[int64],
-	headline:    allTriangles,
-}
-
-var kcore = algorithm[int64]{
-	name:        "kcore",
-	summary:     "Find the core number of each vertex, ignoring direction",
-	example:     `  gyre kcore --output-format jsonl power.graph`,
-	solve:       func(p problem) *answer[int64] { return graph.KCore(p.withLoneVertices(p.edges())) },
-	appendValue: appendInteger[int64],
-	headline:    highestCore,
+// search returns the answer of an algorithm that finds distances, and with --paths also their paths.
+func search[D uint32 | float64](
+	solve func(*named.Graph) *named.Answer[D], paths func(*named.Graph, int) *named.Answer[named.Route[D]], appendDistance func(format, []byte, D) []byte, measure string,
+) func(*options) answer {
+	return func(o *options) answer {
+		if !o.paths {
+			return valued(plain(solve), named.Nearest[D], appendDistance, farthest[D](measure))(o)
+		}
+		return newAnswer(routeColumns(appendDistance), farthest[D](measure), func(o *options, g *named.Graph) (*named.Answer[named.Route[D]], func() *named.Answer[D]) {
+			routes := paths(g, o.top)
+			return routes, func() *named.Answer[D] {
+				if o.top > 0 {
+					return solve(g)
+				}
+				return differential.Map(routes, func(r row[named.Route[D]]) row[D] { return row[D]{Key: r.Key, Val: r.Val.Distance} })
+			}
+		})
+	}
 }

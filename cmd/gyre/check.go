@@ -4,20 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 func (o *options) checkTopics() error {
-	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.deadLetters, o.state, o.recording, o.drawing}, isTopic) {
+	if slices.ContainsFunc([]string{o.graph, o.vertices, o.tooLate, o.deadLetters, o.reading.badRows, o.state, o.recording, o.drawing}, userfile.IsTopic) {
 		return errors.New("only --updates and --output can be Kafka topics")
 	}
-	if o.deadLetters != "" && !isTopic(o.updates) {
+	if o.deadLetters != "" && !userfile.IsTopic(o.updates) {
 		return errors.New("--dead-letters needs --updates from a Kafka topic")
 	}
-	if isTopic(o.output) && o.output == o.updates {
+	if userfile.IsTopic(o.output) && o.output == o.updates {
 		return errors.New("--updates and --output need different topics")
 	}
 	for _, address := range []string{o.updates, o.output} {
-		if _, err := parseTopic(address); isTopic(address) && err != nil {
+		if _, err := userfile.ParseTopic(address); userfile.IsTopic(address) && err != nil {
 			return err
 		}
 	}
@@ -25,8 +27,8 @@ func (o *options) checkTopics() error {
 }
 
 func (o *options) check(n needs) error {
-	switch piped := slices.DeleteFunc(o.inputs(), func(path string) bool { return path != standardStream }); {
-	case n.sources && len(o.sources) == 0:
+	switch piped := slices.DeleteFunc(o.inputs(), func(path string) bool { return path != userfile.Standard }); {
+	case n.searches && len(o.sources) == 0:
 		return errors.New("--source is required")
 	case o.iterations > maxIterations:
 		return fmt.Errorf("--iterations must be at most %d", maxIterations)
@@ -36,7 +38,7 @@ func (o *options) check(n needs) error {
 		return errors.New("only one of GRAPH, --vertices and --updates can be standard input")
 	case o.graph == "":
 		return errEmptyPath
-	case slices.ContainsFunc(o.inputs(), func(path string) bool { return sameFile(o.output, path) }):
+	case slices.ContainsFunc(o.inputs(), func(path string) bool { return userfile.SameFile(o.output, path) }):
 		return fmt.Errorf("--output would overwrite the input %s", o.output)
 	case o.tooLate != "" && o.updates == "":
 		return errors.New("--too-late needs --updates")
@@ -48,14 +50,14 @@ func (o *options) check(n needs) error {
 func (o *options) checkSideFiles() error {
 	type file struct{ flag, path string }
 	earlier := []file{{"the results", o.output}}
-	for _, f := range []file{{"--too-late", o.tooLate}, {"--dead-letters", o.deadLetters}, {"--record", o.recording}, {"--graph", o.drawing}} {
-		clash := slices.IndexFunc(earlier, func(other file) bool { return samePlace(f.path, other.path) })
+	for _, f := range []file{{"--too-late", o.tooLate}, {"--dead-letters", o.deadLetters}, {"--skip-bad-rows", o.reading.badRows}, {"--record", o.recording}, {"--graph", o.drawing}} {
+		clash := slices.IndexFunc(earlier, func(other file) bool { return userfile.SamePlace(f.path, other.path) })
 		switch {
 		case f.path == "":
 			continue
-		case f.path == standardStream && (f.flag == "--record" || f.flag == "--graph"):
+		case f.path == userfile.Standard && (f.flag == "--record" || f.flag == "--graph"):
 			return fmt.Errorf("%s needs a file", f.flag)
-		case slices.ContainsFunc(o.inputs(), func(input string) bool { return sameFile(f.path, input) }):
+		case slices.ContainsFunc(o.inputs(), func(input string) bool { return userfile.SameFile(f.path, input) }):
 			return fmt.Errorf("%s would overwrite the input %s", f.flag, f.path)
 		case clash >= 0:
 			return fmt.Errorf("%s and %s need different files", f.flag, earlier[clash].flag)

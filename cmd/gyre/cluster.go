@@ -36,6 +36,7 @@ func (o *options) plan(algorithm string) (*cluster.Plan, error) {
 	for flag, value := range map[string]string{"--updates": o.updates, "--state": o.state, "--dashboard": o.dashboard, "--record": o.recording, "--graph": o.drawing} {
 		o.cluster.Settings[flag] = fmt.Sprint(value != "")
 	}
+	o.cluster.Settings["files for rows that are set aside"] = fmt.Sprint(o.setsAside())
 	plan, err := o.cluster.Plan()
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		err = failed(err)

@@ -36,9 +36,8 @@ func newRootCommand(c console) *cobra.Command {
 	root.SetVersionTemplate("gyre {{.Version}}\n")
 
 	root.AddGroup(&cobra.Group{ID: algorithmGroup, Title: "Algorithms:"})
-	for _, command := range algorithmCommands(c) {
-		command.GroupID = algorithmGroup
-		root.AddCommand(command)
+	for _, a := range algorithms() {
+		root.AddCommand(newCommand(a, c))
 	}
 	root.AddCommand(newStateCommand(c), newReplayCommand(c), newGenerateCommand(c), newCredentialsCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
@@ -101,16 +100,17 @@ func version() string {
 	return fmt.Sprintf("%s %s %s/%s", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-const aboutGraph = `GRAPH is a file, or - for standard input: an edge list, CSV, Matrix Market, DIMACS, METIS or an
-adjacency list, which may be compressed. The results are rows of VERTEX and VALUE.`
+const aboutGraph = `GRAPH is a file, or - for standard input: an edge list, a table with titles, or one of the
+formats of --format. It may be compressed. The results are rows of VERTEX and VALUE.`
 
-func newCommand[V comparable](a algorithm[V], c console) *cobra.Command {
+func newCommand(a algorithm, c console) *cobra.Command {
 	var o options
 	command := &cobra.Command{
 		Use:     a.name + " [flags] GRAPH",
 		Short:   a.summary,
 		Long:    a.summary + ".\n\n" + aboutGraph,
 		Example: a.example,
+		GroupID: algorithmGroup,
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := o.complete(command, args, a.needs); err != nil {
 				return err
@@ -119,7 +119,7 @@ func newCommand[V comparable](a algorithm[V], c console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return failed(runJob(command.Context(), plan, a, o, c))
+			return failed(runJob(command.Context(), plan, a.name, a.answer(&o), &o, c))
 		},
 	}
 	o.declare(command, a.needs)

@@ -14,7 +14,9 @@ import (
 
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/durable/parquet"
+	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/export"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 const parquetFormat format = "parquet"
@@ -27,7 +29,7 @@ type exporting struct {
 }
 
 func (e *exporting) declare(command *cobra.Command) {
-	e.output = standardStream
+	e.output = userfile.Standard
 	command.Flags().StringVar(&e.table, "export", "", "write the rows of `TABLE`")
 	command.Flags().BoolVar(&e.counts, "counts", false, "write each record once, beside its count")
 	pathFlag(command, &e.output, "output", "o", "write the rows to `FILE`")
@@ -44,9 +46,9 @@ func (e *exporting) check(command *cobra.Command, dir string) error {
 		}
 	}
 	switch {
-	case isTopic(e.output):
+	case userfile.IsTopic(e.output):
 		return errors.New("a table is exported to a file, not to a topic")
-	case e.output != standardStream && isSameFolder(filepath.Dir(followLinks(e.output)), dir):
+	case e.output != userfile.Standard && isSameFolder(filepath.Dir(disk.FollowLinks(e.output)), dir):
 		return errors.New("--output must be outside DIR, whose files are the job's")
 	}
 	return nil
@@ -60,7 +62,7 @@ func isSameFolder(a, b string) bool {
 
 func (e *exporting) write(ctx context.Context, dir string, c console) error {
 	table := durable.Export{Dir: dir, Table: e.table, Counts: e.counts}
-	err := writeWhole(ctx, e.output, c, func(w *bufio.Writer) error {
+	err := c.streams().WriteWhole(ctx, e.output, func(w *bufio.Writer) error {
 		switch cmp.Or(e.format, formatNamedBy(e.output)) {
 		case parquetFormat:
 			return parquet.Write(ctx, w, table)
@@ -72,7 +74,7 @@ func (e *exporting) write(ctx context.Context, dir string, c console) error {
 	if errors.Is(err, export.ErrNeedsCounts) {
 		return fmt.Errorf("%w, by --counts", err)
 	}
-	return pathError(dir, err)
+	return userfile.NamedIfSystem(dir, c.unlessReaderLeft(err, e.output))
 }
 
 func formatNamedBy(path string) format {

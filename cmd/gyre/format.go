@@ -1,50 +1,23 @@
 package main
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/gyre-dataflow/gyre/internal/cell"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
-// A format is a way to write rows.
-type format string
+// A format is a way to write rows. The functions of this file append a cell in one, and may be called concurrently.
+type format = tabular.Format
 
 const (
-	tsv   format = "tsv"
-	csv   format = "csv"
-	jsonl format = "jsonl"
+	tsv   = tabular.TSV
+	csv   = tabular.CSV
+	jsonl = tabular.JSONLines
 )
 
 var formats = []format{tsv, csv, jsonl}
-
-// A layout is the text that stands around the fields of a table.
-type layout struct {
-	heading string
-	before  []string // each field
-	end     string
-}
-
-func (f format) layout(fields ...string) layout {
-	l := layout{end: "\n"}
-	for i, name := range fields {
-		switch {
-		case f == jsonl && i == 0:
-			l.before, l.end = []string{`{"` + name + `":`}, "}\n"
-		case f == jsonl:
-			l.before = append(l.before, `,"`+name+`":`)
-		case i == 0:
-			l.before = []string{""}
-		case f == csv:
-			l.before, l.heading = append(l.before, ","), strings.Join(fields, ",")+"\n"
-		default:
-			l.before = append(l.before, "\t")
-		}
-	}
-	return l
-}
 
 func appendInteger[N uint32 | int64](_ format, row []byte, n N) []byte {
 	return strconv.AppendInt(row, int64(n), 10)
@@ -63,13 +36,12 @@ func appendReal(_ format, row []byte, x float64) []byte {
 
 func appendName(f format, row []byte, v vertex) []byte {
 	switch {
-	case f == jsonl && v.IsText:
-		quoted, _ := json.Marshal(v.Text) // A string never fails.
-		return append(row, quoted...)
-	case f == jsonl: // Many readers would round a number beyond 2⁵³.
-		return append(v.Append(append(row, '"')), '"')
-	case f == csv && v.IsText:
-		return cell.Append(row, v.String())
+	case !v.IsText && f == jsonl: // Many readers would round a number beyond 2⁵³.
+		return append(strconv.AppendInt(append(row, '"'), v.Number, 10), '"')
+	case !v.IsText:
+		return strconv.AppendInt(row, v.Number, 10)
+	case f == csv && strings.ContainsAny(v.Text, "\t\r\n"): // A row of the command's is one line in every format.
+		return f.AppendText(row, v.String())
 	}
-	return v.Append(row)
+	return f.AppendText(row, v.Text)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/internal/generate"
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 // mostGenerated bounds every number of vertices, edges or changes.
@@ -30,7 +31,7 @@ type recipe struct {
 }
 
 func newGenerateCommand(c console) *cobra.Command {
-	r := recipe{output: standardStream}
+	r := recipe{output: userfile.Standard}
 	command := &cobra.Command{
 		Use:   "generate random|rmat|grid [flags]",
 		Short: "Write a seeded graph, and changes to it",
@@ -82,7 +83,7 @@ func (r *recipe) complete(given func(flag string) bool) error {
 		return errors.New("a grid needs at least 4 --vertices, and they decide its edges")
 	case r.updates == "" && (given("changes") || given("per-time")):
 		return errors.New("changes need a file: add --updates FILE")
-	case r.updates != "" && filepath.Clean(r.updates) == filepath.Clean(r.output) || sameFile(r.output, r.updates):
+	case r.updates != "" && filepath.Clean(r.updates) == filepath.Clean(r.output) || userfile.SameFile(r.output, r.updates):
 		return errors.New("the graph and its changes need different files: see -o and --updates")
 	case !plainPrefix.MatchString(r.prefix):
 		return errors.New("--prefix must start with a letter, and have only letters, digits and _./:-")
@@ -103,17 +104,25 @@ func (r *recipe) graph() generate.Graph {
 	return generate.Random(r.seed, r.vertices, r.edges)
 }
 
-// write leaves standard output for last, since its reader may end the run early.
+// write leaves standard output for last, since its reader may end the run early. Nothing is then lost.
 func (r *recipe) write(ctx context.Context, c console) error {
-	steps := []func() error{func() error { return writeWhole(ctx, r.output, c, r.writeGraph) }}
+	type file struct {
+		path  string
+		write func(*bufio.Writer) error
+	}
+	files := []file{{r.output, r.writeGraph}}
 	if r.updates != "" {
-		steps = append(steps, func() error { return writeWhole(ctx, r.updates, c, r.writeChanges) })
+		files = append(files, file{r.updates, r.writeChanges})
 	}
-	if r.output == standardStream {
-		slices.Reverse(steps)
+	if r.output == userfile.Standard {
+		slices.Reverse(files)
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	for i, f := range files {
+		err := c.streams().WriteWhole(ctx, f.path, f.write)
+		if i == len(files)-1 {
+			err = c.unlessReaderLeft(err, f.path)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -4,138 +4,206 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/cluster"
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/internal/graphfeed"
+	"github.com/gyre-dataflow/gyre/internal/named"
+	"github.com/gyre-dataflow/gyre/internal/textsink"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// A job runs an algorithm from its first input to its last.
-type job[V comparable] struct {
-	algorithm algorithm[V]
-	options   options
-	console   console
+// A job runs an algorithm from its first input to its last. Only the first process reads and prints anything.
+type job struct {
+	*options
+	console  console
+	answer   answer
+	progress *progress
+	feed     *graphfeed.Feed
+	// workers is how many this process has.
+	workers int
+	// recovery is set as the first worker builds its dataflow.
+	recovery timely.Recovery
 
-	// Only the first process has the rest.
-	loader  *loader
-	driver  *driver
-	out     destination // nil until it is open
-	printer *printer[V]
-	summary summary[V]
+	size      *differential.View[named.Part]
+	unmatched *differential.View[named.Link]
 }
 
-func runJob[V comparable](ctx context.Context, plan *cluster.Plan, a algorithm[V], o options, c console) error {
-	j := &job[V]{algorithm: a, options: o, console: c}
+// An answer is an algorithm's part in a job.
+type answer interface {
+	// build adds it to a worker's dataflow.
+	build(*job, *graphfeed.Graph, *named.Graph)
+	// printLast writes the last answer, and headline sums that up. Both follow the run.
+	printLast(*job, io.Writer) error
+	headline() string
+}
+
+func runJob(ctx context.Context, plan *cluster.Plan, algorithm string, a answer, o *options, c console) error {
+	j := &job{options: o, console: c, answer: a, size: differential.NewView[named.Part]("size"), unmatched: differential.NewView[named.Link]("unmatched")}
+	first := plan.Process() == 0
+	j.progress = startProgress(c, o.quiet || !first)
+	defer j.progress.stop()
 	run := func() error {
-		return plan.Run(ctx, func(ctx context.Context, config timely.Config) error {
-			config.Store, config.Listeners = o.store(a.name, c), o.listeners(c)
-			return inCommandsTerms(timely.Run(ctx, config, j.work))
-		})
+		return inCommandsTerms(plan.Run(ctx, func(ctx context.Context, config timely.Config) error {
+			config.Store, config.Listeners = o.store(algorithm, c), o.listeners(c)
+			j.workers = config.Workers
+			j.feed = graphfeed.New(j.feedConfig(), first, j.workers)
+			return differential.Run(ctx, config, j.build, j.drive)
+		}))
 	}
-	if plan.Process() > 0 {
+	if !first {
 		return run()
 	}
-	return j.lead(run)
+	return j.lead(ctx, run)
+}
+
+func (j *job) feedConfig() graphfeed.Config {
+	config := graphfeed.Config{
+		Streams: j.console.streams(), Graph: j.graph, Vertices: j.vertices, Updates: j.updates, Reading: j.reading.Options,
+		Undirected: j.undirected, Sources: j.distinctSources(), Window: j.window, Step: j.step, Lateness: j.lateness, Changes: j.changes,
+		State: j.state, Irrevocable: j.changes && !j.console.streams().IsPlainFile(j.output), Follow: j.progress.follow,
+	}
+	for reason, path := range j.asides() {
+		config.Asides[reason] = config.Streams.OutputName(path)
+	}
+	return config
 }
 
 // lead does all that only the first process does, around the run.
-func (j *job[V]) lead(run func() error) error {
-	o, c := j.options, j.console
+func (j *job) lead(ctx context.Context, run func() error) (err error) {
 	start := time.Now()
-	for _, path := range o.inputs() {
-		if err := checkExists(path); err != nil && (o.state == "" || path == o.updates) { // A checkpoint may stand in for the others.
+	for _, path := range j.inputs() {
+		if err := userfile.Exists(path); err != nil && (j.state == "" || path == j.updates) { // A checkpoint may stand in for the others.
 			return err
 		}
 	}
-	bar := startProgress(c, o.quiet)
-	defer bar.stop()
-
-	j.loader, j.summary = &loader{options: o, console: c, progress: bar}, summary[V]{j.algorithm.headline, tally[row[V]]{}}
-	err := run()
-	if j.out != nil {
-		defer j.out.abandon()
+	if j.changes {
+		err = run()
+	} else {
+		err = j.runForLast(ctx, run)
 	}
-	if errors.Is(err, durable.ErrDifferentJob) {
-		return fmt.Errorf("%w; to start again, remove it or name another", err)
-	} else if err != nil {
-		return err
+	j.progress.stop()
+	if err != nil {
+		if j.feed != nil {
+			j.console.warn(errors.Join(j.feed.SetAside()...))
+		}
+		return j.console.unlessReaderLeft(err, j.output)
 	}
-	if err := j.out.commit(); err != nil {
-		return err
-	}
-	bar.stop()
-	c.warn(errors.Join(j.loader.doubts...))
-	c.warn(unmatchedWarning(inputName(o.updates), j.driver.unmatched))
-	if !o.quiet {
-		c.say(j.summary.line(j.driver.size, time.Since(start)))
+	j.console.warn(j.feed.Warnings())
+	j.console.warn(unmatchedWarning(userfile.InputName(j.updates), j.unmatched.Now()))
+	if !j.quiet {
+		j.console.say(summaryOf(j.size.Now(), time.Since(start), j.answer.headline()))
 	}
 	return nil
 }
 
-func (j *job[V]) work(w *timely.Worker) error {
-	o := j.options
-	d := &driver{dataflow: newDataflow(o), worker: w, calendar: calendar{timing: o.timing}, lastOnly: !o.changes, revisions: []uint64{0}}
-	k := &keeper[V]{driver: d, every: o.every}
-	w.DataflowWithDomains(d.domains(), func(s *timely.Scope) {
-		if build(d.dataflow, s, j.algorithm, o, j.hear); o.state != "" {
-			k.attach(s)
-		}
-		if o.watching != (watching{}) {
-			showRefusals(s, func() int64 { return j.loader.refused.Load() })
-		}
-	})
-	if w.Index() != leader {
-		k.standDown()
-		return nil
+// runForLast prints the last answer after the run. It opens a file first, so that a bad path is found before a long load.
+func (j *job) runForLast(ctx context.Context, run func() error) error {
+	if userfile.IsTopic(j.output) {
+		return j.runForTopic(ctx, run)
 	}
-	j.driver, k.summary = d, j.summary.rows
-	run, receipt := d.run, []byte(nil)
-	if o.state != "" {
-		j.loader.position, receipt = k.restore()
-		j.loader.saved, j.loader.irrevocable, run = w.Recovery().Saved > 0, o.changes && !isPlainFile(o.output, j.console), k.run
-	}
-	if err := j.open(w, receipt); err != nil {
-		return err
-	}
-	k.out, d.deliver = j.out, j.out.deliver
-	d.complete = func(end uint64) error {
-		if err := k.awaitLog(); err != nil {
-			return err
-		}
-		return j.printer.printBefore(end)
-	}
-	for _, source := range o.sources {
-		d.sources.Insert(source)
-	}
-	d.sources.Close()
-	f := startFeed(w, j.loader.load)
-	defer f.stop()
-	return run(f)
-}
-
-// open comes after the state's lock has been taken, so that a second job leaves the first one's output alone.
-func (j *job[V]) open(w *timely.Worker, receipt []byte) error {
-	// With the worker's context, a reader that has stalled cannot hide the run's failure.
-	out, err := openResults(w.Context(), j.options, w.Recovery(), receipt, func() int64 { return j.loader.rows }, j.console)
+	out, err := j.console.streams().Replace(ctx, j.output, j.state != "")
 	if err != nil {
 		return err
 	}
-	j.out, j.printer = out, newPrinter(j.loader.progress.stopBefore(out), j.algorithm, j.options)
-	if j.driver.completed > 0 || isTopic(j.options.output) {
-		j.printer.layout.heading = ""
+	defer out.Abandon()
+	if err := run(); err != nil {
+		return err
 	}
-	return nil
+	if err := j.answer.printLast(j, out); err != nil {
+		return err
+	}
+	return out.Commit()
 }
 
-func (j *job[V]) hear(u differential.Update[row[V]]) {
-	d := j.driver
-	r := result[V]{turn: d.turnOf(u.Time), diff: u.Diff, vertex: u.Record.Key, value: u.Record.Val}
-	if r.revision, r.time = d.revisionOf(r.turn), u.Time[1]; !d.revising {
-		r.time = r.revision
+// runForTopic numbers the answer by the updates that it has, so that a later run writes it again only if there are more.
+func (j *job) runForTopic(ctx context.Context, run func() error) error {
+	if err := run(); err != nil {
+		return err
 	}
-	if j.printer.hold(&r); j.options.summarises() {
-		j.summary.record(&r)
+	out, err := textsink.OpenTopic(ctx, j.output, durable.Resume{Job: j.recovery.Job, Durable: j.recovery.Durable})
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	if err := j.answer.printLast(j, out); err != nil {
+		return err
+	}
+	return out.Publish(ctx, uint64(j.feed.Rows())+1)
+}
+
+// build makes a worker's dataflow. Under --state its shape depends on no flag that a later run may change.
+func (j *job) build(s *timely.Scope) {
+	if s.Worker().Index() == 0 {
+		j.recovery = s.Worker().Recovery()
+	}
+	input := j.feed.In(s)
+	input.Counted = j.summarises()
+	g := named.New(input.Input)
+	j.answer.build(j, input, g)
+	if j.summarises() {
+		j.size.Show(graphfeed.Last(input, g.Size()))
+	}
+	if unmatched := g.Unmatched(); unmatched != nil {
+		j.unmatched.Show(graphfeed.Last(input, unmatched))
+	}
+	if j.state != "" || j.setsAside() {
+		durable.Write(input.Asides, j.asideSink())
+	}
+}
+
+func (j *job) asideSink() durable.Sink[graphfeed.Aside] {
+	sink := &textsink.Sink[graphfeed.Aside]{Streams: j.console.streams(), Continued: j.feed.ContinuedAsides}
+	for _, path := range j.asides() {
+		sink.Targets = append(sink.Targets, textsink.Target{Path: path})
+	}
+	sink.Print = func(out []io.Writer, asides iter.Seq[differential.Update[graphfeed.Aside]]) error {
+		for u := range asides {
+			if _, err := fmt.Fprintln(out[u.Record.Reason], u.Record.Text); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return sink
+}
+
+// drive is the job's program.
+func (j *job) drive(flow *differential.Flow) error {
+	if j.setsAside() && j.updates != "" && !userfile.IsRegular(j.updates) {
+		defer j.reportAsides()()
+	}
+	return j.feed.Drive(flow)
+}
+
+// reportAsides tells of the rows that are set aside while a stream runs, at first soon and then seldom, until stop is called.
+func (j *job) reportAsides() (stop func()) {
+	const soon, seldom = time.Second, 30 * time.Second
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		told := fmt.Sprint([]error(nil))
+		for wait := soon; ; {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(wait):
+			}
+			wait = soon
+			if warnings := j.feed.SetAside(); fmt.Sprint(warnings) != told {
+				j.progress.stop()
+				j.console.warn(errors.Join(warnings...))
+				told, wait = fmt.Sprint(warnings), seldom
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
 	}
 }

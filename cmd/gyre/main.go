@@ -16,6 +16,8 @@ import (
 	"syscall"
 
 	"golang.org/x/term"
+
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 const (
@@ -30,6 +32,10 @@ type console struct {
 	out, err io.Writer
 	// interactive says that err is a terminal, on which a line can be redrawn.
 	interactive bool
+}
+
+func (c console) streams() userfile.Streams {
+	return userfile.Streams{In: c.in, Out: c.out, Err: c.err}
 }
 
 // warn prints a warning, or each of several that are joined, or nothing for nil.
@@ -83,8 +89,6 @@ func run(ctx context.Context, args []string, c console) int {
 	case ctx.Err() != nil:
 		c.say("interrupted")
 		return exitFailed
-	case errors.Is(err, syscall.EPIPE): // The reader, head perhaps, has all that it wants.
-		return exitDone
 	default:
 		c.say(err.Error())
 		return exitFailed
@@ -103,3 +107,12 @@ func failed(err error) error {
 }
 
 func (f failure) Unwrap() error { return f.error }
+
+// unlessReaderLeft returns nil if an error only says that the reader of a command's results, head perhaps, has all that it wants. Any other
+// broken pipe has lost something.
+func (c console) unlessReaderLeft(err error, results string) error {
+	if left, ok := errors.AsType[userfile.ReaderLeft](err); ok && left.Name == c.streams().OutputName(results) {
+		return nil
+	}
+	return err
+}

@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gyre-dataflow/gyre/cluster"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/graphfeed"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 const (
-	standardStream = "-"
-	maxIterations  = 1 << 30
+	maxIterations = 1 << 30
 )
 
 // options is what the command line asks for. A path is empty if it was not given.
@@ -26,7 +28,11 @@ type options struct {
 	undirected, changes, quiet       bool
 	cluster                          cluster.Options
 	sources                          []vertex
-	parameters
+	iterations                       uint64
+	damping                          float64
+	// top is 0 if all rows are wanted.
+	top   int
+	paths bool
 	timing
 	keeping
 	watching
@@ -41,7 +47,7 @@ func (o *options) distinctSources() []vertex {
 
 // question returns the flags on which the answers depend.
 func (o *options) question(algorithm string) map[string]string {
-	return map[string]string{
+	question := map[string]string{
 		"algorithm":    algorithm,
 		"--source":     fmt.Sprint(o.distinctSources()),
 		"--iterations": fmt.Sprint(o.iterations),
@@ -52,22 +58,45 @@ func (o *options) question(algorithm string) map[string]string {
 		"--step":       fmt.Sprint(o.step),
 		"--lateness":   fmt.Sprint(o.lateness),
 	}
+	if o.top > 0 {
+		question["--top"] = fmt.Sprint(o.top)
+	}
+	if o.paths {
+		question["--paths"] = "true"
+	}
+	return question
 }
 
 func (o *options) inputs() []string { return []string{o.graph, o.vertices, o.updates} }
 
+// asides returns the paths of the files to which rows are set aside, by their reason.
+func (o *options) asides() []string {
+	return []string{graphfeed.TooLate: o.tooLate, graphfeed.DeadLetter: o.deadLetters, graphfeed.BadRow: o.reading.badRows}
+}
+
+func (o *options) setsAside() bool { return cmp.Or(o.asides()...) != "" }
+
 // declare adds the flags of an algorithm, which set o.
 func (o *options) declare(command *cobra.Command, n needs) {
-	o.output = standardStream
+	o.output = userfile.Standard
 	flags := command.Flags()
 	flags.SortFlags = false
-	if n.sources {
-		flags.Func("source", "start from vertex `V`; repeat for several", func(name string) error {
+	if n.sources != "" {
+		flags.Func("source", n.sources, func(name string) error {
 			source, err := graphio.ParseVertex(name)
 			o.sources = append(o.sources, source)
 			return err
 		})
 	}
+	if n.searches {
+		flags.BoolVar(&o.paths, "paths", false, "add a column with a shortest path to each vertex")
+	}
+	flags.Func("top", n.top, func(value string) (err error) {
+		if o.top, err = strconv.Atoi(value); err != nil || o.top < 1 {
+			return errors.New("want a number of at least 1")
+		}
+		return nil
+	})
 	if n.iterations > 0 {
 		flags.Uint64Var(&o.iterations, "iterations", n.iterations, "run `N` iterations")
 	}
@@ -98,13 +127,13 @@ func (o *options) complete(command *cobra.Command, args []string, n needs) error
 		return fmt.Errorf("want one GRAPH, found %d arguments", len(args))
 	}
 	o.graph, o.revises = args[0], command.Flags().Changed("lateness")
-	if err := o.reading.complete(); err != nil {
+	if err := cmp.Or(o.reading.complete(), o.timing.complete(&o.reading.Times)); err != nil {
 		return err
 	}
 	if command.Flags().Changed("checkpoint-every") && o.state == "" {
 		return errors.New("--checkpoint-every needs --state")
 	}
-	if isTopic(o.output) {
+	if userfile.IsTopic(o.output) {
 		o.outputFormat = cmp.Or(o.outputFormat, jsonl)
 	}
 	o.outputFormat = cmp.Or(o.outputFormat, tsv)

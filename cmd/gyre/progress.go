@@ -2,12 +2,13 @@ package main
 
 import (
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // progress keeps one line of a terminal up to date until the first results are written.
 type progress struct {
-	reading atomic.Pointer[input] // nil while computing
+	reading atomic.Pointer[userfile.Input] // nil while computing
 	// stop wipes the line for good. It is safe for concurrent use, and may be called again.
 	stop func()
 }
@@ -38,8 +39,8 @@ func startProgress(c console, quiet bool) *progress {
 }
 
 // follow shows how much of an input has been read, until done is called.
-func (p *progress) follow(in *input) (done func()) {
-	if file, ok := in.file.(*os.File); ok && isInteractive(file) {
+func (p *progress) follow(in *userfile.Input) (done func()) {
+	if file := in.File(); file != nil && isInteractive(file) {
 		p.stop() // It would draw over what the user types.
 	}
 	p.reading.Store(in)
@@ -49,7 +50,7 @@ func (p *progress) follow(in *input) (done func()) {
 // draw ignores errors, since a terminal that has gone is no reason to stop the job.
 func (p *progress) draw(terminal io.Writer, stopped <-chan struct{}) {
 	var bar *progressbar.ProgressBar
-	var shown *input
+	var shown *userfile.Input
 	for wait := patience; ; wait = redrawTime {
 		select {
 		case <-time.After(wait):
@@ -64,35 +65,22 @@ func (p *progress) draw(terminal io.Writer, stopped <-chan struct{}) {
 			bar, shown = newBar(terminal, in), in
 		}
 		if in != nil {
-			_ = bar.Set64(min(in.taken.Load(), bar.GetMax64()-1)) // A full bar is never drawn again.
+			_ = bar.Set64(min(in.Taken(), bar.GetMax64()-1)) // A full bar is never drawn again.
 		}
 		_ = bar.RenderBlank()
 	}
 }
 
-func newBar(terminal io.Writer, in *input) *progressbar.ProgressBar {
+func newBar(terminal io.Writer, in *userfile.Input) *progressbar.ProgressBar {
 	const unknown = -1
 	label, size := "computing", int64(unknown)
 	if in != nil {
-		label = "reading " + in.name
-		if n, ok := in.size(); ok {
+		label = "reading " + in.Name
+		if n, ok := in.Size(); ok {
 			size = n + 1
 		}
 	}
 	return progressbar.NewOptions64(size,
 		progressbar.OptionSetWriter(terminal), progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(20),
 		progressbar.OptionUseANSICodes(true), progressbar.OptionSetSpinnerChangeInterval(0))
-}
-
-// stopBefore returns a writer to out that first wipes the line, since they may share a terminal.
-func (p *progress) stopBefore(out io.Writer) io.Writer { return stoppingWriter{p, out} }
-
-type stoppingWriter struct {
-	progress *progress
-	out      io.Writer
-}
-
-func (w stoppingWriter) Write(b []byte) (int, error) {
-	w.progress.stop()
-	return w.out.Write(b)
 }

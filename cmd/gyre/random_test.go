@@ -93,7 +93,7 @@ func (h history) recompute(solve func([]graphio.Edge) values) (changes, last str
 }
 
 func TestChangesEqualRecomputation(t *testing.T) {
-	for seed, times := range fewer(2, 1, 30, 30, batchSize/3) { // The longest spans two batches.
+	for seed, times := range fewer(2, 1, 30, 30, 341) { // The longest spans two batches.
 		undirected := seed%2 == 1
 		h := randomHistory(uint64(seed), times, undirected)
 		inDirectoryWith(t, map[string]string{"g": h.graph, "u": h.updates})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"strconv"
 	"time"
 
@@ -22,7 +21,7 @@ var (
 	leewayForm     = lazyregexp.New(`^\d+(\.\d+)?[smhdw]$`)
 )
 
-// reading is the flags that say how files are read. They leave Times.Clocked, IgnoreTimes and BadRow to be set.
+// reading is the flags that say how files are read.
 type reading struct {
 	graphio.Options
 	// badRows is the path of --skip-bad-rows, or empty.
@@ -129,11 +128,4 @@ func (r *reading) complete() error {
 		r.Header, r.settings["--no-header"] = graphio.NoHeader, "true"
 	}
 	return nil
-}
-
-// updateReader returns one that reads as the flags say.
-func (r *reading) updateReader(in io.Reader, name string) *graphio.UpdateReader {
-	updates := graphio.NewUpdateReader(in, name)
-	updates.Weights, updates.Titles, updates.Times, updates.BadRow = r.Weights, r.Titles, r.Times, r.BadRow
-	return updates
 }

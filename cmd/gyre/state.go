@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +16,11 @@ import (
 
 	"github.com/gyre-dataflow/gyre/durable"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/format1/handover"
+	"github.com/gyre-dataflow/gyre/internal/checkpoint/store"
+	"github.com/gyre-dataflow/gyre/internal/disk"
+	"github.com/gyre-dataflow/gyre/internal/plural"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -38,7 +45,7 @@ func (k *keeping) declare(command *cobra.Command) {
 }
 
 // stateVersion changes whenever the command computes something else from the same flags and input.
-const stateVersion = "gyre 1"
+const stateVersion = "gyre 2"
 
 // store returns nil without --state. A later run may change only what is not in its settings.
 func (o *options) store(algorithm string, c console) *timely.Store {
@@ -52,21 +59,29 @@ func (o *options) store(algorithm string, c console) *timely.Store {
 	if !o.revises {
 		delete(settings, "--lateness")
 	}
-	switch to, _ := parseTopic(o.output); { // The options have been checked.
-	case isTopic(o.output):
-		settings["--output"] = "topic " + to.name
-	case o.changes && isPlainFile(o.output, c):
+	switch to, _ := userfile.ParseTopic(o.output); { // The options have been checked.
+	case userfile.IsTopic(o.output):
+		settings["--output"] = "topic " + to.Name
+	case o.changes && c.streams().IsPlainFile(o.output):
 		settings["--output"] = "a file"
 	case o.changes:
 		settings["--output"] = "a stream"
 	}
-	return durable.Options{Every: durable.OnRequest, Version: stateVersion, Settings: settings, Warn: c.warn}.In(o.state)
+	return checkpoint.NewStore(checkpoint.Options{
+		Folder: store.Folder{Files: disk.Real, Dir: o.state}, Every: o.every, Version: stateVersion, Settings: settings, Warn: c.warn, Handover: handover.Write,
+	})
 }
 
-// inCommandsTerms leaves out the advice of a refusal, which is for programs.
+// inCommandsTerms leaves out what is for programs: the operator that met a fault of the input or the output, and the advice of a refusal.
 func inCommandsTerms(err error) error {
 	if changed, ok := errors.AsType[*checkpoint.ChangeError](err); ok {
-		return fmt.Errorf("%s: %w: %s", changed.Dir, durable.ErrDifferentJob, changed.Difference)
+		err = fmt.Errorf("%s: %w: %s", changed.Dir, durable.ErrDifferentJob, changed.Difference)
+	}
+	if failure, ok := errors.AsType[*timely.Error](err); ok && failure.Stack == "" {
+		err = failure.Err
+	}
+	if errors.Is(err, durable.ErrDifferentJob) {
+		return fmt.Errorf("%w; to start again, remove it or name another", err)
 	}
 	return err
 }
@@ -93,17 +108,17 @@ With --export, write a table as it was after the last transaction that has been 
 			if command.Flags().Changed("export") {
 				return failed(e.write(command.Context(), args[0], c))
 			}
-			return failed(describeState(args[0], c))
+			return failed(describeState(command.Context(), args[0], c))
 		},
 	}
 	e.declare(command)
 	return command
 }
 
-func describeState(dir string, c console) error {
+func describeState(ctx context.Context, dir string, c console) error {
 	s, err := durable.Inspect(dir)
 	if err != nil {
-		return pathError(dir, err)
+		return userfile.NamedIfSystem(dir, err)
 	}
 	var rows []string
 	add := func(name, format string, args ...any) { rows = append(rows, name+"\t"+fmt.Sprintf(format, args...)) }
@@ -119,21 +134,24 @@ func describeState(dir string, c console) error {
 	if s.Checkpoint == 0 {
 		add("checkpoint", "none yet")
 	} else {
-		add("checkpoint", "%d, taken at %s by %s", s.Checkpoint, s.Taken.Format(time.RFC3339), count(int64(s.Workers), "worker", "workers"))
+		add("checkpoint", "%d, taken at %s by %s", s.Checkpoint, s.Taken.Format(time.RFC3339), plural.Count(int64(s.Workers), "worker", "workers"))
 	}
 	for _, size := range s.Operators {
-		add("  "+size.Operator, "%s", count(size.Bytes, "byte", "bytes"))
+		add("  "+size.Operator, "%s", plural.Count(size.Bytes, "byte", "bytes"))
 	}
-	add("log since", "%s", count(s.LogBytes, "byte", "bytes"))
+	add("log since", "%s", plural.Count(s.LogBytes, "byte", "bytes"))
 	for _, t := range s.Tables {
 		add("table "+strconv.Quote(t.Name), "%s", describeTable(t))
 	}
 	if len(s.Damage) == 0 {
 		add("verified", "every checksum is right")
 	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // It only buffers.
-	if err := table.Flush(); err != nil || len(s.Damage) == 0 {
+	err = c.streams().WriteWhole(ctx, userfile.Standard, func(w *bufio.Writer) error {
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // It only buffers.
+		return table.Flush()
+	})
+	if err := c.unlessReaderLeft(err, userfile.Standard); err != nil || len(s.Damage) == 0 {
 		return err
 	}
 	return fmt.Errorf("%w; a run can go on without it, and loses nothing", s.Damage[0])

@@ -1,34 +1,47 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gyre-dataflow/gyre/graph/graphio"
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // timing is the flags that say when edges are present, and when answers are given.
 type timing struct {
-	window   uint64 // 0 if edges never expire
-	step     uint64 // at least 1
-	lateness uint64
+	window   int64 // 0 if edges never expire
+	step     int64 // at least 1
+	lateness int64
 	// revises says that --lateness was given, even as 0.
 	revises bool
 	tooLate string
+	// clocked has the durations that were given in seconds or more, which are set once the unit of time is known.
+	clocked map[string]func(perSecond *big.Rat) error
 }
 
 func (t *timing) declare(command *cobra.Command) {
-	t.step = 1
-	length := func(name, usage string, n *uint64, least uint64) {
-		command.Flags().Func(name, usage, func(value string) (err error) {
-			if *n, err = parseDuration(value); err == nil && *n < least {
+	t.step, t.clocked = 1, map[string]func(*big.Rat) error{}
+	length := func(name, usage string, into *int64, least int64) {
+		command.Flags().Func(name, usage, func(value string) error {
+			d, isClocked, err := parseDuration(value)
+			delete(t.clocked, name)
+			switch {
+			case err != nil:
+				return err
+			case d.Sign() == 0 && least > 0:
 				return errors.New("want more than 0")
+			case !isClocked:
+				return setWhole(into, d)
 			}
-			return err
+			t.clocked[name] = func(perSecond *big.Rat) error { return setWhole(into, d.Mul(d, perSecond)) }
+			return nil
 		})
 	}
 	length("window", "let each timed edge expire after `DURATION`, such as 100, 90s, 15m, 12h or 7d", &t.window, 1)
@@ -37,30 +50,38 @@ func (t *timing) declare(command *cobra.Command) {
 	pathFlag(command, &t.tooLate, "too-late", "", "write updates that are later than allowed to `FILE`, instead of failing")
 }
 
+// complete puts the durations in the unit of the times, and tells those whether any was in seconds.
+func (t *timing) complete(times *graphio.Times) error {
+	times.Clocked = len(t.clocked) > 0
+	for _, name := range []string{"window", "step", "lateness"} {
+		if set := t.clocked[name]; set != nil {
+			if err := set(big.NewRat(int64(time.Second), int64(cmp.Or(times.Unit, time.Second)))); err != nil {
+				return fmt.Errorf("--%s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
 var (
 	durationForm = lazyregexp.New(`^(\d{1,30}(?:\.\d{1,30})?)([smhdw]?)$`)
 	unitSeconds  = map[string]int64{"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 )
 
-func parseDuration(text string) (uint64, error) {
+// parseDuration returns a number of time units or, if it is clocked, of seconds.
+func parseDuration(text string) (d *big.Rat, clocked bool, _ error) {
 	parts := durationForm.FindStringSubmatch(text)
 	if parts == nil {
-		return 0, errors.New("want a number of time units, or of s, m, h, d or w, such as 90s or 7d")
+		return nil, false, errors.New("want a number of time units, or of s, m, h, d or w, such as 90s or 7d")
 	}
-	d, _ := new(big.Rat).SetString(parts[1]) // The form is that of a decimal.
-	if d.Mul(d, big.NewRat(unitSeconds[parts[2]], 1)); !d.IsInt() || !d.Num().IsInt64() {
-		return 0, fmt.Errorf("want a whole number of time units or seconds, up to %d", int64(math.MaxInt64))
-	}
-	return d.Num().Uint64(), nil
+	d, _ = new(big.Rat).SetString(parts[1]) // The form is that of a decimal.
+	return d.Mul(d, big.NewRat(unitSeconds[parts[2]], 1)), parts[2] != "", nil
 }
 
-// reported returns the first time, at or after one, at which an answer is given.
-func (t timing) reported(time uint64) uint64 {
-	wait := (t.step - time%t.step) % t.step
-	return time + min(wait, endOfTime-time)
-}
-
-// horizon returns the earliest reported time that updates of a revision, or of a later one, can change.
-func (t timing) horizon(revision uint64) uint64 {
-	return t.reported(revision - min(revision, t.step-1+t.lateness))
+func setWhole(into *int64, d *big.Rat) error {
+	if !d.IsInt() || !d.Num().IsInt64() {
+		return fmt.Errorf("want a whole number of time units, up to %d", int64(math.MaxInt64))
+	}
+	*into = d.Num().Int64()
+	return nil
 }

@@ -17,10 +17,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/gyre-dataflow/gyre/internal/testkit/kafkatest"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
 func addressOf(c *kafkatest.Cluster, topic string) string {
-	return topicScheme + c.Address + "/" + topic
+	return userfile.TopicScheme + c.Address + "/" + topic
 }
 
 func linesOf(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }

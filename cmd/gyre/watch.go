@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gyre-dataflow/gyre/timely"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
 	"github.com/gyre-dataflow/gyre/timely/dashboard"
 	"github.com/gyre-dataflow/gyre/timely/eventlog"
 )
@@ -51,15 +51,6 @@ func (w *watching) listeners(c console) (all []eventlog.Listener) {
 	return all
 }
 
-// showRefusals adds an operator that stands for the loader, so that updates that are too late count as its own.
-func showRefusals(s *timely.Scope, count func() int64) {
-	op := timely.NewOperator(s, "Too late")
-	op.OnRun(func() {})
-	if s.Worker().Index() == leader {
-		op.OnUsage(func(u *timely.Usage) { u.Refused = int(count()) })
-	}
-}
-
 func newReplayCommand(c console) *cobra.Command {
 	address := "0"
 	command := &cobra.Command{
@@ -82,20 +73,20 @@ FILE is from --record, or from eventlog.File in a program or a simulated run.`,
 }
 
 func replay(ctx context.Context, path, address string, c console) error {
-	in, err := openInput(ctx, path, c)
+	in, err := c.streams().Open(ctx, path)
 	if err != nil {
 		return err
 	}
-	defer in.close()
+	defer in.Close()
 	run, records, err := eventlog.Read(in)
 	if errors.Is(err, eventlog.ErrTruncated) {
-		c.warn(fmt.Errorf("%s: %w", in.name, err))
+		c.warn(fmt.Errorf("%s: %w", in.Name, err))
 	} else if err != nil {
-		return fileError(in.name, err)
+		return userfile.Named(in.Name, err)
 	}
 	page, err := dashboard.Replay(run, records)
 	if err != nil {
-		return fileError(in.name, err)
+		return userfile.Named(in.Name, err)
 	}
 	server, err := page.Serve(address)
 	if err != nil {

@@ -154,15 +154,16 @@ func parseRevisions(t *testing.T, out string) (rows []revisionRow) {
 
 func requireSum(t *testing.T, rows []revisionRow, revision, time int, want values) {
 	t.Helper()
-	sum := tally[row[string]]{}
+	sum := map[row[string]]int{}
 	for _, r := range rows {
 		if r.revision <= revision && r.time <= time {
-			sum.add(row[string]{Key: r.vertex, Val: r.value}, int64(r.diff))
+			sum[row[string]{Key: r.vertex, Val: r.value}] += r.diff
 		}
 	}
-	wanted := tally[row[string]]{}
+	maps.DeleteFunc(sum, func(_ row[string], n int) bool { return n == 0 })
+	wanted := map[row[string]]int{}
 	for v, value := range want {
-		wanted.add(row[string]{Key: v, Val: value}, 1)
+		wanted[row[string]{Key: v, Val: value}] = 1
 	}
 	if !maps.Equal(sum, wanted) {
 		t.Fatalf("revision %d, time %d: got %v, want %v", revision, time, sum, wanted)

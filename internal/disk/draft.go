@@ -70,7 +70,7 @@ func newDraft(path string, o DraftOptions, openUnnamed func(dir string, perm fs.
 		default:
 			perm, replaces = existing.Mode().Perm(), true
 		}
-		d.target = followLinks(path)
+		d.target = FollowLinks(path)
 	}
 	d.reclaim()
 	d.file = openUnnamed(filepath.Dir(d.target), perm)
@@ -85,8 +85,8 @@ func newDraft(path string, o DraftOptions, openUnnamed func(dir string, perm fs.
 	return d, nil
 }
 
-// followLinks also follows those that lead to no file yet. It cleans no path before its links are resolved, since ".." may follow one.
-func followLinks(path string) string {
+// FollowLinks returns where a path leads. It also follows those that lead to no file yet. It cleans no path before its links are resolved, since ".." may follow one.
+func FollowLinks(path string) string {
 	const mostLinks = 255
 	for range mostLinks {
 		dir, base := filepath.Split(path)

@@ -1,0 +1,176 @@
+package graphfeed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/plural"
+	"github.com/gyre-dataflow/gyre/internal/userfile"
+)
+
+// A fileCursor gives the updates of a file or a pipe. A goroutine reads them, so that the worker goes on while the input is silent.
+type fileCursor struct {
+	full, spare chan *updateBatch
+	// hand has the head at next.
+	hand *updateBatch
+	next int
+
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+type updateBatch struct {
+	updates []update
+	texts   []byte
+	// end is what follows the updates, or nil if another batch does.
+	end error
+}
+
+// openFile returns a cursor after the updates of a position. It reads those again, and fails unless they are the same.
+func (f *Feed) openFile(ctx context.Context, at position) *fileCursor {
+	const readAhead = 8
+	c := &fileCursor{full: make(chan *updateBatch, readAhead), spare: make(chan *updateBatch, readAhead), hand: new(updateBatch)}
+	ctx, c.cancel = context.WithCancel(ctx)
+	r := &updateFile{Feed: f, ctx: ctx, to: c, taken: at, open: new(updateBatch)}
+	c.running.Go(func() {
+		err := f.read(ctx, f.Updates, r.readAll)
+		if err == nil {
+			err = io.EOF
+		}
+		r.open.end = err
+		r.flush()
+	})
+	return c
+}
+
+func (c *fileCursor) Head() (*update, error) {
+	for c.next == len(c.hand.updates) {
+		if c.hand.end != nil {
+			return nil, c.hand.end
+		}
+		select {
+		case b := <-c.full:
+			c.recycle()
+			c.hand, c.next = b, 0
+		default:
+			return nil, eventtime.ErrPending
+		}
+	}
+	return &c.hand.updates[c.next], nil
+}
+
+func (c *fileCursor) recycle() {
+	*c.hand = updateBatch{updates: c.hand.updates[:0], texts: c.hand.texts[:0]}
+	select {
+	case c.spare <- c.hand:
+	default:
+	}
+}
+
+func (c *fileCursor) Take() { c.next++ }
+
+// Position is empty, since each update has its own hash.
+func (*fileCursor) Position() []byte { return nil }
+
+func (c *fileCursor) Close() error {
+	c.cancel()
+	c.running.Wait()
+	return nil
+}
+
+// updateFile is the goroutine's side of a file's cursor.
+type updateFile struct {
+	*Feed
+	ctx    context.Context
+	to     *fileCursor
+	in     *userfile.Input
+	reader *graphio.UpdateReader
+	// Earlier runs took the updates up to a position. This one has read some, which have a hash.
+	taken position
+	count int64
+	sum   uint64
+	open  *updateBatch
+}
+
+func (r *updateFile) readAll(in *userfile.Input) error {
+	r.in, r.reader = in, graphio.NewUpdateReader(in, in.Name)
+	r.reader.Weights, r.reader.Titles, r.reader.Times = r.Reading.Weights, r.Reading.Titles, r.Reading.Times
+	if r.Asides[BadRow] != "" || r.taken.aside[BadRow] > 0 {
+		r.reader.BadRow = r.addBad
+	}
+	in.BeforeWaiting = r.flush
+	for {
+		u, err := r.reader.Read()
+		fault, isBad := errors.AsType[*graphio.Error](err)
+		switch {
+		case err == nil:
+			err = r.add(&update{Update: u, place: [2]int64{int64(r.reader.Blame(nil).(*graphio.Error).Line)}}, r.reader.Text())
+		case isBad && r.reader.Unfinished() && r.State != "" && r.Irrevocable:
+			return r.addBad(fault, nil)
+		case errors.Is(err, io.EOF) && r.count < r.taken.rows:
+			return r.changed(fmt.Sprintf("it has %s, and earlier runs read %d", plural.Count(r.count, "update", "updates"), r.taken.rows))
+		case errors.Is(err, io.EOF):
+			r.warn(r.reader.Doubt())
+		}
+		if err != nil {
+			return unlessEOF(err)
+		}
+	}
+}
+
+func (r *updateFile) addBad(fault *graphio.Error, text []byte) error {
+	return r.add(&update{Update: graphio.Update{Weight: 1}, fault: fault, place: [2]int64{int64(fault.Line)}}, text)
+}
+
+func (r *updateFile) add(u *update, text []byte) error {
+	const batchSize = 1024
+	r.count++
+	if r.State != "" { // The weight is in the hash because a header can move it.
+		r.sum = xxh3.HashSeed(text, r.sum^math.Float64bits(u.Weight))
+	}
+	if r.count == r.taken.rows && (r.sum != r.taken.sum || len(r.taken.offsets) > 0) {
+		return r.changed("what earlier runs read has changed, within the first " + plural.Count(r.count, "update", "updates"))
+	} else if r.count <= r.taken.rows {
+		return nil
+	}
+	b, start := r.open, len(r.open.texts)
+	b.texts = append(b.texts, text...)
+	u.text, u.sum, u.unfinished = b.texts[start:], r.sum, r.reader.Unfinished()
+	b.updates = append(b.updates, *u)
+	if len(b.updates) == batchSize {
+		r.flush()
+	}
+	return nil
+}
+
+func (r *updateFile) changed(how string) error {
+	if _, regular := r.in.Size(); !regular {
+		return fmt.Errorf("%s: %s; a pipe must send them again, before any new ones", r.in.Name, how)
+	}
+	return fmt.Errorf("%s: %s; restore them, or start again with another --state", r.in.Name, how)
+}
+
+// flush passes the open batch on, unless it has nothing to say.
+func (r *updateFile) flush() {
+	if len(r.open.updates) == 0 && r.open.end == nil {
+		return
+	}
+	select {
+	case r.to.full <- r.open:
+		r.wake()
+	case <-r.ctx.Done(): // The next read will fail.
+	}
+	select {
+	case r.open = <-r.to.spare:
+	default:
+		r.open = new(updateBatch)
+	}
+}
