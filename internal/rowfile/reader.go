@@ -2,7 +2,6 @@ package rowfile
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -15,12 +14,12 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/disk"
 	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/internal/rowformat"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 const (
-	longestRow    = 16 << 20
-	noLimit       = math.MaxInt64
-	byteOrderMark = "\ufeff"
+	longestRow = 16 << 20
+	noLimit    = math.MaxInt64
 )
 
 // A reader reads one file's records, and knows its place between any two.
@@ -58,14 +57,15 @@ func openReader(path string, format Format, growing bool) (_ *reader, err error)
 		return nil, err
 	}
 	r.info, err = r.file.Stat()
+	var text tabular.Text
 	if err == nil {
-		r.text, err = textOf(r.file)
+		text, err = textOf(r.file)
 	}
 	if err != nil {
 		r.close()
 		return nil, r.explain(err)
 	}
-	_, r.compressed = r.text.(*gzip.Reader)
+	r.text, r.compressed = text, text.WasCompressed
 	r.growing = growing && !r.compressed
 	return r, nil
 }
@@ -74,11 +74,8 @@ func (r *reader) close() { disk.Discard(r.file) }
 
 // explain names the file in an error of its text.
 func (r *reader) explain(err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%s: the compressed data is cut short: %w", r.path, err)
 	}
 	return fmt.Errorf("%s: %w", r.path, err)
 }
@@ -216,7 +213,7 @@ func (r *reader) nextRow(limit int64) (row, error) {
 		} else if exhausted {
 			supply = rowformat.Paused
 		}
-		text := bytes.TrimPrefix(visible, []byte(byteOrderMark))
+		text := bytes.TrimPrefix(visible, []byte(tabular.ByteOrderMark))
 		n, tentative := r.split(text, supply)
 		switch length := n + len(visible) - len(text); {
 		case n > 0:

@@ -3,40 +3,33 @@ package rowfile
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 const readSize = 32 << 10
 
 // textOf returns a file's text from its start. If the file has begun and is not compressed, a read after io.EOF gives what has been appended.
-func textOf(file io.ReaderAt) (io.Reader, error) {
+func textOf(file io.ReaderAt) (tabular.Text, error) {
 	var magic [2]byte
 	n, err := file.ReadAt(magic[:], 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return tabular.Text{}, err
 	}
 	if n == 0 || n == 1 && strings.IndexByte("\x1f\xff\xfe", magic[0]) >= 0 {
-		return bytes.NewReader(magic[:n]), nil // What comes later could not be decoded, since the encoding is not yet known.
+		return tabular.Text{Reader: bytes.NewReader(magic[:n])}, nil // What comes later could not be decoded, since the encoding is not yet known.
 	}
-	raw := &tailReader{file: file}
-	switch string(magic[:]) {
-	case "\x1f\x8b":
-		return gzip.NewReader(raw)
-	case "\xff\xfe", "\xfe\xff":
-		r := &utf16Reader{raw: raw}
-		r.decoder = transform.NewWriter(&r.text, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
-		return r, nil
+	text, err := tabular.Unpack(&tailReader{file: file}, tabular.Packing{Growing: true})
+	if !text.WasCompressed && !text.WasUTF16 { // A check must see the file as it is then, not what Unpack has buffered.
+		text = tabular.Text{Reader: &tailReader{file: file}}
 	}
-	return raw, nil
+	return text, err
 }
 
 // A tailReader fails with ErrChanged once the last bytes that it read are no longer there, so that it never joins the start of
@@ -63,22 +56,6 @@ func (r *tailReader) Read(p []byte) (int, error) {
 	r.scratch = append(r.scratch, p[max(0, n-tailSize):n]...)
 	r.tail = append(r.tail[:0], r.scratch[max(0, len(r.scratch)-tailSize):]...)
 	return n, err
-}
-
-// A utf16Reader is a [transform.Reader] that can go on after io.EOF.
-type utf16Reader struct {
-	raw     io.Reader
-	decoder io.Writer
-	text    bytes.Buffer
-}
-
-func (r *utf16Reader) Read(p []byte) (int, error) {
-	if r.text.Len() == 0 {
-		if _, err := io.CopyN(r.decoder, r.raw, readSize); err != nil && !errors.Is(err, io.EOF) {
-			return 0, err
-		}
-	}
-	return r.text.Read(p)
 }
 
 // A digest hashes a text from its start.

@@ -1,16 +1,16 @@
 package rowformat
 
 import (
-	"bufio"
 	"bytes"
 	"encoding"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 type csvDecoder struct {
@@ -23,27 +23,19 @@ type csvDecoder struct {
 	titles    int
 	notHeader error
 	header    []byte
-	dialect
+	dialect   tabular.Dialect
+	// width is 0 until the header has been read.
+	width int
 	// cellOf has the index of each column's cell, or -1 if the file lacks it.
 	cellOf []int
 
-	row    bytes.Reader
-	buffer *bufio.Reader
+	cells [][]byte // scratch
 }
 
-// A dialect is what a header says of the rows below it.
-type dialect struct {
-	separator byte
-	// padded says that a space follows each separator, and is no part of the cell.
-	padded bool
-	// width is 0 until the header has been read.
-	width int
-}
-
-// dialectOf returns that of a header, if it has this separator.
-func dialectOf(header []byte, separator byte) dialect {
+// dialectOf returns what a header with this separator says of the rows below it. They are padded if a space follows each of its separators.
+func dialectOf(header []byte, separator byte) tabular.Dialect {
 	n := bytes.Count(header, []byte{separator})
-	return dialect{separator: separator, padded: n > 0 && separator != '\t' && bytes.Count(header, []byte{separator, ' '}) == n}
+	return tabular.Dialect{Separator: separator, Padded: n > 0 && separator != '\t' && bytes.Count(header, []byte{separator, ' '}) == n}
 }
 
 // csvUnmarshaler is the method that Go's libraries for CSV let a type have.
@@ -52,7 +44,7 @@ type csvUnmarshaler interface{ UnmarshalCSV([]byte) error }
 // NewCSVDecoder returns a decoder of a file whose header names the record's fields.
 func NewCSVDecoder(t reflect.Type) (_ Decoder, err error) {
 	isCustom := func(t reflect.Type) bool { return has[csvUnmarshaler](t) || has[encoding.TextUnmarshaler](t) }
-	d := &csvDecoder{typ: t, lists: map[reflect.Type]*shape{}, buffer: bufio.NewReader(nil)}
+	d := &csvDecoder{typ: t, lists: map[reflect.Type]*shape{}}
 	if d.columns, err = columnsOf(newPlanner("csv", Version2, isCustom), t); err != nil {
 		return nil, err
 	}
@@ -70,27 +62,16 @@ func NewCSVDecoder(t reflect.Type) (_ Decoder, err error) {
 	return d, nil
 }
 
-func (d *csvDecoder) cells(row []byte, form dialect, lazyQuotes bool) ([]string, error) {
-	d.row.Reset(row)
-	d.buffer.Reset(&d.row)
-	reader := csv.NewReader(d.buffer)
-	reader.Comma, reader.TrimLeadingSpace, reader.LazyQuotes = rune(form.separator), form.padded, lazyQuotes
-	cells, err := reader.Read()
-	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
-		err = parse.Err // Its line would count from this row.
-	}
-	return cells, err
-}
-
 func (d *csvDecoder) Decode(row []byte, into any) error {
 	if !utf8.Valid(row) {
 		return errNotUTF8
 	}
-	cells, err := d.cells(row, d.dialect, false)
+	cells, err := d.dialect.Split(d.cells[:0], row)
+	d.cells = cells
 	if err != nil {
 		return err
 	}
-	if len(cells) < d.width || slices.ContainsFunc(cells[d.width:], func(extra string) bool { return extra != "" }) {
+	if len(cells) < d.width || slices.ContainsFunc(cells[d.width:], func(extra []byte) bool { return len(extra) > 0 }) {
 		return fmt.Errorf("the row has %d cells, and the header has %d", len(cells), d.width)
 	}
 	v := reflect.ValueOf(into).Elem()
@@ -99,10 +80,10 @@ func (d *csvDecoder) Decode(row []byte, into any) error {
 	for _, empty := range [...]bool{false, true} {
 		for i := range d.columns {
 			c, text := &d.columns[i], d.textOf(i, cells)
-			if empty != (text == "") {
+			if empty != (len(text) == 0) {
 				continue
 			}
-			if err := d.decodeCell(c, text, v); err != nil {
+			if err := d.decodeCell(c, string(text), v); err != nil {
 				return fmt.Errorf("column %q: %w", c.name, err)
 			}
 		}
@@ -111,15 +92,15 @@ func (d *csvDecoder) Decode(row []byte, into any) error {
 }
 
 // textOf returns the cell of a column. Space counts only in a string.
-func (d *csvDecoder) textOf(column int, cells []string) string {
+func (d *csvDecoder) textOf(column int, cells [][]byte) []byte {
 	at := d.cellOf[column]
 	switch {
 	case at < 0:
-		return ""
+		return nil
 	case d.columns[column].typ.Kind() == reflect.String:
 		return cells[at]
 	}
-	return strings.TrimSpace(cells[at])
+	return bytes.TrimSpace(cells[at])
 }
 
 // decodeCell sets a column of a record. An empty cell leaves alone the maybes that no other cell has made present.
@@ -143,7 +124,7 @@ func (d *csvDecoder) decodeCell(c *column, text string, v reflect.Value) error {
 		return nil
 	case c.kind == blob && text[0] != '"':
 		text = `"` + text + `"`
-	case c.kind == scalar && v.CanFloat() && d.separator != ',':
+	case c.kind == scalar && v.CanFloat() && d.dialect.Separator != ',':
 		return parseDecimal(text, v)
 	}
 	if c.isJSON() {

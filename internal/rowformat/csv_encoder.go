@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/gyre-dataflow/gyre/internal/cell"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 type csvEncoder struct {
@@ -42,7 +42,7 @@ func (e *csvEncoder) Header() []byte { return e.appendNames([]byte("epoch,diff")
 // appendNames ends a header. Each name follows a comma.
 func (e *csvEncoder) appendNames(row []byte) []byte {
 	for _, c := range e.columns {
-		row = cell.Append(append(row, ','), c.name)
+		row = tabular.CSV.AppendText(append(row, ','), c.name)
 	}
 	return append(row, '\n')
 }
@@ -99,13 +99,13 @@ func (e *csvEncoder) appendValue(row []byte, s *shape, v reflect.Value) ([]byte,
 		return appendTime(row, v), nil
 	case s.kind == custom:
 		text, err := v.Interface().(encoding.TextMarshaler).MarshalText()
-		return cell.Append(row, string(text)), err
+		return tabular.CSV.AppendText(row, string(text)), err
 	case s.isJSON():
 		list := e.lists[s.typ]
 		text, err := list.appendValue(nil, list.record, v)
-		return cell.Append(row, string(text)), err
+		return tabular.CSV.AppendText(row, string(text)), err
 	case v.Kind() == reflect.String:
-		return cell.Append(row, v.String()), nil
+		return tabular.CSV.AppendText(row, v.String()), nil
 	}
 	return appendScalar(row, v), nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 // separators are in order of preference.
@@ -15,7 +17,7 @@ const separators = ",;\t|"
 const maxTitles = 20
 
 func (d *csvDecoder) isBlank(row []byte) bool {
-	return len(bytes.TrimLeft(row, ",;\t \r\n")) == 0 || len(bytes.TrimLeft(row, string(d.separator)+"\r\n")) == 0
+	return len(bytes.TrimLeft(row, ",;\t \r\n")) == 0 || len(bytes.TrimLeft(row, string(d.dialect.Separator)+"\r\n")) == 0
 }
 
 // Skip also takes a repetition of the header, as in files that have been joined end to end.
@@ -59,14 +61,14 @@ func (d *csvDecoder) findHeader(row []byte) error {
 // chooseDialect takes the separator under which a row names the most columns, or else has the most cells, and returns those.
 func (d *csvDecoder) chooseDialect(row []byte) (best []string) {
 	for _, separator := range []byte(separators) {
-		form := dialectOf(row, separator)
-		names, _ := d.cells(row, form, true) // Lazy quotes cannot be wrong.
-		for i := range names {
-			names[i] = strings.TrimSpace(names[i])
+		cells, _ := tabular.Dialect{Separator: separator, Loose: true}.Split(nil, row) // A title need not be well formed.
+		var names []string
+		for _, cell := range cells {
+			names = append(names, string(bytes.TrimSpace(cell)))
 		}
 		gain := d.named(names) - d.named(best)
 		if gain > 0 || gain == 0 && len(names) > len(best) {
-			d.dialect, best = form, names
+			d.dialect, best = dialectOf(row, separator), names
 		}
 	}
 	return best

@@ -19,7 +19,7 @@ func (d *csvDecoder) Split(data []byte, supply Supply) (n int, tentative bool) {
 	if d.width == 0 {
 		return splitHeader(data, supply, first), false
 	}
-	n, cells := d.scan(data, supply)
+	n, cells := d.dialect.Measure(data, d.width, supply == Ended)
 	switch {
 	case n > 0 && cells == d.width:
 		return n, false
@@ -34,46 +34,12 @@ func (d *csvDecoder) Split(data []byte, supply Supply) (n int, tentative bool) {
 // splitHeader takes the first separator under which the row is well formed, or else just its first line.
 func splitHeader(data []byte, supply Supply, first int) int {
 	for _, separator := range []byte(separators) {
-		form := dialectOf(data[:first], separator)
-		form.width = math.MaxInt
-		if n, cells := form.scan(data, supply); cells > 0 || n == 0 && supply == Flowing {
+		n, cells := dialectOf(data[:first], separator).Measure(data, math.MaxInt, supply == Ended)
+		if cells > 0 || n == 0 && supply == Flowing {
 			return n
 		}
 	}
 	return first
-}
-
-// scan returns the length and width of the first row under RFC 4180, or 0 if it is not complete. It stops with a width of 0
-// where the row is malformed or too wide, so that stray quotes do not each cost a pass over the file.
-func (d dialect) scan(data []byte, supply Supply) (n, cells int) {
-	const (
-		start = iota
-		bare
-		quoted
-		closed
-	)
-	state, cells := start, 1
-	for i, c := range data {
-		switch {
-		case state == quoted && c == '"':
-			state = closed
-		case state == quoted, state == start && d.padded && c == ' ':
-		case isLineEnd(c):
-			return i + 1, cells
-		case c == d.separator && cells < d.width:
-			state, cells = start, cells+1
-		case c == '"' && state != bare:
-			state = quoted
-		case c == d.separator || c == '"' || state == closed:
-			return i + 1, 0
-		default:
-			state = bare
-		}
-	}
-	if supply == Ended && state != quoted {
-		return len(data), cells
-	}
-	return 0, 0
 }
 
 // hasRecord reports whether any complete line can be decoded.

@@ -2,12 +2,13 @@ package rowformat
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 // The functions of this file that read JSON require it to be valid, with no space around it.
@@ -50,29 +51,7 @@ func children(data []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// A byte that is not part of UTF-8 is escaped as this lone surrogate plus the byte, as by Python's "surrogateescape".
-// Package json would make U+FFFD of every such byte or surrogate, and so merge distinct strings.
-const byteEscape = 0xDC00
-
-func appendQuoted(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	start := 0
-	for i, r := range text {
-		if r != utf8.RuneError {
-			continue
-		}
-		if _, size := utf8.DecodeRuneInString(text[i:]); size == 1 {
-			dst = fmt.Appendf(appendEscaped(dst, text[start:i]), `\u%04x`, byteEscape+int(text[i]))
-			start = i + 1
-		}
-	}
-	return append(appendEscaped(dst, text[start:]), '"')
-}
-
-func appendEscaped(dst []byte, valid string) []byte {
-	quoted, _ := json.Marshal(valid) // A string cannot fail.
-	return append(dst, quoted[1:len(quoted)-1]...)
-}
+func appendQuoted(dst []byte, text string) []byte { return tabular.JSONLines.AppendText(dst, text) }
 
 // unquote is the inverse of appendQuoted. The result may share storage with data.
 func unquote(data []byte) (text []byte, _ error) {
@@ -97,8 +76,8 @@ func unquote(data []byte) (text []byte, _ error) {
 			text = utf8.AppendRune(text, r)
 		case pair != utf8.RuneError:
 			text, rest = utf8.AppendRune(text, pair), rest[len(`\uXXXX`):]
-		case r >= byteEscape+utf8.RuneSelf && r <= byteEscape+0xFF:
-			text = append(text, byte(r-byteEscape))
+		case r >= tabular.ByteEscape+utf8.RuneSelf && r <= tabular.ByteEscape+0xFF:
+			text = append(text, byte(r-tabular.ByteEscape))
 		default:
 			return nil, fmt.Errorf(`\u%04x is half of a surrogate pair`, r)
 		}

@@ -1,6 +1,10 @@
 package rowformat
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
+)
 
 // A Decoder makes records of the rows of one file. It must be shown them in order, as far as the first record.
 type Decoder interface {
@@ -38,12 +42,10 @@ type Encoder interface {
 
 var errNotUTF8 = errors.New("the text is not UTF-8")
 
-func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
-
 // LineEnd returns the length of the first line, or 0 if it is not complete.
 func LineEnd(data []byte, supply Supply) int {
 	for i, c := range data {
-		if isLineEnd(c) {
+		if tabular.IsLineEnd(c) {
 			return i + 1
 		}
 	}
