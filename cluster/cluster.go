@@ -87,7 +87,7 @@ func (p *Plan) Run(ctx context.Context, program Program) error {
 // config leaves it to the processes to find out which of them share cores, unless Run has divided those.
 func (p *Plan) config(c communication.Cluster) timely.Config {
 	c.ShareCores = p.workers == 0 && !p.dividesCores()
-	most := min(runtime.GOMAXPROCS(0), mostWorkers/len(c.Hosts))
+	most := min(runtime.GOMAXPROCS(0), hosts.MostWorkers/len(c.Hosts))
 	return timely.Config{Workers: cmp.Or(p.workers, most), Transport: c}
 }
 

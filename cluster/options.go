@@ -10,10 +10,8 @@ import (
 	"time"
 
 	"github.com/gyre-dataflow/gyre/communication"
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 )
-
-// mostWorkers bounds the workers of a whole cluster. There are only so many bins of keys to share out.
-const mostWorkers = 1024
 
 // Options says how to spread a program. The zero value is one process with a worker on each core,
 // unless a launcher's environment says otherwise.
@@ -57,8 +55,8 @@ func (o *Options) Declare(flags *flag.FlagSet) {
 func numberFlag(flags *flag.FlagSet, name, short, usage string, least int, set func(int)) {
 	parse := func(text string) error {
 		n, err := strconv.Atoi(text)
-		if err != nil || n < least || n > mostWorkers {
-			return fmt.Errorf("want a number from %d to %d", least, mostWorkers)
+		if err != nil || n < least || n > hosts.MostWorkers {
+			return fmt.Errorf("want a number from %d to %d", least, hosts.MostWorkers)
 		}
 		set(n)
 		return nil
@@ -96,8 +94,8 @@ func (o Options) plan(getenv func(string) string) (*Plan, error) {
 	if err := p.place(o, getenv); err != nil {
 		return nil, err
 	}
-	if o.Workers < 0 || o.Workers*len(p.cluster.Hosts) > mostWorkers {
-		return nil, fmt.Errorf("a cluster can have from 1 to %d workers in all", mostWorkers)
+	if o.Workers < 0 || o.Workers*len(p.cluster.Hosts) > hosts.MostWorkers {
+		return nil, fmt.Errorf("a cluster can have from 1 to %d workers in all", hosts.MostWorkers)
 	}
 	if o.TLS != "" {
 		credentials, err := communication.LoadCredentials(o.TLS)

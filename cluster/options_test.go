@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gyre-dataflow/gyre/internal/hosts"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -141,7 +142,7 @@ func TestProcessesThatAreStartedTogetherDivideTheCores(t *testing.T) {
 func TestTheDefaultWorkersOfALargeClusterAreWithinItsLimit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
 	var p Plan
-	for i := range mostWorkers / 2 {
+	for i := range hosts.MostWorkers / 2 {
 		p.cluster.Hosts = append(p.cluster.Hosts, fmt.Sprintf("host%d.invalid:1", i))
 	}
 	if got := p.config(p.cluster).Workers; got != 2 {

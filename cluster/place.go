@@ -54,7 +54,7 @@ func (p *Plan) place(o Options, getenv func(string) string) (err error) {
 	}
 	n := cmp.Or(o.Processes, len(listed), 1)
 	switch {
-	case n < 0 || n > mostWorkers:
+	case n < 0 || n > hosts.MostWorkers:
 		return fmt.Errorf("cannot run %d processes", n)
 	case listed != nil && len(listed) < n:
 		return fmt.Errorf("%s lists %d hosts, but there are %d processes", o.Hostfile, len(listed), n)

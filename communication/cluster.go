@@ -70,6 +70,13 @@ func (c Cluster) Connect(ctx context.Context, workers int, fail func(error)) ([]
 	if err := c.Check(); err != nil {
 		return nil, nil, err
 	}
+	most := hosts.MostWorkers / len(c.Hosts)
+	if c.ShareCores && most > 0 {
+		workers = min(workers, most)
+	}
+	if workers > most {
+		return nil, nil, fmt.Errorf("cannot run %d workers in each of %d processes; a cluster can have %d in all", workers, len(c.Hosts), hosts.MostWorkers)
+	}
 	if len(c.Hosts) == 1 {
 		return Local{}.Connect(ctx, workers, fail)
 	}

@@ -46,9 +46,12 @@ func openChannel[P communication.Payload](d *Dataflow, c codec[P], receive func(
 func (c *channel[P]) isLocal(worker int) bool { return c.dataflow.worker.endpoint.IsLocal(worker) }
 
 // send gives the payload away.
-func (c *channel[P]) send(to int, payload P) {
+func (c *channel[P]) send(to int, payload P) { c.sendBoxed(to, payload, payload) }
+
+// sendBoxed is given the payload in both forms, since to put it in an interface may allocate.
+func (c *channel[P]) sendBoxed(to int, payload P, boxed communication.Payload) {
 	w := c.dataflow.worker
-	m := communication.Message{Channel: communication.Channel{Dataflow: c.dataflow.id, Index: c.index}, Payload: payload}
+	m := communication.Message{Channel: communication.Channel{Dataflow: c.dataflow.id, Index: c.index}, Payload: boxed}
 	if !c.isLocal(to) {
 		w.encoded = communication.Encoded{Bytes: c.codec.append(w.encoded.Bytes[:0], payload), Urgent: !c.bulk}
 		m.Payload = &w.encoded
@@ -58,10 +61,14 @@ func (c *channel[P]) send(to int, payload P) {
 
 // sendToOthers shares one payload, which must be immutable, among all other workers.
 func (c *channel[P]) sendToOthers(payload P) {
-	w := c.dataflow.worker
-	for peer := range w.Peers() {
-		if peer != w.Index() {
-			c.send(peer, payload)
+	self, peers := c.dataflow.worker.Index(), c.dataflow.worker.Peers()
+	if peers == 1 {
+		return
+	}
+	boxed := communication.Payload(payload)
+	for peer := range peers {
+		if peer != self {
+			c.sendBoxed(peer, payload, boxed)
 		}
 	}
 }

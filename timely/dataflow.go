@@ -59,7 +59,7 @@ type Dataflow struct {
 
 	receivers []func(communication.Payload) // by channel
 	unsent    []func()                      // each flushes messages for other workers
-	reports   pool[report]
+	reports   reports
 
 	// Every dataflow has these channels, before those of its exchanges.
 	absences      channel[absence]
@@ -69,14 +69,6 @@ type Dataflow struct {
 	drops         channel[dropOrder]
 	calls         channel[call]
 }
-
-// report is a batch of progress on its way to another worker.
-type report struct {
-	sender  int
-	changes []change
-}
-
-func (r *report) Len() int { return len(r.changes) }
 
 func newDataflow(w *Worker) *Dataflow {
 	d := &Dataflow{worker: w, id: w.built, active: make([]uint64, 1), attachments: map[reflect.Type]any{}}
@@ -105,7 +97,7 @@ func (d *Dataflow) hearReport(r *report) {
 	if d.witness != nil {
 		d.witness.Applied(r.sender)
 	}
-	d.reports.put(r)
+	r.release()
 	d.disturb()
 }
 
@@ -204,13 +196,8 @@ func (d *Dataflow) publish() bool {
 	if len(changes) == 0 {
 		return false
 	}
-	self := d.worker.Index()
-	for peer := range d.worker.Peers() {
-		if peer != self {
-			r := d.reports.get()
-			r.sender, r.changes = self, append(r.changes[:0], changes...)
-			d.progress.send(peer, r)
-		}
+	if others := d.worker.Peers() - 1; others > 0 {
+		d.progress.sendToOthers(d.reports.make(d.worker.Index(), changes, others))
 	}
 	return true
 }

@@ -47,7 +47,7 @@ func readTime(r *wire.Reader) (t Time) {
 }
 
 func (d *Dataflow) appendReport(dst []byte, rep *report) []byte {
-	defer d.reports.put(rep)
+	defer rep.release()
 	dst = wire.AppendInt(dst, rep.sender)
 	for _, c := range rep.changes {
 		dst = binary.AppendVarint(appendTime(wire.AppendInt(dst, int(c.Location)), c.Time), c.Diff)
@@ -56,7 +56,7 @@ func (d *Dataflow) appendReport(dst []byte, rep *report) []byte {
 }
 
 func (d *Dataflow) readReport(r *wire.Reader) *report {
-	rep := d.reports.get()
+	rep := &d.reports.decoded
 	rep.sender = r.Below(d.worker.Peers())
 	for rep.changes = rep.changes[:0]; r.Len() > 0; {
 		rep.changes = append(rep.changes, change{Location: progress.Location(r.Below(len(d.points))), Time: readTime(r), Diff: r.Int()})

@@ -14,8 +14,9 @@ func NewExchangeInlet[T any](op *Operator, s *Stream[T], route func(T) uint64) *
 	}
 	return &Inlet[T]{core: newSharedInlet(op, s.core, record.AllocatorFor[T](), func(b *buffers, round record.Rows) {
 		data := record.SliceOf[T](round)
-		routeAll(&b.routes, data, route)
-		fillBuffers(record.SliceOf[T](b.records), b.next, data, &b.routes)
+		routes := b.routes[:len(data)]
+		routeAll(routes, data, route)
+		fillBuffers(record.SliceOf[T](b.records), b.next, data, routes, b.prepare(routes))
 	})}
 }
 

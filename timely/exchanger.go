@@ -17,7 +17,7 @@ type exchanger struct {
 	partitioner partitioner // nil to broadcast
 	buffers     buffers
 	channel     channel[*message]
-	open        []*message // by worker; nil or still being filled
+	open        []*message // by worker, once there has been a record; nil or still being filled
 	flush       func()     // sendAll, bound once so that scheduling it does not allocate
 	// cutAt is how many records fill a message to another process, to judge by the last.
 	cutAt   int
@@ -37,7 +37,7 @@ func newSharedInlet(op *Operator, from *stream, allocator *record.Allocator, par
 	if d.worker.Distributed() {
 		c, cutAt = in.messageCodec(), 1
 	}
-	x := &exchanger{inlet: in, partitioner: partitioner, cutAt: cutAt, channel: openChannel(d, c, in.receive), open: make([]*message, d.worker.Peers())}
+	x := &exchanger{inlet: in, partitioner: partitioner, cutAt: cutAt, channel: openChannel(d, c, in.receive)}
 	x.channel.bulk, x.flush = true, x.sendAll
 	from.feed(&in.point, x.partition)
 	return in
@@ -54,6 +54,9 @@ func (in *inlet) receive(m *message) {
 func (x *exchanger) partition(stamp Stamp, data record.Rows) {
 	op := x.inlet.point.operator
 	d := op.dataflow
+	if x.open == nil {
+		x.open = make([]*message, d.worker.Peers())
+	}
 	for to, m := range x.open {
 		// A message to another process is limited by its bytes instead.
 		if m != nil && !m.accepts(stamp) && (x.channel.isLocal(to) || !slices.Equal(m.stamp, stamp)) {
@@ -80,13 +83,13 @@ func (x *exchanger) distribute(stamp Stamp, data record.Rows) {
 	if x.buffers.next == nil {
 		x.buffers.allocate(x.inlet.allocator, len(x.open))
 	}
-	for start := 0; start < data.Len(); start += roundSize {
+	for start, round := 0, len(x.buffers.routes); start < data.Len(); start += round {
 		for to := range x.open {
 			if !x.buffers.hasRoom(to) {
 				x.empty(to, stamp)
 			}
 		}
-		x.partitioner(&x.buffers, data.Slice(start, min(start+roundSize, data.Len())))
+		x.partitioner(&x.buffers, data.Slice(start, min(start+round, data.Len())))
 	}
 	for to := range x.open {
 		x.empty(to, stamp)

@@ -6,39 +6,78 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
-// Records are partitioned a round at a time. A buffer is emptied before it could lack room for a whole round.
-const roundSize, bufferSize = 256, 2*roundSize + 8
+// Records are partitioned a round at a time, into a buffer for each worker. A buffer is emptied before it could lack room for a whole round.
+//
+// Up to fewWorkers, each has a buffer of bufferSize. With more, those would take memory in the square of their number. So the buffers
+// are then laid out afresh for each round, end to end, which takes one more pass over the routes.
+const (
+	fewWorkers            = 32
+	roundSize, bufferSize = 256, 2*roundSize + 8
+	packedRoundSize       = batchSize
+)
 
-// buffers has room for bufferSize records on their way to each worker. Worker w's next goes at next[w].
+// buffers has the records that are on their way to each worker. Those of worker w are from start[w] to next[w].
 type buffers struct {
-	records record.Rows
-	next    []uint
-	routes  [roundSize]uint64 // scratch
+	records     record.Rows
+	start, next []uint
+	// slack is how many records a buffer can have, and still have room for a round.
+	slack  uint
+	routes []uint64 // scratch, as long as a round
 }
 
 // A partitioner adds each record of a round to the buffer of its worker. It is all of an exchange that knows the type.
 type partitioner func(b *buffers, round record.Rows)
 
 func (b *buffers) allocate(allocator *record.Allocator, workers int) {
-	b.records = allocator.Make(workers * bufferSize)
+	b.start, b.next = make([]uint, workers), make([]uint, workers)
+	if workers > fewWorkers {
+		b.records, b.routes = allocator.Make(packedRoundSize), make([]uint64, packedRoundSize)
+		return
+	}
+	b.records, b.routes, b.slack = allocator.Make(workers*bufferSize), make([]uint64, roundSize), bufferSize-roundSize
 	for w := range uint(workers) {
-		b.next = append(b.next, w*bufferSize)
+		b.start[w], b.next[w] = w*bufferSize, w*bufferSize
 	}
 }
 
-func (b *buffers) hasRoom(worker int) bool {
-	return b.next[worker]-uint(worker)*bufferSize <= bufferSize-roundSize
-}
+func (b *buffers) hasRoom(worker int) bool { return b.next[worker]-b.start[worker] <= b.slack }
 
 // take empties a worker's buffer, and lends what it had.
 func (b *buffers) take(worker int) record.Rows {
-	start, end := worker*bufferSize, int(b.next[worker])
-	b.next[worker] = uint(start)
-	return b.records.Slice(start, end)
+	start, end := b.start[worker], b.next[worker]
+	b.next[worker] = start
+	return b.records.Slice(int(start), int(end))
+}
+
+// prepare readies the buffers for the routes of a round. It returns a mask that turns each of those, as it leaves them, into a worker.
+func (b *buffers) prepare(routes []uint64) (mask uint64) {
+	workers := uint64(len(b.next))
+	mask = workers - 1 // A division would take longer than all the rest.
+	if workers&mask != 0 {
+		for i := range routes {
+			routes[i] %= workers
+		}
+		mask = math.MaxUint64
+	}
+	if workers <= fewWorkers {
+		return mask
+	}
+	counts := b.next // The buffers are empty, since they have no slack.
+	clear(counts)
+	for _, to := range routes {
+		counts[to&mask]++
+	}
+	var at uint
+	for w, count := range counts {
+		b.start[w], b.next[w] = at, at
+		at += count
+	}
+	return mask
 }
 
 // routeAll makes four calls a turn, since nothing stays in a register across them.
-func routeAll[T any](routes *[roundSize]uint64, data []T, route func(T) uint64) {
+func routeAll[T any](routes []uint64, data []T, route func(T) uint64) {
+	routes = routes[:len(data)]
 	i := 0
 	for ; i+4 <= len(data); i += 4 {
 		from, to := (*[4]T)(data[i:]), (*[4]uint64)(routes[i:])
@@ -52,15 +91,7 @@ func routeAll[T any](routes *[roundSize]uint64, data []T, route func(T) uint64) 
 	}
 }
 
-func fillBuffers[T any](buffers []T, next []uint, data []T, routes *[roundSize]uint64) {
-	workers := uint64(len(next))
-	mask := workers - 1 // A division would take longer than all the rest.
-	if workers&mask != 0 {
-		for i := range data {
-			routes[i] %= workers
-		}
-		mask = math.MaxUint64
-	}
+func fillBuffers[T any](buffers []T, next []uint, data []T, routes []uint64, mask uint64) {
 	for i, to := range routes[:len(data)] {
 		at := &next[to&mask]
 		buffers[*at] = data[i]

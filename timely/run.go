@@ -15,7 +15,7 @@ import (
 
 // Config says where a program runs. The zero value uses every core.
 type Config struct {
-	// Workers is the number of worker goroutines in this process; 0 means one for each core.
+	// Workers is the number of worker goroutines in this process; 0 means one for each core. A run can have at most 1,024, in all its processes.
 	Workers int
 	// Transport connects them. Nil means [communication.Local]; package cluster sets up several processes.
 	Transport communication.Transport
@@ -37,11 +37,11 @@ var errOutsideCluster = errors.New("timely: the config has no Transport: change 
 // another process, or its loss, is a [*communication.PeerError]. No goroutine outlives the call.
 func Run(ctx context.Context, config Config, program func(*Worker) error) error {
 	workers := config.Workers
-	if workers < 0 {
-		return fmt.Errorf("timely: cannot run on %d workers", workers)
+	if workers < 0 || workers > hosts.MostWorkers {
+		return fmt.Errorf("timely: cannot run on %d workers; want from 1 to %d", workers, hosts.MostWorkers)
 	}
 	if workers == 0 {
-		workers = runtime.GOMAXPROCS(0)
+		workers = min(runtime.GOMAXPROCS(0), hosts.MostWorkers)
 	}
 	transport := config.Transport
 	if transport == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -66,10 +67,8 @@ func isUsers(frame runtime.Frame) bool {
 	if strings.HasSuffix(frame.File, "_test.go") {
 		return true
 	}
-	for _, library := range libraries {
-		if strings.HasPrefix(frame.Function, module+library) {
-			return false
-		}
+	if name, ours := strings.CutPrefix(frame.Function, module); ours {
+		return !slices.ContainsFunc(libraries, func(library string) bool { return strings.HasPrefix(name, library) })
 	}
 	return !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "sync.")
 }

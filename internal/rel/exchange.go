@@ -41,7 +41,7 @@ func (p RoutedPage) addTimes(pending *timely.Frontier, stamp timely.Stamp) {
 func pageInlet(op *timely.Operator, s *timely.Stream[Chunk], of Type, codec Codec, owners *partition.Table) *timely.Inlet[RoutedPage] {
 	var u arrange.Updates
 	coordinates := s.Scope().Coordinates()
-	p := partitioner{owners: owners, positions: make([][]int, owners.Workers())}
+	p := partitioner{owners: owners}
 	pages := timely.Fuse(s, op.Node().Name, func(_ timely.Stamp, chunks []Chunk, emit func([]RoutedPage)) {
 		for i := range chunks {
 			c := &chunks[i]
@@ -60,7 +60,7 @@ func pageInlet(op *timely.Operator, s *timely.Stream[Chunk], of Type, codec Code
 // partitioner splits updates by the worker that owns each key.
 type partitioner struct {
 	owners    *partition.Table
-	positions [][]int // for each worker, those of its updates
+	positions [][]int // for each worker, those of its updates; nil until there are any
 	hashes    []uint64
 	share     arrange.Updates
 	pages     []RoutedPage
@@ -69,9 +69,12 @@ type partitioner struct {
 // split returns pages that are borrowed until the next call.
 func (p *partitioner) split(u *arrange.Updates) []RoutedPage {
 	p.pages = p.pages[:0]
-	if len(p.positions) == 1 && fastpath.SoleWorker.Take() {
+	if p.owners.Workers() == 1 && fastpath.SoleWorker.Take() {
 		p.add(0, u)
 		return p.pages
+	}
+	if p.positions == nil {
+		p.positions = make([][]int, p.owners.Workers())
 	}
 	p.hashes = u.Keys.AppendHashes(p.hashes[:0])
 	for i, hash := range p.hashes {

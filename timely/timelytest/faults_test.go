@@ -38,11 +38,11 @@ var faults = []fault{
 	},
 	{
 		"a batch applied in pieces", "timely/dataflow.go", "\td.view.Update(r.changes...)",
-		"for _, c := range r.changes { d.view.Update(c); d.propagate() }; r.changes = nil", loopTest, unsafe,
+		"for _, c := range r.changes { d.view.Update(c); d.propagate() }; r = &report{sender: r.sender}", loopTest, unsafe,
 	},
 	{
 		"a batch that is lost", "timely/dataflow.go", "\td.view.Update(r.changes...)",
-		"r.changes = nil", loopTest, stalled,
+		"r = &report{sender: r.sender}", loopTest, stalled,
 	},
 	{
 		"messages that are not counted", "timely/dataflow.go", "\td.view.Record(at, t, delta)",

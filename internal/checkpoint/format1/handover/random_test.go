@@ -132,3 +132,27 @@ func writeRandomFolder(t *testing.T, dir string, rng *rand.Rand, seed uint64) st
 	}
 	return command
 }
+
+func TestALargeFolderAgreesWithItsInputs(t *testing.T) {
+	if oldCommand == "" {
+		t.Skip("GYRE_FORMAT1_COMMAND does not name a command that writes format 1")
+	}
+	const command = "kcore -q g --vertices v --updates u --state s -o out --changes --lateness 1 -w 3"
+	dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	rows := func(name string, n int, row func(i int) string) {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintln(&text, row(i))
+		}
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text.String()), 0o600))
+	}
+	link := func(int) string { return fmt.Sprint("v", rng.IntN(200), " ", rng.IntN(50_000)) }
+	rows("g", 100_000, link)
+	rows("v", 10_000, func(i int) string { return fmt.Sprint(7 * i) })
+	rows("u", 15_000, func(i int) string { return fmt.Sprint(1+i/5000-i%2, " ", "+-"[i%3/2:][:1], " ", link(i)) })
+	old := exec.CommandContext(t.Context(), oldCommand, strings.Fields(command)...)
+	old.Dir = dir
+	must(t, old.Run())
+	_, o := inMemory(t, dir+"/s")
+	newModel(t, dir, command).check(handOver(t, o))
+}
