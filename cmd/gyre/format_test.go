@@ -14,6 +14,11 @@ func TestOutputFormats(t *testing.T) {
 		{"sssp --source 1 --output-format jsonl --changes", "1 2 .5", `{"time":0,"diff":1,"vertex":"1","value":0}
 {"time":0,"diff":1,"vertex":"2","value":0.5}
 `},
+		{"bfs --source a --paths", "a,b->c\nb->c,7", "7\t2\ta -> \"b->c\" -> 7\na\t0\ta\nb->c\t1\ta -> \"b->c\"\n"},
+		{"sssp --source 1 --paths --top 2 --output-format csv", "1 2 5\n1 3 .5", "vertex,value,path\n1,0,1\n3,0.5,1 -> 3\n"},
+		{"bfs --source 1 --paths --changes --output-format jsonl", "1 2", `{"time":0,"diff":1,"vertex":"1","value":0,"path":["1"]}
+{"time":0,"diff":1,"vertex":"2","value":1,"path":["1","2"]}
+`},
 		{"wcc --output-format csv", awkward, `vertex,value
 -3,-3
 '=1+1,-3

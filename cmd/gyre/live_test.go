@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 // liveRun is a command whose standard input and output are unbuffered pipes.
@@ -91,4 +93,18 @@ func TestInterruptWhileWriting(t *testing.T) {
 	expect(t, r.out, "1 1") // The second row is never taken.
 	r.interrupt()
 	r.requireEnd(t, interrupted)
+}
+
+func TestRowsThatAreSetAsideAreReportedWhileAStreamRunsAndWhenItIsStopped(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": ""})
+	synctest.Test(t, func(t *testing.T) {
+		r := startLive(t, "wcc --updates - --too-late late g")
+		send(t, r.in, "5\n1 + a a\n")
+		time.Sleep(2 * time.Second)
+		send(t, r.in, "2 + a a\n")
+		time.Sleep(2 * time.Second)
+		r.interrupt()
+		r.requireEnd(t, outcome{status: exitFailed, err: "gyre: warning: 1 update was too late, and written to late\n" +
+			"gyre: warning: 2 updates were too late, and written to late\n" + interrupted.err})
+	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -34,5 +35,28 @@ func requireFileCount(t *testing.T, want int) {
 	t.Helper()
 	if entries, err := os.ReadDir("."); len(entries) != want {
 		t.Errorf("the directory has %v, %v; want %d files", entries, err, want)
+	}
+}
+
+// brokenPipe is one whose reader has left.
+type brokenPipe struct{}
+
+func (brokenPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
+
+func TestOnlyTheReaderOfTheResultsMayLeaveEarly(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "1 2\n", "u": "5\n1 + a a\n"})
+	for args, want := range map[string]outcome{
+		"wcc -q g":           {},
+		"wcc -q --changes g": {},
+		"generate grid":      {},
+
+		"wcc -q --updates u --too-late - -o out g": {
+			status: exitFailed, err: "gyre: warning: 1 update was too late, and written to standard output\ngyre: standard output: broken pipe\n",
+		},
+	} {
+		var err strings.Builder
+		if status := run(t.Context(), strings.Fields(args), console{out: brokenPipe{}, err: &err}); (outcome{status: status, err: err.String()}) != want {
+			t.Errorf("%s: status %d, %s", args, status, &err)
+		}
 	}
 }

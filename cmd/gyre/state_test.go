@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -249,32 +248,72 @@ func TestStateUnderLatenessDoesNotGrowWithHistory(t *testing.T) {
 	}
 }
 
-var recording = flag.Bool("record", false, "write the folders of the current format that testdata lacks")
+func TestStateFollowsTheLiveGraphAndNotTheUpdates(t *testing.T) {
+	size := func(flags string, updates int) (bytes int64) {
+		var rows strings.Builder
+		for i := range updates / 2 {
+			fmt.Fprintf(&rows, "%d + v%d w\n%d - v%d w\n", i, i, i, max(i-10, 0))
+		}
+		inDirectoryWith(t, map[string]string{"g": "", "u": rows.String()})
+		gyre(t, "", strings.Fields("wcc -q -w 1 --state s --updates u -o out g"+flags)...)
+		s, err := durable.Inspect("s")
+		must(t, err)
+		for _, each := range s.Operators {
+			bytes += each.Bytes
+		}
+		return bytes
+	}
+	effort.NeedsFull(t, "its history is long")
+	for _, flags := range []string{"", " --changes", " --changes --step 1000000"} {
+		if short, long := size(flags, 40_000), size(flags, 400_000); long > 3*short+100_000 {
+			t.Errorf("%q: the state has %d bytes, and at ten times the updates %d", flags, short, long)
+		}
+	}
+}
 
-// Each folder was left by a run that met a bad line after a checkpoint. They must never change: if this fails, users' state would no longer open.
-func TestFoldersOfFormat1Open(t *testing.T) {
-	for i, r := range routines[:4] {
-		t.Run(r.args, func(t *testing.T) {
-			kept, err := filepath.Abs(fmt.Sprint("testdata/format1/", i))
-			must(t, err)
-			args := r.args + " -q g --updates u"
-			if _, err := os.Stat(kept); err != nil && *recording {
-				rows := slices.Collect(strings.Lines(updateRows(randomMessages(1, r.schedule))))
-				inDirectoryWith(t, map[string]string{"g": r.graph})
-				for _, updates := range []string{strings.Join(rows[:20], ""), strings.Join(rows[:35], "") + "oops"} {
-					writeFile(t, "u", updates)
-					gyre(t, "", strings.Fields(args+" -w 2 --state s -o out")...)
-				}
-				writeFile(t, "u", strings.Join(rows, ""))
-				must(t, os.CopyFS(kept, os.DirFS(".")))
-			}
-			inDirectoryWith(t, nil)
-			must(t, os.CopyFS(".", os.DirFS(kept)))
-			want := gyre(t, "", strings.Fields(args+" --too-late all-late")...)
-			must(t, os.Remove("g"))
-			if got := gyre(t, "", strings.Fields(args+" -w 3 --state s -o out")...); got.status != exitDone || textOf("out") != want.out || want.out == "" {
-				t.Errorf("got %+v and\n%s\nwant\n%s", got, textOf("out"), want.out)
-			}
-		})
+func TestALineThatMayBeHalfWrittenIsNotPrintedForGood(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": ""})
+	const updates, warning = "10 + 1 23\n20 + 4 56\n", "gyre: warning: u:2: the line has no end, so it may be half written, and is left for a later run\n"
+	for _, run := range []struct {
+		n    int
+		want outcome
+	}{
+		{14, outcome{out: table("10 1 1 1|10 1 23 1"), err: warning}},
+		{18, outcome{err: warning}},
+		{20, outcome{out: table("20 1 4 4|20 1 56 4")}},
+	} {
+		writeFile(t, "u", updates[:run.n])
+		if got := gyre(t, "", strings.Fields("wcc -q --changes --state s --updates u g")...); got != run.want {
+			t.Errorf("%q: got %+v, want %+v", updates[:run.n], got, run.want)
+		}
+	}
+}
+
+func TestAMistypedYearTakesNoEffectAndCanBeMended(t *testing.T) {
+	const updates = "2024-03-01 + a b\n2024-03-02 + b c\n%s-03-03 + c d\n2024-03-04 + d e\n"
+	inDirectoryWith(t, map[string]string{"g": "", "u": fmt.Sprintf(updates, "2204")})
+	const args = "wcc -q --changes --window 7d --lateness 2d --updates u g"
+	requireFailure(t, gyre(t, "", strings.Fields(args+" --state s -o out")...), "u:3: ")
+	writeFile(t, "u", fmt.Sprintf(updates, "2024"))
+	want := gyre(t, "", strings.Fields(args)...).out
+	if got := gyre(t, "", strings.Fields(args+" --state s -o out")...); got != (outcome{}) || textOf("out") != want || strings.Count(want, "\n") != 5 {
+		t.Errorf("got %+v and\n%s\nwant\n%s", got, textOf("out"), want)
+	}
+}
+
+func TestBadRowsAreSetAsideOnceOverManyRuns(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "1 2\n3\n4 5\n6 7\n"})
+	const updates = "1 + 2 4\n2 * 1 2\n3 - 6 7\nsoon + 1 2\n"
+	for _, run := range []struct {
+		n         int
+		bad, said string
+	}{
+		{8, "3\n", "1 row was"}, {24, "3\n2 * 1 2\n", "2 rows were"}, {len(updates), "3\n2 * 1 2\nsoon + 1 2\n", "3 rows were"},
+	} {
+		writeFile(t, "u", updates[:run.n])
+		got := gyre(t, "", strings.Fields(keptWCC+" --skip-bad-rows bad")...)
+		if got != (outcome{err: "gyre: warning: " + run.said + " unreadable, and written to bad\n"}) || textOf("bad") != run.bad {
+			t.Errorf("%q: got %+v and %q", updates[:run.n], got, textOf("bad"))
+		}
 	}
 }

@@ -13,18 +13,19 @@ func TestSummaries(t *testing.T) {
 	inDirectoryWith(t, map[string]string{"g": "a b 2\nb c\nc a\nc d\nc d\nx y\np q\n", "u": "1 - p q\n", "one": "1 1\n", "none": ""})
 	const size = "6 vertices, 5 edges; "
 	for args, want := range map[string]string{
-		"bfs --source a":  size + "4 reached, greatest hop count 3",
-		"sssp --source a": size + "4 reached, greatest distance 4",
-		"wcc":             size + "2 components, the largest of 4",
-		"scc":             size + "4 components, the largest of 3",
-		"cdlp":            size + "3 communities, the largest of 4",
-		"lcc":             size + "mean clustering 0.1944",
-		"triangles":       size + "1 triangle",
-		"kcore":           size + "highest core 2, with 3 vertices",
+		"bfs --source a":         size + "4 reached, greatest hop count 3",
+		"sssp --source a":        size + "4 reached, greatest distance 4",
+		"bfs --source a --paths": size + "4 reached, greatest hop count 3",
+		"wcc":                    size + "2 components, the largest of 4",
+		"scc":                    size + "4 components, the largest of 3",
+		"cdlp":                   size + "3 communities, the largest of 4",
+		"lcc":                    size + "mean clustering 0.1944",
+		"triangles":              size + "1 triangle",
+		"kcore":                  size + "highest core 2, with 3 vertices",
 
 		"pagerank --iterations 1 --damping 1": size + `highest rank 0.2222, at "b"`,
 	} {
-		for _, changes := range []string{"", " --changes"} {
+		for _, changes := range []string{"", " --changes", " --top 1"} {
 			if _, got := summarised(t, "", strings.Fields(args+changes+" --updates u g")...); got != want {
 				t.Errorf("gyre %s%s: got %q, want %q", args, changes, got, want)
 			}
