@@ -172,7 +172,8 @@ func TestAKilledProcessLeavesNothingForLong(t *testing.T) {
 	if open := openers[os.Getenv(variable)]; open != nil {
 		d, err := open("f", DraftOptions{})
 		check(t, err)
-		fmt.Fprint(d, "half")
+		_, err = io.WriteString(d, "half")
+		check(t, err)
 		fmt.Println(d.name != "")
 		_, _ = io.Copy(io.Discard, os.Stdin) // It waits to be killed.
 		d.Abandon()

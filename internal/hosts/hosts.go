@@ -1,4 +1,4 @@
-// Package hosts handles the addresses of a cluster's processes.
+// Package hosts handles the addresses of a cluster's processes, and the limit on their workers.
 package hosts
 
 import (
