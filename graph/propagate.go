@@ -5,6 +5,16 @@ import (
 	"github.com/gyre-dataflow/gyre/iterate"
 )
 
+// Search gives each vertex that can be reached the least label that a path brings to it. Sources have the zero label, and cross turns a label
+// and an edge into an offer to the edge's far end, which must not be less than the label. No count of out may be negative.
+//
+// [BFS] and [SSSP] are searches. Use this for other measures of a path, or for edges that are already keyed by their sources.
+func Search[N, E, L any](
+	out *differential.Collection[differential.Pair[N, E]], sources *differential.Collection[N], cross func(src N, label L, edge E) differential.Pair[N, L],
+) *differential.Collection[differential.Pair[N, L]] {
+	return propagate(out, startAt[L](sources.Positive(), "Search"), cross)
+}
+
 // propagate gives each vertex the least label that reaches it. Labels start at seeds, which have
 // entered the scope of the loop, and cross turns a label and an edge into an offer to its far end.
 func propagate[N, E, L any](

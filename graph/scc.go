@@ -16,7 +16,7 @@ func SCC[N comparable](edges *differential.Collection[Edge[N]]) *differential.Co
 	within := iterate.Fixpoint(edges.Positive(), func(_ *timely.Scope, left *differential.Collection[Edge[N]]) *differential.Collection[Edge[N]] {
 		return trimAndReverse(trimAndReverse(left))
 	})
-	return leastMembers(flood(bySource(within), Vertices(edges)))
+	return LeastMembers(flood(bySource(within), Vertices(edges), itself))
 }
 
 // trimAndReverse returns the reverse of each edge whose ends get the same label. A vertex that no
@@ -28,7 +28,7 @@ func trimAndReverse[N comparable](edges *differential.Collection[Edge[N]]) *diff
 		same     bool
 	}
 	out := bySource(edges)
-	labels := flood(out, differential.Map(edges, func(e Edge[N]) N { return e.Dst }).Distinct())
+	labels := flood(out, differential.Map(edges, func(e Edge[N]) N { return e.Dst }).Distinct(), itself)
 	byDst := differential.Join(out, labels, func(src, dst N, b banner[N]) differential.Pair[N, source] {
 		return differential.Pair[N, source]{Key: dst, Val: source{src, b.Vertex}}
 	})

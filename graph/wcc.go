@@ -11,8 +11,20 @@ import (
 // A change costs in proportion to the edges of the vertices that it relabels, or to which
 // it alters the distance that a label travels.
 func WCC[N any](edges *differential.Collection[Edge[N]]) *differential.Collection[differential.Pair[N, N]] {
-	return leastMembers(flood(Successors(Symmetric(edges)), Vertices(edges)))
+	return LeastMembers(flood(Successors(Symmetric(edges)), Vertices(edges), itself))
 }
+
+// Components is the search of [WCC], for edges that are already keyed by each of their ends. Far returns an edge's other end. No count may be negative,
+// and vertices must have every end, once. It pairs each vertex with some member of its component, which is the same for all of that.
+func Components[N, E any](
+	adjacent *differential.Collection[differential.Pair[N, E]], vertices *differential.Collection[N], far func(E) N,
+) *differential.Collection[differential.Pair[N, N]] {
+	return differential.Map(flood(adjacent, vertices, far), func(p differential.Pair[N, banner[N]]) differential.Pair[N, N] {
+		return differential.PairOf(p.Key, p.Val.Vertex)
+	})
+}
+
+func itself[N any](v N) N { return v }
 
 // banner is a vertex as a label. The earlier stage wins.
 type banner[N any] struct {
@@ -28,18 +40,20 @@ const iterationsPerStage = 256
 // If all labels set out at once, most would travel far only to be overtaken. So they set out in
 // stages, each with twice the vertices of the last. Stages come from a hash, so that no numbering
 // of the vertices is a bad one.
-func flood[N any](out *differential.Collection[differential.Pair[N, N]], vertices *differential.Collection[N]) *differential.Collection[differential.Pair[N, banner[N]]] {
+func flood[N, E any](
+	out *differential.Collection[differential.Pair[N, E]], vertices *differential.Collection[N], far func(E) N,
+) *differential.Collection[differential.Pair[N, banner[N]]] {
 	type label = differential.Pair[N, banner[N]]
 	hash := timely.Hasher[N]()
 	seeds := differential.Map(vertices, func(v N) label {
 		return label{Key: v, Val: banner[N]{uint8(bits.Len32(uint32(hash(v)))), v}}
 	})
 	staged := seeds.EnterAt(out.Scope().Nest("flood"), func(l label) uint64 { return iterationsPerStage * uint64(l.Val.Stage) })
-	return propagate(out, staged, func(_ N, b banner[N], dst N) label { return label{Key: dst, Val: b} })
+	return propagate(out, staged, func(_ N, b banner[N], edge E) label { return label{Key: far(edge), Val: b} })
 }
 
-// leastMembers relabels each group of vertices by its least.
-func leastMembers[N, L any](labels *differential.Collection[differential.Pair[N, L]]) *differential.Collection[differential.Pair[N, N]] {
+// LeastMembers relabels each group of vertices by its least. It stores all the members.
+func LeastMembers[N, L any](labels *differential.Collection[differential.Pair[N, L]]) *differential.Collection[differential.Pair[N, N]] {
 	members := differential.Swap(labels)
 	return differential.Join(members, differential.Min(members), func(_ L, member, least N) differential.Pair[N, N] {
 		return differential.Pair[N, N]{Key: member, Val: least}

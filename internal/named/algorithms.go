@@ -1,42 +1,60 @@
 package named
 
 import (
+	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
 )
 
-// BFS is [graph.BFS].
-func (g *Graph) BFS() *Answer[uint32] { return graph.BFS(g.arcs(), g.in.Sources) }
-
-// SSSP is [graph.SSSP].
-func (g *Graph) SSSP() *Answer[float64] { return graph.SSSP(g.weightedArcs(), g.in.Sources) }
-
-// WCC is [graph.WCC].
-func (g *Graph) WCC() *Answer[graphio.Vertex] { return graph.WCC(g.withLoneVertices(g.edges())) }
-
-// SCC is [graph.SCC].
-func (g *Graph) SCC() *Answer[graphio.Vertex] { return graph.SCC(g.withLoneVertices(g.arcs())) }
-
-// LabelPropagation is [graph.LabelPropagation].
-func (g *Graph) LabelPropagation(iterations uint64) *Answer[graphio.Vertex] {
-	return graph.LabelPropagation(g.withLoneVertices(g.edges()), iterations)
+// BFS gives what [graph.BFS] does.
+func (g *Graph) BFS() *Answer[uint32] {
+	return answer(g.names, graph.Search(g.index(g.links.Filter(link.isMutual)), g.sources, func(_ id, hops uint32, a arc) differential.Pair[id, uint32] {
+		return differential.PairOf(a.far(), hops+1)
+	}))
 }
 
-// PageRank is [graph.PageRank], or [graph.PersonalisedPageRank] for the input's sources.
+// SSSP gives what [graph.SSSP] does.
+func (g *Graph) SSSP() *Answer[float64] {
+	return answer(g.names, graph.SSSP(g.weightedArcs(), g.sources))
+}
+
+// WCC gives what [graph.WCC] does.
+func (g *Graph) WCC() *Answer[graphio.Vertex] {
+	adjacent := g.index(g.links)
+	g.vertices = g.nearEnds().Concat(g.declared).Distinct()
+	return graph.LeastMembers(answer(g.names, graph.Components(adjacent, g.vertices, arc.far)))
+}
+
+// SCC gives what [graph.SCC] does.
+func (g *Graph) SCC() *Answer[graphio.Vertex] {
+	return graph.LeastMembers(answer(g.names, graph.SCC(g.withLoneVertices(g.arcs()))))
+}
+
+// LabelPropagation gives what [graph.LabelPropagation] does. The labels are names throughout, since ties go by their order.
+func (g *Graph) LabelPropagation(iterations uint64) *Answer[graphio.Vertex] {
+	edges := g.withLoneVertices(g.edges())
+	return answer(g.names, graph.PropagateLabels(edges, g.names.of(g.vertices), iterations))
+}
+
+// PageRank gives what [graph.PageRank] does, or [graph.PersonalisedPageRank] for the input's sources.
 func (g *Graph) PageRank(iterations uint64, damping float64, personalised bool) *Answer[float64] {
 	if personalised {
-		return graph.PersonalisedPageRank(g.arcs(), g.in.Vertices, g.in.Sources, iterations, damping)
+		return answer(g.names, graph.PersonalisedPageRank(g.arcs(), g.declared, g.sources, iterations, damping))
 	}
-	return graph.PageRank(g.arcs(), g.in.Vertices, iterations, damping)
+	return answer(g.names, graph.PageRank(g.arcs(), g.declared, iterations, damping))
 }
 
-// LocalClustering is [graph.LocalClustering].
+// LocalClustering gives what [graph.LocalClustering] does.
 func (g *Graph) LocalClustering() *Answer[float64] {
-	return graph.LocalClustering(g.withLoneVertices(g.arcs()))
+	return answer(g.names, graph.LocalClustering(g.withLoneVertices(g.arcs())))
 }
 
-// Triangles is [graph.Triangles].
-func (g *Graph) Triangles() *Answer[int64] { return graph.Triangles(g.withLoneVertices(g.edges())) }
+// Triangles gives what [graph.Triangles] does.
+func (g *Graph) Triangles() *Answer[int64] {
+	return answer(g.names, graph.Triangles(g.withLoneVertices(g.edges())))
+}
 
-// KCore is [graph.KCore].
-func (g *Graph) KCore() *Answer[int64] { return graph.KCore(g.withLoneVertices(g.edges())) }
+// KCore gives what [graph.KCore] does.
+func (g *Graph) KCore() *Answer[int64] {
+	return answer(g.names, graph.KCore(g.withLoneVertices(g.edges())))
+}

@@ -1,12 +1,14 @@
 // Package named runs the algorithms of package graph on vertices that have names, as the command does.
+//
+// It numbers the vertices, runs an algorithm on the numbers, and names the result. Where a result depends on the order of vertices, it goes by their names.
 package named
 
 import (
 	"cmp"
 
 	"github.com/gyre-dataflow/gyre/differential"
-	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/rel"
 )
 
 // Link is an edge. Whether it has a direction is part of the data, so that a worker can build its dataflow without seeing the file.
@@ -42,64 +44,39 @@ type Answer[V any] = differential.Collection[differential.Pair[graphio.Vertex, V
 
 // Graph is what one algorithm runs on.
 type Graph struct {
-	in               Input
-	links, unmatched *differential.Collection[Link]
+	names   *names
+	counted bool
+	// declared and sources are those of the input.
+	declared, sources *differential.Collection[id]
+	// links has each link that is present, at least once.
+	links *differential.Collection[link]
+	// fixed says that every update of links is at the first time. Otherwise links has no repeats.
+	fixed     bool
+	unmatched *differential.Collection[Link]
+	// indexed and vertices are what the algorithm has built that [Graph.Size] can use. Either may be nil.
+	indexed  *differential.Collection[adjacency]
+	vertices *differential.Collection[id]
 }
 
 // New returns the graph that some collections describe.
 func New(in Input) *Graph {
-	g := &Graph{in: in}
-	switch {
-	case in.Changes == nil:
-		g.links = in.Base.Distinct()
-	case !in.Removals:
-		g.links = in.Base.Concat(in.Changes).Distinct()
-	default:
-		balance := in.Base.Distinct().Concat(in.Changes)
-		g.links, g.unmatched = balance.Distinct(), balance.Threshold(func(_ Link, n int64) int64 { return max(-n, 0) })
+	n := newNumberer(in.Base.Scope())
+	g := &Graph{counted: in.Counted, declared: n.vertices(in.Vertices), sources: n.vertices(in.Sources), fixed: in.Changes == nil}
+	g.links = n.links(in.Base, rel.ForEver)
+	if g.fixed {
+		g.names = n.names()
+		return g
+	}
+	if in.Removals {
+		g.links = g.links.Distinct()
+	}
+	balance := g.links.Concat(n.links(in.Changes, rel.UntilCancelled))
+	g.links, g.names = balance.Distinct(), n.names()
+	if in.Removals {
+		g.unmatched = g.names.links(balance.Threshold(func(_ link, n int64) int64 { return max(-n, 0) }))
 	}
 	return g
 }
 
 // Unmatched has a copy of a link for each removal that no addition matches. It is nil unless the input has Changes and Removals.
 func (g *Graph) Unmatched() *differential.Collection[Link] { return g.unmatched }
-
-// Part is what a graph's size counts.
-type Part uint8
-
-// These are the parts of a graph.
-const (
-	VertexPart Part = iota
-	EdgePart
-)
-
-// Size has a copy of EdgePart for each link and, if the input is Counted, one of VertexPart for each vertex. Its
-// updates are not consolidated. Call it after the algorithm, whose indexes it reads.
-func (g *Graph) Size() *differential.Collection[Part] {
-	all := differential.Map(g.links, func(Link) Part { return EdgePart })
-	if g.in.Counted {
-		all = all.Concat(differential.Map(graph.Vertices(g.withLoneVertices(g.edges())), func(graphio.Vertex) Part { return VertexPart }))
-	}
-	return all
-}
-
-func (g *Graph) edges() *differential.Collection[graphio.Edge] {
-	return differential.Map(g.links, func(l Link) graphio.Edge { return graphio.Edge{Src: l.Src, Dst: l.Dst} })
-}
-
-func (g *Graph) arcs() *differential.Collection[graphio.Edge] {
-	return differential.Map(g.weightedArcs(), func(e graph.WeightedEdge[graphio.Vertex]) graphio.Edge { return graphio.Edge{Src: e.Src, Dst: e.Dst} })
-}
-
-func (g *Graph) weightedArcs() *differential.Collection[graph.WeightedEdge[graphio.Vertex]] {
-	return differential.FlatMap(g.links, func(l Link, emit func(graph.WeightedEdge[graphio.Vertex])) {
-		emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Src, Dst: l.Dst, Weight: l.Weight})
-		if l.Mutual {
-			emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Dst, Dst: l.Src, Weight: l.Weight})
-		}
-	})
-}
-
-func (g *Graph) withLoneVertices(edges *differential.Collection[graphio.Edge]) *differential.Collection[graphio.Edge] {
-	return edges.Concat(differential.Map(g.in.Vertices, func(v graphio.Vertex) graphio.Edge { return graphio.Edge{Src: v, Dst: v} }))
-}

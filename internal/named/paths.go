@@ -56,12 +56,27 @@ func (p Path) All() iter.Seq[graphio.Vertex] {
 
 // BFSPaths is like [Graph.BFS], with a path to each vertex. If nearest is positive, it keeps just the rows that [Nearest] would, and finds no other path.
 func (g *Graph) BFSPaths(nearest int) *Answer[Route[uint32]] {
-	return routes(graph.BFSTree(g.arcs(), g.in.Sources), nearest)
+	arcs := differential.Map(g.namedArcs(), func(e graph.WeightedEdge[graphio.Vertex]) graphio.Edge { return graphio.Edge{Src: e.Src, Dst: e.Dst} })
+	return routes(graph.BFSTree(arcs, g.namedSources()), nearest)
 }
 
 // SSSPPaths is to [Graph.SSSP] what [Graph.BFSPaths] is to [Graph.BFS].
 func (g *Graph) SSSPPaths(nearest int) *Answer[Route[float64]] {
-	return routes(graph.SSSPTree(g.weightedArcs(), g.in.Sources), nearest)
+	return routes(graph.SSSPTree(g.namedArcs(), g.namedSources()), nearest)
+}
+
+// namedArcs is for the trees of shortest paths, which break ties by name.
+func (g *Graph) namedArcs() *differential.Collection[graph.WeightedEdge[graphio.Vertex]] {
+	return differential.FlatMap(g.names.links(g.links.Distinct()), func(l Link, emit func(graph.WeightedEdge[graphio.Vertex])) {
+		emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Src, Dst: l.Dst, Weight: l.Weight})
+		if l.Mutual {
+			emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Dst, Dst: l.Src, Weight: l.Weight})
+		}
+	})
+}
+
+func (g *Graph) namedSources() *differential.Collection[graphio.Vertex] {
+	return differential.Values(g.names.of(g.sources))
 }
 
 func routes[D any](tree *Answer[graph.Arrival[graphio.Vertex, D]], nearest int) *Answer[Route[D]] {
