@@ -128,7 +128,16 @@ func NewSequence[T any](s *timely.Scope, feed Feed[T]) (*Sequence[T], *Refusals[
 }
 
 // Events returns the records that are not refused, each in the epoch in which it was read. It stores nothing.
-func (q *Sequence[T]) Events() *differential.Collection[T] { return collect(q.events.out.Stream()) }
+func (q *Sequence[T]) Events() *differential.Collection[T] {
+	var records []T
+	return differential.FromStream(timely.Fuse(q.events.out.Stream(), "Events", func(_ timely.Stamp, events []change[T], emit func([]T)) {
+		records = records[:0]
+		for i := range events {
+			records = append(records, events[i].Record)
+		}
+		emit(records)
+	}))
+}
 
 func (q *Sequence[T]) run() {
 	if q.ended {
