@@ -82,7 +82,7 @@ func TestAnExportThatFailsChangesNoFile(t *testing.T) {
 }
 
 func TestAFailedFirstRunLeavesTheFolderFree(t *testing.T) {
-	inDirectoryWith(t, map[string]string{"bad": "a\n", "g": "a b\n"})
+	inDirectoryWith(t, map[string]string{"bad": "a b\nc\n", "g": "a b\n"})
 	requireFailure(t, gyre(t, "", strings.Fields("wcc --state s bad")...), "bad")
 	if got := gyre(t, "", strings.Fields("kcore --state s g")...); got != (outcome{out: table("a 1|b 1")}) {
 		t.Errorf("got %+v", got)

@@ -52,7 +52,7 @@ func (c console) warn(warning error) {
 // say keeps a message on one line, unless it ends in the stack of a panic.
 func (c console) say(message string) {
 	line, stack, panicked := strings.Cut(message, "\n\ngoroutine ")
-	if line = strings.ReplaceAll(line, "\n", `\n`); panicked {
+	if line = strings.NewReplacer("\n  ", "\n  ", "\n", `\n`).Replace(line); panicked { // A file's first rows are indented.
 		line += "\n\ngoroutine " + stack
 	}
 	_, _ = fmt.Fprintln(c.err, "gyre:", line) // There is nowhere left to report a failure.

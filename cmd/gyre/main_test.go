@@ -111,7 +111,7 @@ func TestAnswers(t *testing.T) {
 		{name: "header", args: "wcc --header g", graph: "a b\nc d", want: "c c|d c"},
 		{name: "no header", args: "wcc --no-header g", graph: "from to", want: "from from|to from"},
 		{name: "format", args: "wcc --format adjacency g", graph: "1 2 3\n4", want: "1 1|2 1|3 1|4 4"},
-		{name: "weights", args: "sssp --source a g", graph: "a b 0.5\nb c\na d 1e-7\nd e 2e6", want: "a 0|b 0.5|c 1.5|d 1e-07|e 2000000.0000001"},
+		{name: "weights", args: "sssp --source a g", graph: "a b 0.5\nb c 1\na d 1e-7\nd e 2e6", want: "a 0|b 0.5|c 1.5|d 1e-07|e 2000000.0000001"},
 		{name: "overflowing distance", args: "sssp --source 1 g", graph: "1 2 1e308\n2 3 1e308", want: "1 0|2 1e+308|3 1e999"},
 		{name: "weights that are not read", args: "wcc --updates u g", graph: "1 2 -5\n2 3 x", updates: "1 - 1 2 7", want: "2 2|3 2"},
 		{
@@ -121,10 +121,6 @@ func TestAnswers(t *testing.T) {
 		{name: "self loop as an arc", args: "pagerank --iterations 1 --damping 0.5 g", graph: "1 1\n2 1", want: "1 0.75|2 0.25"},
 		{name: "flags before the algorithm", args: "--undirected -q bfs --source 2 g", graph: "1 2", want: "1 1|2 0"},
 		{name: "source that never comes", args: "bfs --source 0 --updates u g", updates: "5", want: "0 0", warning: `g: the source "0" is not in the graph`},
-		{
-			name: "doubt about the updates", args: "sssp --source 1 --updates u g", updates: "time,op,src,dst,id\n1,+,1,2,7", want: "1 0|2 1",
-			warning: "u:1: no column is titled weight, so every edge weighs 1; if one holds the weights, title it weight",
-		},
 		{name: "the nearest", args: "bfs --source 1 --top 2 g", graph: "1 9\n1 5\n5 2", want: "1 0|5 1"},
 		{name: "the greatest", args: "triangles --top 1 g", graph: "1 9\n9 2\n2 1\n9 3\n3 4\n4 9", want: "9 2"},
 		{name: "the largest group", args: "wcc --top 1 g", graph: "1 2\n3 4\n4 5", want: "3 3|4 3|5 3"},
@@ -193,7 +189,7 @@ func TestErrors(t *testing.T) {
 		{"cdlp --iterations -1 g", exitUsage, `invalid argument "-1"`},
 		{"wcc --iterations 3 g", exitUsage, "unknown flag: --iterations"},
 		{"wcc --output-format xml g", exitUsage, `invalid argument "xml" for "--output-format" flag: want one of tsv, csv, jsonl`},
-		{"wcc --format gml g", exitUsage, `invalid argument "gml" for "--format" flag: want one of edges, csv,`},
+		{"wcc --format dot g", exitUsage, `invalid argument "dot" for "--format" flag: want one of edges, csv,`},
 		{"wcc --columns src g", exitUsage, `invalid argument "src" for "--columns" flag: the columns must include`},
 		{"wcc --header --no-header g", exitUsage, "--header and --no-header contradict"},
 		{"wcc --vertices missing g", exitFailed, "missing: "},
@@ -226,7 +222,7 @@ func TestErrors(t *testing.T) {
 		{"wcc .", exitFailed, ".:1: "},
 		{"wcc zip", exitFailed, "zip:1: "},
 		{"wcc --changes bad", exitFailed, "bad:2: too few columns"},
-		{"wcc -", exitFailed, "standard input:1: too few columns"},
+		{"wcc -", exitFailed, "standard input:2: too few columns"},
 		{"wcc --updates op g", exitFailed, "op:1: the operation"},
 		{"wcc --updates back g", exitFailed, "back:2: time goes back from 5 to 4; allow that with --lateness 1 or more"},
 		{"wcc --updates back --lateness 0 --step 10 g", exitFailed, "back:2: time goes back from 5 to 4"},
@@ -248,7 +244,7 @@ func TestErrors(t *testing.T) {
 		{"wcc --window 9223372036854775808 g", exitUsage, `invalid argument "9223372036854775808" for "--window" flag: want a whole number`},
 		{"bfs --source 2 --source 01 g", exitFailed, `g: the source "01" is not in the graph`},
 	} {
-		got := gyre(t, "lonely", strings.Fields(c.args)...)
+		got := gyre(t, "1 2\nlonely", strings.Fields(c.args)...)
 		if got.status != c.status || got.out != "" || !strings.HasPrefix(got.err, "gyre: "+c.want) || strings.Count(got.err, "\n") != 1 {
 			t.Errorf("gyre %s: got %+v, want status %d and one line: %s", c.args, got, c.status, c.want)
 		}

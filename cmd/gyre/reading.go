@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/graph/graphio/parquet"
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
@@ -34,6 +35,7 @@ type reading struct {
 
 func (r *reading) declare(command *cobra.Command, weights bool) {
 	r.Weights, r.settings, r.Times.NotAfter = weights, map[string]string{}, aheadOfClock(defaultLeeway)
+	r.Parquet = parquet.Text
 	flags := command.Flags()
 	setting := func(name string, set func(string) error) func(string) error {
 		return func(value string) error {

@@ -19,7 +19,9 @@ var (
 // adjacency reads rows that each hold a vertex and then its out-neighbours. It cuts one
 // field at a time, since a hub's row may have millions.
 type adjacency struct {
-	table
+	lines *lineReader
+	// preamble has the separator, once a row has shown it.
+	preamble
 	started, colons bool
 
 	src  Vertex
@@ -27,36 +29,43 @@ type adjacency struct {
 	sep  separator // of that row
 }
 
-func openAdjacency(t table, o Options) (*adjacency, error) {
-	t.lines.limit = maxListSize
+// listSeparators leaves out bars, which names often hold.
+var listSeparators = []separator{tab, semicolon, comma, blanks}
+
+func openAdjacency(lines *lineReader, p *preamble, o *Options) (*adjacency, error) {
+	a := &adjacency{lines: lines, preamble: *p}
 	if o.Header == WithHeader {
-		if _, err := t.nextRow(); err != nil && !errors.Is(err, io.EOF) {
+		if _, err := a.nextRow(); err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
 	}
-	return &adjacency{table: t}, nil
+	return a, nil
+}
+
+func (a *adjacency) nextRow() ([]byte, error) {
+	if _, err := a.lines.nextRow(); err != nil {
+		return nil, err
+	}
+	return a.lines.extendUnknown(a.separator, listSeparators), nil
 }
 
 func (a *adjacency) read(row *Row) error {
-	dst, found, err := a.cutVertex()
-	if !found && err == nil {
+	dst, found, _ := a.cutVertex() // The row has been checked.
+	if !found {
 		if err := a.openRow(); err != nil {
 			return err
 		}
-		dst, found, err = a.cutVertex()
+		dst, found, _ = a.cutVertex()
 	}
-	switch {
-	case err != nil:
-		return a.lines.blame(err)
-	case found:
+	if found {
 		*row = Row{Edge: Edge{Src: a.src, Dst: dst}, Weight: 1}
-	default:
+	} else {
 		*row = vertexRow(a.src)
 	}
 	return nil
 }
 
-// openRow reads the vertex of the next row that has one.
+// openRow reads the vertex of the next good row that has one.
 func (a *adjacency) openRow() error {
 	for {
 		text, err := a.nextRow()
@@ -67,13 +76,32 @@ func (a *adjacency) openRow() error {
 			a.started, a.colons = true, colonHead.Match(text)
 		}
 		found, err := a.cutSource(text)
-		if err != nil {
-			return a.lines.blame(err)
+		if err == nil {
+			err = a.checkRest()
 		}
-		if found {
+		if err == nil && found {
 			return nil
 		}
+		if err != nil {
+			a.rest = nil
+			if err := a.lines.reject(err); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+// checkRest finds a bad name before any edge of its row is given.
+func (a *adjacency) checkRest() (err error) {
+	rest := a.rest
+	if bytes.IndexFunc(rest, func(r rune) bool { return r != rune(a.sep) && (r < '0' || r > '9') }) < 0 {
+		return nil
+	}
+	for found := true; found && err == nil; {
+		_, found, err = a.cutVertex()
+	}
+	a.rest = rest
+	return err
 }
 
 func (a *adjacency) cutSource(text []byte) (found bool, err error) {
@@ -93,11 +121,11 @@ func (a *adjacency) cutSource(text []byte) (found bool, err error) {
 
 // setRest lets the first text that has a separator decide the file's.
 func (a *adjacency) setRest(text []byte) {
-	a.rest, a.sep = text, a.separatorOf(text).forRow(text)
+	a.rest, a.sep = text, a.separatorOf(text, listSeparators).forRow(text)
 	if a.separator != undecided {
 		return
 	}
-	if _, rest, _ := cutField(text, a.sep); a.sep != blanks || isRow(rest) {
+	if _, rest, _ := a.sep.dialect().Cut(text); a.sep != blanks || isRow(rest) {
 		a.separator = a.sep
 	}
 }
@@ -109,7 +137,7 @@ func (a *adjacency) cutVertex() (v Vertex, found bool, err error) {
 		if len(a.rest) == 0 {
 			return v, false, nil
 		}
-		if field, a.rest, err = cutField(a.rest, a.sep); err != nil {
+		if field, a.rest, err = a.sep.dialect().Cut(a.rest); err != nil {
 			return v, false, err
 		}
 	}

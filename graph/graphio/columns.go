@@ -16,7 +16,19 @@ type Columns struct {
 
 const absent = -1
 
-var defaultColumns = Columns{src: 0, dst: 1, weight: 2, time: absent}
+var (
+	defaultColumns = Columns{src: 0, dst: 1, weight: 2, time: absent}
+	noColumns      = Columns{src: absent, dst: absent, weight: absent, time: absent}
+)
+
+func (c *Columns) uses(i int) bool { return i == c.src || i == c.dst || i == c.weight || i == c.time }
+
+// endsList returns what [ParseColumns] reads as two columns for the ends.
+func endsList(src, dst int) string {
+	names := slices.Repeat([]string{"_"}, max(src, dst)+1)
+	names[src], names[dst] = "src", "dst"
+	return strings.Join(names, ",")
+}
 
 // minWidth returns how many fields a row must have.
 func (c *Columns) minWidth() int { return max(c.src, c.dst, c.time) + 1 }

@@ -66,16 +66,12 @@ func (d *declared) outOfRange(vertex int64) error {
 	return fmt.Errorf("the vertex %d is not between 1 and %d, as the header requires", vertex, d.vertices)
 }
 
-// admit counts an edge.
-func (d *declared) admit(src, dst int64) error {
-	switch d.read++; {
-	case !d.has(src):
-		return d.outOfRange(src)
-	case !d.has(dst):
-		return d.outOfRange(dst)
-	case d.read > d.edges:
+// countEdge also counts one that is then set aside.
+func (d *declared) countEdge() error {
+	if d.read == d.edges {
 		return fmt.Errorf("there are more edges than the %d that the header declares", d.edges)
 	}
+	d.read++
 	return nil
 }
 

@@ -14,25 +14,30 @@ type dimacs struct {
 	tag   byte // a for arcs or e for edges, as the first of them says
 }
 
-func openDIMACS(lines *lineReader, o Options) (*entries, bool, error) {
+func openDIMACS(lines *lineReader, o *Options) (*entries, bool, error) {
 	d := &dimacs{lines: lines, tag: 'a'}
 	size, err := d.readProblem()
 	if err != nil {
 		return nil, false, err
 	}
+	e := &entries{lines: lines, size: size, next: d.nextEntry, minWidth: 2, maxWidth: 3, shape: "SRC DST [WEIGHT]", wantWeights: o.Weights}
 	switch line, err := d.nextLine(); {
 	case errors.Is(err, io.EOF):
 	case err != nil:
 		return nil, false, err
 	default:
-		if lines.unread(lines.hold(line)); line[0] == 'e' {
+		if line[0] == 'e' {
 			d.tag = 'e'
 		}
+		if o.Weights && len(appendWords(nil, line, 4)) == 4 {
+			e.minWidth, e.shape = 3, "SRC DST WEIGHT"
+		} else if o.Weights {
+			e.maxWidth, e.shape = 2, "SRC DST"
+		}
+		lines.Unread()
 	}
-	return &entries{
-		lines: lines, size: size, tag: d.tag, next: d.nextEntry,
-		minWidth: 2, maxWidth: 3, shape: "SRC DST [WEIGHT]", wantWeights: o.Weights,
-	}, d.tag == 'e', nil
+	e.tag = d.tag
+	return e, d.tag == 'e', nil
 }
 
 func (d *dimacs) readProblem() (declared, error) {

@@ -4,115 +4,159 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
-// edgeList reads the rows below an edge list's header.
-type edgeList struct {
-	table
-	columns     Columns
-	header      titles // if they are well known
-	maxWidth    int    // the header's, if it set the columns; else 0
-	wantWeights bool
-
-	weights    weightColumn
-	doubts     doubts
-	hashtags   hashtags
-	directions directions
-	stated     statedSize
-	plain      plainRow
+// An edgeParser makes edges of rows. It has all that changes as they are read, so each goroutine needs its own.
+type edgeParser struct {
+	*layout
+	wantWeights, wantTimes bool
+	times                  timeParser
+	names                  namePool
+	cells                  [][]byte // scratch
+	history
 }
 
-func (l *edgeList) read(row *Row) error {
-	// The first edge takes the general path, which settles the separator.
-	if l.doubts.edges == 0 || l.columns.src != 0 || l.columns.dst != 1 || !l.lines.nextPlain(noTag, l.separator, &l.plain) {
-		return l.readGeneral(row)
-	}
-	row.setEdge(l.plain.src, l.plain.dst, 1)
-	fields := l.plain.fields[:l.plain.width]
-	if !l.fits(len(fields)) {
-		return l.lines.blame(l.explainWidth(len(fields)))
-	}
-	return l.complete(row, fields)
+// A history is what earlier rows have shown, as far as it affects later ones. It changes only a few times in a file.
+type history struct {
+	decimals decimalMarks
+	// firstNamed counts, up to 2, the rows that have one of the layout's firstNames.
+	firstNamed int
 }
 
-func (l *edgeList) readGeneral(row *Row) error {
-	fields, err := l.nextEdgeFields()
-	if err != nil {
-		return err
-	}
-	*row = Row{Weight: 1}
-	if row.Edge, err = l.parseEnds(fields); err != nil {
-		return l.lines.blame(err)
-	}
-	l.doubts.seeEnds(row.Edge)
-	l.directions.see(l.lines, fields)
-	return l.complete(row, fields)
+func newEdgeParser(l *layout, o *Options) edgeParser {
+	return edgeParser{layout: l, wantWeights: o.Weights, wantTimes: l.columns.time != absent && !o.IgnoreTimes, times: timeParser{Times: o.Times, started: true}}
 }
 
-// nextEdgeFields skips the header where the parts of a joined file repeat it.
-func (l *edgeList) nextEdgeFields() ([][]byte, error) {
+// appendRows parses all that is left of some lines.
+func (p *edgeParser) appendRows(rows []Row, lines *lineReader) ([]Row, error) {
 	for {
-		fields, err := l.nextFields()
-		if err != nil || !slices.EqualFunc(fields, l.header, bytes.Equal) {
-			return l.joinClock(fields, l.columns.time), err
+		rows = p.appendPlain(rows, lines)
+		text, err := lines.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return rows, nil
+		case err != nil:
+			return rows, err
+		case !p.isRow(text):
+			continue
 		}
-		l.doubts.note(l.lines.number, errors.New("skipped as a repeat of the header; pass --no-header if both are edges"))
+		if rows, err = p.appendRow(rows, lines); err != nil {
+			if err := lines.reject(err); err != nil {
+				return rows, err
+			}
+		}
 	}
 }
 
-func (l *edgeList) parseEnds(fields [][]byte) (Edge, error) {
-	if !l.fits(len(fields)) {
-		return Edge{}, l.explainWidth(len(fields))
+// appendRow parses the row that opens with the line last read.
+func (p *edgeParser) appendRow(rows []Row, lines *lineReader) (_ []Row, err error) {
+	if p.keys != nil {
+		p.cells, err = appendMembers(p.cells[:0], lines.text, p.keys)
+	} else {
+		p.cells, _, err = p.sep.split(p.cells[:0], lines.extend(p.sep))
 	}
-	if err := refuseArrow(fields[l.columns.dst]); err != nil {
-		return Edge{}, err
+	if err != nil || len(p.cells) == 0 || slices.EqualFunc(p.cells, p.header, bytes.Equal) { // Files that were joined repeat their header.
+		return rows, err
 	}
-	return parseEdge(fields[l.columns.src], fields[l.columns.dst])
+	return p.appendEdge(rows, p.times.join(p.cells, p.sep, p.columns.time, p.columns.minWidth()), lines.text)
 }
 
-func (l *edgeList) fits(width int) bool {
-	return width >= l.columns.minWidth() && (l.maxWidth == 0 || width <= l.maxWidth)
+// appendEdge appends nothing if it fails.
+func (p *edgeParser) appendEdge(rows []Row, cells [][]byte, text []byte) (_ []Row, err error) {
+	if err := p.checkWidth(len(cells)); err != nil {
+		return rows, err
+	}
+	src, dst := cells[p.columns.src], cells[p.columns.dst]
+	if p.unproven != nil && (p.isFirstName(src) || p.isFirstName(dst)) {
+		p.firstNamed = min(p.firstNamed+1, 2)
+	}
+	if err := refuseArrow(dst); err != nil {
+		return rows, err
+	}
+	row := Row{Weight: 1}
+	if row.Edge, err = p.parseEnds(src, dst); err != nil {
+		return rows, err
+	}
+	if err := p.parseValues(&row, cells, text); err != nil {
+		return rows, err
+	}
+	switch direction := cellAt(cells, p.direction); {
+	case p.symmetric && bytes.EqualFold(direction, []byte("directed")):
+		return rows, unclearf("the type is Directed, but the first edges were all Undirected; put a directed edge first")
+	case !p.symmetric && isUndirected(direction):
+		return appendBothWays(rows, row), nil
+	}
+	return append(rows, row), nil
 }
 
-func (l *edgeList) explainWidth(width int) error {
-	needed, names := l.columns.minWidth(), "SRC and DST"
-	if width >= needed { // Row labels, say, have shifted the columns.
-		return fmt.Errorf("the row has %d columns, but the header names %d; say what they are with --columns", width, l.maxWidth)
+func (p *edgeParser) isFirstName(name []byte) bool {
+	return string(name) == p.firstNames[0] || string(name) == p.firstNames[1]
+}
+
+func (p *edgeParser) checkWidth(width int) error {
+	needed, names := max(p.columns.src, p.columns.dst)+1, "SRC and DST"
+	if p.wantTimes {
+		needed, names = p.columns.minWidth(), "SRC, DST and TIME"
 	}
-	if l.columns.time != absent {
-		names = "SRC, DST and TIME"
-	}
-	if needed > 2 {
+	switch {
+	case p.maxWidth > 0 && width > p.maxWidth:
+		return fmt.Errorf("%w, or pass --columns", tooManyColumns(width, p.maxWidth, p.sep))
+	case width >= needed:
+		return nil
+	case needed > 2:
 		names = fmt.Sprintf("%s in %d columns", names, needed)
 	}
-	return l.doubts.adviseOnShortRow(tooFewColumns(names, l.separator, width))
+	return tooFewColumns(names, p.sep, width)
 }
 
-// complete reads a row's weight and time.
-func (l *edgeList) complete(row *Row, fields [][]byte) (err error) {
-	if l.wantWeights {
-		if row.Weight, err = l.weights.parse(fields, l.columns.weight, l.separator); err != nil {
-			return l.lines.blame(l.doubts.adviseOnValue(row.Edge, err))
-		}
+func (p *edgeParser) parseEnds(src, dst []byte) (e Edge, err error) {
+	if p.bipartite && len(src) > 0 && len(dst) > 0 { // Each side is numbered from 1.
+		var left, right [32]byte
+		src, dst = append(append(left[:0], "left:"...), src...), append(append(right[:0], "right:"...), dst...)
 	}
-	if l.columns.time != absent {
-		if row.Time, err = parseTime(fields[l.columns.time], l.separator); err != nil {
-			return l.lines.blame(l.doubts.adviseOnValue(row.Edge, err))
-		}
+	if e.Src, err = p.names.vertex(src); err == nil {
+		e.Dst, err = p.names.vertex(dst)
 	}
-	if l.stated.line > 0 && row.Edge.Src.Number == row.Edge.Dst.Number && row.Edge.Src == row.Edge.Dst {
-		l.stated.loops++
-	}
-	l.doubts.countEdge(fields)
-	return nil
+	return e, err
 }
 
-// doubt joins the warnings, one of each kind. The size counts only once the file has ended.
-func (l *edgeList) doubt(ended bool) error {
-	var size error
-	if ended {
-		size = l.stated.doubt(l.lines, l.doubts.edges)
+// parseValues reads a row's weight and time.
+func (p *edgeParser) parseValues(row *Row, cells [][]byte, text []byte) (err error) {
+	if p.wantWeights && p.columns.weight != absent {
+		switch cell := p.weightOf(cells, text); {
+		case !p.unweighted:
+			row.Weight, err = p.decimals.parseWeight(cell, p.sep)
+		case len(cell) > 0:
+			err = unclearf("the row has a weight, but the first rows have none; give all rows one, or pass --columns src,dst if every edge weighs 1")
+		}
 	}
-	return errors.Join(l.doubts.separator, l.doubts.first(), l.hashtags.doubt, l.directions.doubt, l.weights.doubt(), size)
+	if p.wantTimes && err == nil {
+		row.Time, err = p.times.parse(cells[p.columns.time], p.sep)
+	}
+	return err
+}
+
+var weightAttribute = lazyregexp.New(`[{ ]['"]weight['"]: *(?:np\.\w+\()?([^,})]*)`)
+
+func (l *layout) weightOf(cells [][]byte, text []byte) []byte {
+	if l.hasAttributes {
+		return cellAt(weightAttribute.FindSubmatch(text), 1)
+	}
+	return cellAt(cells, l.columns.weight)
+}
+
+func isUndirected(cell []byte) bool { return bytes.EqualFold(cell, []byte("undirected")) }
+
+// appendBothWays appends an undirected edge of a graph that also has directed ones.
+func appendBothWays(rows []Row, row Row) []Row {
+	rows = append(rows, row)
+	if row.Edge.Src == row.Edge.Dst {
+		return rows
+	}
+	row.Edge.Src, row.Edge.Dst = row.Edge.Dst, row.Edge.Src
+	return append(rows, row)
 }

@@ -4,7 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
+
+// noTag is the tag of rows that do not open with a letter.
+const noTag = 0
 
 // entries reads the body of Matrix Market and of DIMACS: a declared number of rows, each
 // two vertex numbers and some values. The declared vertices follow the last.
@@ -20,69 +25,107 @@ type entries struct {
 	wantWeights        bool
 
 	ended bool
-	row   plainRow
+	// The row at hand has two ends, and then its values.
+	src, dst int64
+	width    int
+	value    []byte // the first; borrowed
 }
 
 func (e *entries) read(row *Row) error {
-	if !e.ended && !e.lines.nextPlain(e.tag, blanks, &e.row) {
-		if err := e.readGeneral(); err != nil {
+	if !e.ended && e.readPlain(row) {
+		return nil
+	}
+	for !e.ended {
+		text, err := e.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return e.end(row)
+		case err != nil:
+			return err
+		}
+		if err := e.size.countEdge(); err != nil {
+			return e.lines.blame(err)
+		}
+		if err = e.parse(text, row); err == nil {
+			return nil
+		}
+		if err := e.lines.reject(err); err != nil {
 			return err
 		}
 	}
-	if e.ended {
-		return e.size.listVertex(row)
-	}
-	if err := e.accept(row); err != nil {
-		return e.lines.blame(err)
-	}
-	return nil
+	return e.size.listVertex(row)
 }
 
-// readGeneral sets either e.row or e.ended.
-func (e *entries) readGeneral() error {
-	text, err := e.next()
-	switch {
-	case errors.Is(err, io.EOF):
-		e.ended, err = true, e.size.checkComplete()
-	case err != nil:
-		return err
-	default:
-		err = e.parse(text)
-	}
-	if err != nil {
+func (e *entries) end(row *Row) error {
+	if err := e.size.checkComplete(); err != nil {
 		return e.lines.blame(err)
 	}
-	return nil
+	e.ended = true
+	return e.size.listVertex(row)
 }
 
-func (e *entries) parse(text []byte) (err error) {
-	words := appendWords(e.row.fields[:0], text, len(e.row.fields)+1)
-	if e.row.width = len(words); len(words) < 2 {
+// readPlain consumes the next line if it is buffered, plain and a good entry.
+func (e *entries) readPlain(row *Row) bool {
+	text, end := e.lines.Buffered(), 0
+	if e.tag != noTag {
+		if len(text) < 2 || text[0] != e.tag || text[1] != ' ' {
+			return false
+		}
+		end = 2
+	}
+	if e.src, end = scanInteger(text, end); end == notPlain {
+		return false
+	}
+	e.dst, end = scanInteger(text, skipSeparator(text, end, blanks))
+	e.width = 2
+	if end != notPlain && end < len(text) && isBlank(text[end]) {
+		start := skipSeparator(text, end, blanks)
+		end, _ = scanCell(text, start, blanks)
+		e.width, e.value = 3, text[start:max(start, end)]
+	}
+	if end == notPlain || end == len(text) || end > e.lines.Limit || !tabular.IsLineEnd(text[end]) || e.accept(row) != nil || e.size.countEdge() != nil {
+		return false
+	}
+	e.lines.Skip(end+1, 1)
+	e.lines.number = e.lines.Lines()
+	return true
+}
+
+func (e *entries) parse(text []byte, row *Row) (err error) {
+	var room [5][]byte
+	words := appendWords(room[:0], text, len(room))
+	e.width, e.value = len(words), cellAt(words, 2)
+	if e.width < 2 {
 		return e.wrongWidth()
 	}
-	if e.row.src, err = parseIndex(words[0]); err == nil {
-		e.row.dst, err = parseIndex(words[1])
+	if e.src, err = parseIndex(words[0]); err != nil {
+		return err
 	}
-	return err
+	if e.dst, err = parseIndex(words[1]); err != nil {
+		return err
+	}
+	return e.accept(row)
 }
 
 func (e *entries) accept(row *Row) (err error) {
-	if e.row.width < e.minWidth || e.row.width > e.maxWidth {
+	switch {
+	case e.width < e.minWidth || e.width > e.maxWidth:
 		return e.wrongWidth()
+	case !e.size.has(e.src):
+		return e.size.outOfRange(e.src)
+	case !e.size.has(e.dst):
+		return e.size.outOfRange(e.dst)
 	}
-	if err := e.size.admit(e.row.src, e.row.dst); err != nil {
-		return err
-	}
-	row.setEdge(e.row.src, e.row.dst, 1)
-	if e.wantWeights && e.row.width > 2 {
-		row.Weight, err = parseWeight(e.row.fields[2], blanks)
+	row.setEdge(e.src, e.dst, 1)
+	if e.wantWeights && e.width > 2 {
+		row.Weight, err = parseWeight(e.value, blanks)
 	}
 	return err
 }
 
 func (e *entries) wrongWidth() error {
-	if e.row.width > e.maxWidth {
+	if e.width > e.maxWidth {
 		return fmt.Errorf("too many columns: want %s", e.shape)
 	}
-	return tooFewColumns(e.shape, blanks, e.row.width)
+	return tooFewColumns(e.shape, blanks, e.width)
 }

@@ -30,9 +30,6 @@ Mull;Oban;0,75
 		}
 		fmt.Println(row.Edge.Src, "to", row.Edge.Dst, row.Weight)
 	}
-	if doubt := r.Doubt(); doubt != nil {
-		log.Print(doubt)
-	}
 	// Output:
 	// Oban to Mull 0.75
 	// Kennacraig to Port Ellen 2.25
@@ -50,5 +47,5 @@ func ExampleUpdateReader() {
 	}
 	// Output:
 	// 86400 1 Mull Jura
-	// ferries.updates:2: the operation "remove" is neither + nor -
+	// ferries.updates:2: the operation "remove" is neither + nor -; --skip-bad-rows FILE sets such rows aside
 }

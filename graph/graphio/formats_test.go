@@ -4,12 +4,14 @@ import "testing"
 
 const coordinate = "%%MatrixMarket matrix coordinate "
 
-var matrices = []sample{
+var matrices = []example{
 	{coordinate + "pattern general\n% note\n\n3 3 2\n1 2\n\n% note\n 02\t1 \n", "1>2|2>1|1|2|3"},
 	{coordinate + "integer symmetric\n2 2 1\n2 1 7", "sym|2>1|1|2"},
 	{coordinate + "real skew-symmetric\n2 2 1\n2 1 -.5\n", "sym|2>1|1|2"},
 	{coordinate + "complex hermitian\n2 2 1\n2 1 1e0 -1\n", "sym|2>1|1|2"},
 	{"%MatrixMarket MATRIX Coordinate Pattern General\r\n0 0 0\r\n", ""},
+	{coordinate + "pattern symmetric\n% 3 3 2\n2 1\n3 2\n", "sym|2>1|3>2|1|2|3"},
+	{coordinate + "real general\n% 9 9 9\n2 2 1\n2 1 5\n", "2>1|1|2"},
 
 	{"%%MatrixMarket matrix array real general\n1 1\n5\n", "g:1: the matrix is a dense array, and only the coordinate form lists edges"},
 	{coordinate + "real\n", `g:1: the banner is not of the form "%%MatrixMarket matrix coordinate real general"`},
@@ -33,18 +35,18 @@ var matrices = []sample{
 
 func TestMatrixMarket(t *testing.T) {
 	check(t, "g", Options{}, matrices)
-	check(t, "g", weighted, []sample{
+	check(t, "g", weighted, []example{
 		{coordinate + "real general\n2 2 2\n1 2 .5\n2 2 0\n", "1>2:0.5|2>2:0|1|2"},
 		{coordinate + "real general\n2 2 1\n1 2 -.5\n", `g:3: the weight "-.5" is negative`},
 		{coordinate + "complex general\n", "g:1: the values are complex, so they cannot be weights"},
 		{coordinate + "real skew-symmetric\n", "g:1: the matrix is skew-symmetric, so half of its weights are negative"},
 	})
-	check(t, "g.mtx", Options{}, []sample{
+	check(t, "g.mtx", Options{}, []example{
 		{"1 2\n", `g.mtx:1: the file lacks a banner such as "%%MatrixMarket matrix coordinate real general"; for an edge list, pass --format edges`},
 	})
 }
 
-var dimacsFiles = []sample{
+var dimacsFiles = []example{
 	{"c roads\nc\n\nc---\np sp 3 2\nc\na 1 2 17\nc 1 2\n a\t2 1 0\nc end", "1>2:17|2>1:0|1|2|3"},
 	{"p edge 2 1\nn 1 5\ne 1 2\n", "sym|1>2|1|2"},
 	{"p max 2 1\nn 1 s\nn 2 t\na 1 2 4\n", "1>2:4|1|2"},
@@ -53,8 +55,9 @@ var dimacsFiles = []sample{
 	{"p sp 2 2\na 1 2 3\n", "g:2: the file ends after 1 of the 2 edges that the header declares"},
 	{"p sp 2 0\na 1 2 3\n", "g:2: there are more edges than the 0 that the header declares"},
 	{"p sp 2 1\na 1 3 3\n", "g:2: the vertex 3 is not between 1 and 2, as the header requires"},
-	{"p sp 2 1\na 1\n", "g:2: too few columns: want SRC DST [WEIGHT] separated by spaces, found 1"},
-	{"p min 2 1\na 1 2 0 4 2\n", "g:2: too many columns: want SRC DST [WEIGHT]"},
+	{"p sp 2 1\na 1\n", "g:2: too few columns: want SRC DST separated by spaces, found 1"},
+	{"p min 2 1\na 1 2 0 4 2\n", "g:2: too many columns: want SRC DST WEIGHT"},
+	{"p sp 2 2\na 1 2 3\na 2 1\n", "g:3: too few columns: want SRC DST WEIGHT separated by spaces, found 2"},
 	{"p sp 2 1\na 1 2 -3\n", `g:2: the weight "-3" is negative`},
 	{"p sp 2 2\na 1 2\ne 1 2\n", "g:3: the file mixes a lines, which have a direction, with e lines, which do not"},
 	{"p sp 2 1\np sp 2 1\n", "g:2: the file has a second p line"},
@@ -64,13 +67,13 @@ var dimacsFiles = []sample{
 
 func TestDIMACS(t *testing.T) {
 	check(t, "g", weighted, dimacsFiles)
-	check(t, "g", Options{Format: DIMACS}, []sample{
+	check(t, "g", Options{Format: DIMACS}, []example{
 		{"c\n", `g:1: the file ends before a line such as "p sp VERTICES ARCS"`},
 		{"a 1 2 3\n", `g:1: DIMACS must open with a line such as "p sp VERTICES ARCS"; for an edge list, pass --format edges`},
 	})
 }
 
-var metisFiles = []sample{
+var metisFiles = []example{
 	{"% note\n3 1\n3 \n\n% note\n1\n\n\n", "sym|1>3|3>1|1|2|3"},
 	{"3 1\r\n2\r\n1\r\n\r\n", "sym|1>2|2>1|1|2|3"},
 	{"2 1 1\n2 5\n1 5", "sym|1>2:5|2>1:5|1|2"},
@@ -94,21 +97,45 @@ var metisFiles = []sample{
 
 func TestMETIS(t *testing.T) {
 	check(t, "g", Options{Format: METIS, Weights: true}, metisFiles)
-	check(t, "g.graph", Options{}, []sample{
+	check(t, "g.graph", Options{}, []example{
 		{"a b\n", `g.graph:1: the number of vertices, "a", is not a whole number; if the file is not METIS, as its name suggests, pass --format`},
 	})
 }
 
-var adjacencyLists = []sample{
+var adjacencyLists = []example{
 	{"# note\n1 2 3 # note\n\n4\n2\t1  \n", "1>2|1>3|4|2>1"},
 	{"a\nb,New York,,\"c,d\"\nSan Jose,,\n", "a|b>New York|b>c,d|San Jose"},
 	{"1:\n2: 3, 4\n", "1|2>3|2>4"},
 	{"1: 2\n3 4\n", "g:2: no colon follows the vertex, though one does in the first row"},
 	{"1\t2,3\n", `g:1: "2,3" looks like several vertices, but the file is separated by tabs`},
-	{"a -> b c\n", `g:1: "->" is an arrow, not a vertex; write an edge as SRC DST`},
+	{"a -> b c\n", `g:1: "->" is an arrow, not a vertex; write an edge as SRC DST, or pass --columns src,_,dst`},
 }
 
 func TestAdjacencyLists(t *testing.T) {
 	check(t, "g", Options{Format: Adjacency}, adjacencyLists)
-	check(t, "g", Options{Format: Adjacency, Header: WithHeader}, []sample{{"vertex neighbours\n1 2\n", "1>2"}})
+	check(t, "g", Options{Format: Adjacency, Header: WithHeader}, []example{{"vertex neighbours\n1 2\n", "1>2"}})
+}
+
+func TestMETISListsMustAgree(t *testing.T) {
+	const differ = "the lists of neighbours do not agree; list each edge at both its ends, with the same weight"
+	check(t, "g", Options{Format: METIS, Weights: true}, []example{
+		{"3 2\n2 3\n3\n2\n", "g:4: " + differ},
+		{"2 1 1\n2 5\n1 6\n", "g:3: " + differ},
+	})
+}
+
+func TestMatrices(t *testing.T) {
+	check(t, "g", weighted, []example{
+		{",a,b\na,0,2\nb,,0.0\n", "a|a>b:2|b|a|b"},
+		{"Trade\nfrom/to;a;b\nb;0,5;NA\na;0;0\n", "b|b>a:0.5|a|a|b"},
+		{"\"a\" \"b\"\n\"a\" 0 1\n\"b\" 0 0\n", "a|a>b|b|a|b"},
+		{",a,b\na,0,-2\nb,0,0\n", `g:2: the weight "-2" is negative`},
+	})
+	check(t, "g", Options{Format: Matrix}, []example{
+		{"0 1\n-1 0\n", "1|1>2|2|2>1|1|2"},
+		{",x,y\na,1,0\n", "a|a>x|x|y"},
+		{"0 1\n", "g:1: the matrix is 1 by 2; without labels it must be square, since row i and column i are one vertex"},
+		{"0 1\n1\n", "g:2: the row has 1 entries, but the matrix has 2 columns"},
+		{"0 1\n1 x\n", `g:2: the entry "x" is not a number`},
+	})
 }

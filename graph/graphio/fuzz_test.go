@@ -8,9 +8,7 @@ import (
 	"testing/iotest"
 )
 
-// compareWithTrickle requires the same result when the text comes a byte at a time. No line
-// is then whole in the buffer before it is asked for, so this also compares the fast path
-// with the general one.
+// compareWithTrickle requires the same result when the text comes a byte at a time.
 func compareWithTrickle(t *testing.T, text string, read func(io.Reader) string) {
 	t.Helper()
 	whole, trickled := read(strings.NewReader(text)), read(iotest.OneByteReader(strings.NewReader(text)))
@@ -22,14 +20,15 @@ func compareWithTrickle(t *testing.T, text string, read func(io.Reader) string) 
 // declaresManyVertices keeps the fuzzer from spending its time on listing them.
 func declaresManyVertices(text string, o Options) bool {
 	r, err := NewReader(strings.NewReader(text), "g", o)
-	if err != nil {
-		return false
+	for range 10_000 {
+		if err == nil {
+			_, err = r.Read()
+		}
 	}
-	e, ok := r.body.(*entries)
-	return ok && e.size.vertices > 1000
+	return err == nil
 }
 
-func fuzzGraph(f *testing.F, format Format, samples []sample) {
+func fuzzGraph(f *testing.F, format Format, samples []example) {
 	f.Helper()
 	for i, s := range samples {
 		f.Add(s.text, uint8(i))
@@ -42,7 +41,10 @@ func fuzzGraph(f *testing.F, format Format, samples []sample) {
 	})
 }
 
-func FuzzEdgeList(f *testing.F)     { fuzzGraph(f, AutoFormat, slices.Concat(edgeLists, headed)) }
+func FuzzEdgeList(f *testing.F) { fuzzGraph(f, AutoFormat, slices.Concat(edgeLists, headed)) }
+func FuzzDocuments(f *testing.F) {
+	fuzzGraph(f, AutoFormat, slices.Concat(graphMLFiles, gmlFiles, pajekFiles, jsonFiles))
+}
 func FuzzMatrixMarket(f *testing.F) { fuzzGraph(f, MatrixMarket, matrices) }
 func FuzzDIMACS(f *testing.F)       { fuzzGraph(f, DIMACS, dimacsFiles) }
 func FuzzMETIS(f *testing.F)        { fuzzGraph(f, METIS, metisFiles) }

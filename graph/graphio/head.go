@@ -4,158 +4,168 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
+	"strconv"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
-// headSize is how many rows at the top of an edge list are searched for a header.
-const headSize = 20
+const (
+	// headRows is how many rows show how a file is laid out, unless they exceed headSize bytes. A header must be among the first titleRows.
+	headRows  = 1000
+	headSize  = 1 << 20
+	titleRows = 20
+)
 
-// A head is the first rows of an edge list. Each is split at its own separator, since a
-// title need not have the file's.
-type head []headRow
+var (
+	bannerLine     = lazyregexp.New(`(?i)^\s*%+\s*MatrixMarket\b`)
+	konectLine     = lazyregexp.New(`^%\s*(sym|asym|bip)(?:[\s,;]+([\w-]+))?[\s,;]*$`)
+	konectSize     = lazyregexp.New(`^%\s*(\d+)\s+\d+\s+\d+\s*$`)
+	snapSize       = lazyregexp.New(`(?i)^#\s*Nodes:\s*\d+,?\s+Edges:\s*(\d+)\s*$`)
+	snapUndirected = lazyregexp.New(`(?i)^#\s*Undirected graph\s*([:(]|$)`)
+	separatorLine  = lazyregexp.New(`(?i)^"?sep=([,;|\t ])"?[\s,;]*$`)
+)
 
-type headRow struct {
-	heldLine
-	separator separator
-	fields    titles // nil if the row cannot be split
-	width     int    // with the empty fields at the end
+// A line is a copy of a line, or of a row that spans lines.
+type line struct {
+	text         []byte
+	number, last int
 }
 
-// readHead stops early after a row that is surely data.
-func readHead(t *table, isData func(headRow) bool) (h head, err error) {
-	for len(h) < headSize && (len(h) == 0 || !isData(h[len(h)-1])) {
-		row, err := t.nextHeadRow()
-		if errors.Is(err, io.EOF) {
+// A head is the top of a file. All that is decided about a file is decided from it, however the text arrives.
+type head struct {
+	preamble
+	rows []line
+	// hashtags are the comments that would be rows if a name could start with # or %.
+	hashtags []line
+	// whole says that the file has no more. Otherwise err, unless it is nil, is why no more could be read.
+	whole bool
+	err   error
+	// overlong is the beginning of a first row that is too long, as that of a document may be.
+	overlong []byte
+}
+
+// A preamble is what the lines above a file's first row say about the file.
+type preamble struct {
+	banner      line      // Matrix Market's
+	konect      line      // such as "% sym unweighted"
+	lastComment line      // may hold the titles of the columns
+	separator   separator // from Excel's "sep=;"
+	undirected  bool      // by SNAP's comment
+	// statedEdges is how many edges the comment at statedLine counts. That is 0 if none does.
+	statedEdges, statedLine int
+}
+
+// readHead looks at rows until it has enough, and leaves all of them to be read again. Enough may be nil.
+func readHead(lines *lineReader, sep separator, enough func(*head) bool) *head {
+	h := &head{preamble: preamble{separator: sep}}
+	lines.Mark()
+	defer lines.Rewind()
+	for size := 0; len(h.rows) < headRows && size < headSize; {
+		text, err := lines.next()
+		if err != nil {
+			h.end(text, err)
 			break
 		}
-		if err != nil {
-			return nil, err
+		l := line{bytes.Clone(text), lines.number, lines.number}
+		size += len(text) + 1
+		switch {
+		case h.rows == nil && separatorLine.Match(text):
+			h.announce(sep, text)
+			lines.Mark()
+		case isRow(text):
+			l.text = bytes.Clone(lines.extendUnknown(h.separator, separators))
+			l.last = lines.Lines()
+			h.rows = append(h.rows, l)
+			if enough != nil && enough(h) {
+				return h
+			}
+		case isComment(text):
+			h.addComment(l)
 		}
-		if row.fields == nil || len(row.fields) > 0 {
-			h = append(h, row)
-		}
-	}
-	return h, nil
-}
-
-func (t *table) nextHeadRow() (headRow, error) {
-	text, err := t.nextRow()
-	if err != nil {
-		return headRow{}, err
-	}
-	return splitHeadRow(t.lines.hold(text), t.separatorOf(text)), nil
-}
-
-func splitHeadRow(line heldLine, sep separator) headRow {
-	// A row that cannot be split is no header, and is reported when it is read as an edge.
-	fields, _ := appendFields(nil, line.text, sep)
-	width := len(fields)
-	if sep != blanks && bytes.HasSuffix(line.text, []byte{byte(sep)}) {
-		width++
-	}
-	return headRow{line, sep, trimEmpty(fields), width}
-}
-
-func (r headRow) opensWithIntegers() bool {
-	return len(r.fields) >= 2 && isInteger(r.fields[0]) && isInteger(r.fields[1])
-}
-
-func (r headRow) opensWithInteger() bool { return len(r.fields) > 0 && isInteger(r.fields[0]) }
-
-func isInteger(field []byte) bool {
-	_, ok := parseCanonical(field)
-	return ok
-}
-
-// fieldsLike returns the fields of row i at the separator of row j, or nil past the end.
-func (h head) fieldsLike(i, j int) [][]byte {
-	if i >= len(h) {
-		return nil
-	}
-	return splitHeadRow(h[i].heldLine, h[j].separator).fields
-}
-
-// knownHeader returns the first row with well-known titles, or absent. A sentence, such as
-// "Flights from Oslo to Rome", yields to a header below it.
-func (h head) knownHeader() int {
-	found := absent
-	for i, row := range h {
-		if !row.fields.isKnownHeader(h.fieldsLike(i+1, i)) || h.isNumberedEdge(i) {
-			continue
-		}
-		if row.separator != blanks || row.fields.areAllKnown() {
-			return i
-		}
-		if found == absent {
-			found = i
+		if h.rows == nil && size >= headSize { // Comments without end must not fill the memory.
+			size, h.hashtags = 0, nil
+			lines.Mark()
 		}
 	}
-	return found
+	return h
 }
 
-// firstTableRow returns the first row that is separated like the one below it, or else 0.
-func (h head) firstTableRow() int {
-	for i, row := range h {
-		if len(row.fields) >= 2 && (i == len(h)-1 || len(h.fieldsLike(i+1, i)) >= 2) {
-			return i
-		}
+func (h *head) end(partial []byte, err error) {
+	h.whole = errors.Is(err, io.EOF)
+	if !h.whole {
+		h.err, h.overlong = err, bytes.Clone(partial)
 	}
-	return 0
 }
 
-// edgesAbove returns the lines above a header that have as many columns as it has.
-func (h head) edgesAbove(header int) (numbers []int) {
-	for i, row := range h[:header] {
-		if len(h.fieldsLike(i, header)) == len(h[header].fields) {
-			numbers = append(numbers, row.number)
-		}
+// announce takes Excel's word for the separator, unless the caller has given one.
+func (h *head) announce(given separator, text []byte) {
+	if given == undecided {
+		h.separator = separator(separatorLine.FindSubmatch(text)[1][0])
 	}
-	return numbers
+	h.hashtags = nil
 }
 
-// hasTextOverNumbers reports whether, in some column, only the first row has something other
-// than a number.
-func (h head) hasTextOverNumbers() bool {
-	if len(h) < 2 || slices.ContainsFunc(h[0].fields, isNumber) {
-		return false
+func (h *head) addComment(l line) {
+	if hashtag.Match(l.text) {
+		h.hashtags = append(h.hashtags, l)
 	}
-	column := 0
-	if h[len(h)-1].opensWithIntegers() || len(h) == 2 && len(h[0].fields) == 2 {
-		column = 2 // Too few rows to say that one end is always a number.
+	switch {
+	case h.rows != nil:
+	case h.banner.text == nil && bannerLine.Match(l.text):
+		h.banner = l
+	case konectLine.Match(l.text):
+		h.konect = l
+	default:
+		h.lastComment = l
+		h.undirected = h.undirected || snapUndirected.Match(l.text)
+		h.noteSize(l)
 	}
-	for ; column < len(h[0].fields); column++ {
-		lacksNumber := func(r headRow) bool { return column >= len(r.fields) || !isNumber(r.fields[column]) }
-		if len(h[0].fields[column]) > 0 && !slices.ContainsFunc(h[1:], lacksNumber) {
-			return true
-		}
-	}
-	return false
 }
 
-// hasLoneTitle reports whether the first row has a well-known title and no number, and
-// neither of its ends is a vertex in the rows below.
-func (h head) hasLoneTitle() bool {
-	first := h[0].fields
-	isTitle := func(field []byte) bool {
-		return (srcTitle.Match(field) || dstTitle.Match(field) || weightTitle.Match(field) || timeTitle.Match(field)) && !numberedName.Match(field)
+func (p *preamble) noteSize(l line) {
+	size := snapSize.FindSubmatch(l.text)
+	if size == nil && p.konect.text != nil && l.number == p.konect.number+1 {
+		size = konectSize.FindSubmatch(l.text)
 	}
-	if len(first) < 2 || !slices.ContainsFunc(first, isTitle) || slices.ContainsFunc(first, isNumber) {
-		return false
+	if size == nil {
+		return
 	}
-	return !h.recurs(0, first[:2])
+	if edges, err := strconv.Atoi(string(size[1])); err == nil {
+		p.statedEdges, p.statedLine = edges, l.number
+	}
 }
 
-// recurs reports whether any of the words is a field below row i.
-func (h head) recurs(i int, words titles) bool {
-	isWord := func(field []byte) bool {
-		return slices.ContainsFunc(words, func(word []byte) bool { return bytes.Equal(field, word) })
+// separatorOf returns the file's separator if it is known, and otherwise that of one row.
+func (p *preamble) separatorOf(row []byte, candidates []separator) separator {
+	if p.separator != undecided {
+		return p.separator
 	}
-	return slices.ContainsFunc(h[i+1:], func(r headRow) bool { return slices.ContainsFunc(r.fields, isWord) })
+	return chooseSeparator([]line{{text: row}}, candidates)
 }
 
-func (h head) lines() (lines []heldLine) {
-	for _, row := range h {
-		lines = append(lines, row.heldLine)
+// uncommented returns the last opening comment without its mark.
+func (p *preamble) uncommented() line {
+	l := p.lastComment
+	l.text = bytes.TrimLeft(l.text, "#% \t")
+	return l
+}
+
+// kind returns what KONECT's or SNAP's comment says of the network. It refuses one whose rows are not all edges.
+func (p *preamble) kind() (symmetric, bipartite bool, _ error) {
+	words := konectLine.FindSubmatch(p.konect.text)
+	switch {
+	case words == nil:
+		return p.undirected, false, nil
+	case string(words[2]) == "dynamic":
+		return false, false, errors.New("the network is dynamic, so some rows remove edges; write them as TIME OP SRC DST for --updates")
 	}
-	return lines
+	return string(words[1]) != "asym", string(words[1]) == "bip", nil
+}
+
+// firstNumber returns the line of the first row, or 0.
+func (h *head) firstNumber() int {
+	if h.rows == nil {
+		return 0
+	}
+	return h.rows[0].number
 }

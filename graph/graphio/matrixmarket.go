@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,14 +22,18 @@ var entryShapes = map[string]string{
 var symmetries = []string{"general", "symmetric", "skew-symmetric", "hermitian"}
 
 // openMatrixMarket reads the size of a matrix whose entry (i, j) is an edge from i to j.
-func openMatrixMarket(lines *lineReader, banner heldLine, o Options) (*entries, bool, error) {
-	shape, symmetric, err := parseBanner(banner.text, o.Weights)
+func openMatrixMarket(lines *lineReader, p *preamble, o *Options) (*entries, bool, error) {
+	shape, symmetric, err := parseBanner(p.banner.text, o.Weights)
 	if err != nil {
-		return nil, false, lines.blameLine(banner.number, err)
+		return nil, false, lines.blameLine(p.banner.number, err)
 	}
 	row, err := expectRow(lines, "the size of the matrix")
 	if err != nil {
 		return nil, false, err
+	}
+	if comment := p.uncommented(); !isSquareSize(row) && isSquareSize(comment.text) { // So Network Repository writes it.
+		lines.Unread()
+		row, lines.number = comment.text, comment.number
 	}
 	width := len(strings.Fields(shape))
 	e := &entries{lines: lines, next: lines.nextRow, minWidth: width, maxWidth: width, shape: shape, wantWeights: o.Weights}
@@ -61,6 +66,11 @@ func parseBanner(banner []byte, wantWeights bool) (shape string, symmetric bool,
 		err = errors.New("the matrix is skew-symmetric, so half of its weights are negative")
 	}
 	return shape, symmetry != "general", err
+}
+
+func isSquareSize(row []byte) bool {
+	words := appendWords(nil, row, 4)
+	return len(words) == 3 && every(words, isInteger) && bytes.Equal(words[0], words[1])
 }
 
 func parseMatrixSize(row []byte) (declared, error) {

@@ -33,7 +33,7 @@ type metis struct {
 	ended     bool
 }
 
-func openMETIS(lines *lineReader, o Options) (*metis, bool, error) {
+func openMETIS(lines *lineReader, o *Options) (*metis, bool, error) {
 	header, err := expectRow(lines, "the header VERTICES EDGES")
 	if err != nil {
 		return nil, false, err
@@ -42,7 +42,7 @@ func openMETIS(lines *lineReader, o Options) (*metis, bool, error) {
 	if err := m.parseHeader(header); err != nil {
 		return nil, false, m.blame(err)
 	}
-	lines.limit = maxListSize
+	lines.Limit = maxListSize
 	return m, true, nil
 }
 

@@ -2,6 +2,7 @@ package graphio
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,9 @@ type Options struct {
 	// BadRow, unless it is nil, is lent each row that cannot be read, without its line end, in the order of the file and never
 	// concurrently. The row is then skipped. An error from BadRow ends the reading, and is returned as it is.
 	BadRow func(err *Error, text []byte) error
+	// Parquet turns a Parquet file into CSV with a header. Set it to Text of package graphio/parquet, which is apart so that only
+	// those who use it link its library. If it is nil, such files are refused.
+	Parquet func(file io.Reader) (io.Reader, error)
 }
 
 // Titles are those of the columns that hold each part of an edge. One that is empty is left to the file.
@@ -42,9 +46,16 @@ const (
 	DIMACS                     // a p line, then an a or e line for each edge
 	METIS                      // a header, then the neighbours of vertex i on line i
 	Adjacency                  // a vertex a row, followed by its out-neighbours
+	Matrix                     // a row of numbers for each vertex, with or without labels
+	GraphML                    // the XML format
+	GML                        // the Graph Modelling Language
+	Pajek                      // *Vertices, and then *Arcs, *Edges, their lists or a *Matrix
+	JSON                       // an object of nodes and links, or an array of links
+	JSONLines                  // an object for each edge, each on a line
+	Parquet                    // a table of edges; see [Options.Parquet]
 )
 
-var formatNames = []string{"auto", "edges", "csv", "mtx", "dimacs", "metis", "adjacency"}
+var formatNames = []string{"auto", "edges", "csv", "mtx", "dimacs", "metis", "adjacency", "matrix", "graphml", "gml", "pajek", "json", "jsonl", "parquet"}
 
 // FormatNames returns the names that [ParseFormat] accepts, other than "auto".
 func FormatNames() []string { return slices.Clone(formatNames[EdgeList:]) }
@@ -66,7 +77,7 @@ type Header int
 
 // The answers to whether there is a header.
 const (
-	AutoHeader Header = iota // if a row near the top has well-known titles
+	AutoHeader Header = iota // if that is plain; a file of which it is not is refused
 	WithHeader               // yes, whatever its titles
 	NoHeader                 // no: every row is an edge
 )

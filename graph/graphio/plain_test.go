@@ -2,11 +2,12 @@ package graphio
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
@@ -17,7 +18,8 @@ func nearlyPlainRow(rng *rand.Rand, sep string) (row string) {
 	for range 2 + rng.IntN(4) {
 		field := fmt.Sprint(rng.Int64() >> rng.IntN(64))
 		if rng.IntN(4) == 0 {
-			field = pick(rng, "", "0", "00", "01", "-1", "+1", "1.5", "1,5", "1e2", "e", "-", "1:", "1/", "#", `"1"`, "9223372036854775808")
+			field = pick(rng, "", "0", "00", "01", "-1", "+1", "1.5", "1,5", "1e2", "e", "-", "1:", "1/", "#", `"1"`, "9223372036854775808",
+				"a", "a b", " a", "a!", "Zoë", "\u00a0a", "\uFEFFa", "\xff", "a\"b", "%a", ";", "->", "from", "a\x01", "1970-01-02", "12:00", "a-very-long-name-indeed")
 		}
 		row += field + pick(rng, sep, sep, sep, sep, sep, sep, sep+sep, sep+" ", "\t", "")
 	}
@@ -26,22 +28,31 @@ func nearlyPlainRow(rng *rand.Rand, sep string) (row string) {
 
 func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range effort.Pick(1000, 5000) {
-		sep := pick(rng, " ", "\t", ",", ";")
-		text := "1" + sep + "2" + sep + "3\n" + nearlyPlainRow(rng, sep) + "4" + sep + "5" + sep + "6\n# The fast path stays clear of the end.\n"
+	for range effort.Pick(3000, 30_000) {
+		sep := pick(rng, " ", "\t", ",", ";", "|")
+		text := pick(rng, "", "from"+sep+"to"+sep+"w\n") + "1" + sep + "2" + sep + "3\n" + nearlyPlainRow(rng, sep) + "4" + sep + "5" + sep + "6\n# The fast path stays clear of the end.\n"
 		o := pick(rng, Options{}, weighted, withColumns(t, "src,dst,time,weight"))
-		compareWithTrickle(t, text, func(in io.Reader) string { return describe(in, "g", o) })
+		r, err := NewReader(strings.NewReader(text), "g", o)
+		if err != nil {
+			continue
+		}
+		// Only the general path knows of directions, and no row is this wide.
+		r.body.(*edgeList).direction = 99
+		rows, err := drain(r)
+		_, fastRows, fastErr := readRows(strings.NewReader(text), "g", o)
+		if !slices.Equal(rows, fastRows) || fmt.Sprint(err) != fmt.Sprint(fastErr) {
+			t.Fatalf("%q:\ngeneral %v, %v\nfast    %v, %v", text, rows, err, fastRows, fastErr)
+		}
 	}
 }
 
 func TestTheFastPathTakesPlainRows(t *testing.T) {
-	lines := newLineReader(strings.NewReader("#\na 0 123456789012  -.5e1 7 \r\n# The end.\n"), "g")
-	_, err := lines.next()
-	var row plainRow
-	if err != nil || !lines.nextPlain('a', blanks, &row) {
-		t.Fatalf("the row is left to the general path; error %v", err)
-	}
-	if got := fmt.Sprintf("%d %d %s", row.src, row.dst, row.fields[2:row.width]); got != "0 123456789012 [-.5e1 7]" {
+	lines := newLineReader("g")
+	_, err := lines.open(strings.NewReader("#\n0,123456789012,.5e1,7\r\nNew York,Zoë,2\n# The end is near.\n"), tabular.Packing{})
+	must(err)
+	lines.skipThrough(1)
+	p := newEdgeParser(&layout{sep: comma, columns: defaultColumns, direction: absent}, &weighted)
+	if got := fmt.Sprint(p.appendPlain(nil, lines), lines.Lines()); got != "[{{0 123456789012} 5 0 false} {{New York Zoë} 2 0 false}] 3" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -87,6 +98,20 @@ func TestIntegerRowsDoNotAllocate(t *testing.T) {
 	check("vertices", func() error { _, err := vertices.Read(); return err })
 }
 
+func TestABlockOfNamesAllocatesOnce(t *testing.T) {
+	r, err := NewReader(strings.NewReader(largeText("# %d\n", "v%d,v%d\n", 50_000)), "g", Options{})
+	must(err)
+	var rows []Row
+	read := func() {
+		rows, err = r.ReadBlock(rows[:0])
+		must(err)
+	}
+	read()
+	if n := testing.AllocsPerRun(5, read); n > 2 || len(rows) < 1000 {
+		t.Errorf("a block of %d rows allocates %v times", len(rows), n)
+	}
+}
+
 // benchmarkRows is how many rows a benchmark reads before it opens its file again.
 const benchmarkRows = 1 << 20
 
@@ -96,14 +121,19 @@ func BenchmarkReader(b *testing.B) {
 			text := pack(largeText(header, row, benchmarkRows))
 			var r *Reader
 			var err error
-			for i := 0; b.Loop(); i++ {
+			var rows []Row
+			for i, left := 0, 0; b.Loop(); i++ {
 				if i%benchmarkRows == 0 {
 					r, err = NewReader(strings.NewReader(text), "g", o)
 					must(err)
+					left = 0
 				}
-				if _, err := r.Read(); err != nil {
-					b.Fatal(err)
+				if left == 0 {
+					rows, err = r.ReadBlock(rows[:0])
+					must(err)
+					left = len(rows)
 				}
+				left--
 			}
 		})
 	}
@@ -112,6 +142,8 @@ func BenchmarkReader(b *testing.B) {
 	}
 	run("gzip", "# %d\n", "%d\t%d\n", gzipped, Options{})
 	run("zstd", "# %d\n", "%d\t%d\n", zstded, Options{})
+	run("quoted-names", "# %d\n", "\"v%d\",\"v%d\"\n", strings.Clone, Options{})
+	run("index-column", "# %d\n,from,to\n", "7,%d,%d\n", strings.Clone, Options{})
 	run("text-names", "# %d\n", "v%d,v%d\n", strings.Clone, Options{})
 }
 

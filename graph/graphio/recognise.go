@@ -1,14 +1,19 @@
 package graphio
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
-	"io"
+	"fmt"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
+
+// This file tells a file's format. It also knows some that cannot be read, since many would pass for a wrong edge list.
 
 var extensions = map[string]Format{
 	".edges": EdgeList, ".edgelist": EdgeList, ".el": EdgeList, ".e": EdgeList, ".tsv": EdgeList, ".csv": CSV,
@@ -16,10 +21,46 @@ var extensions = map[string]Format{
 	".gr": DIMACS, ".dimacs": DIMACS, ".col": DIMACS, ".clq": DIMACS,
 	".graph": METIS, ".metis": METIS,
 	".adj": Adjacency, ".adjlist": Adjacency, ".adjacency": Adjacency,
+	".graphml": GraphML, ".gml": GML,
 }
 
-// problemLine matches the line that gives a DIMACS file's size.
-var problemLine = lazyregexp.New(`^\s*p\s+(sp|edges?|col|clq|max|min|asn|tw)\s+\d+\s+\d+\s*$`)
+// foreignExtensions name formats whose first row is not always distinctive.
+var foreignExtensions = map[string]string{".dot": "DOT", ".gv": "DOT", ".gdf": "GDF"}
+
+// openings match the first row of a format. One that cannot be read has only a name.
+var openings = []struct {
+	pattern *lazyregexp.Regexp
+	format  Format
+	foreign string
+}{
+	{pattern: lazyregexp.New(`(?i)^<(!doctype html|html)\b`), foreign: "HTML"},
+	{pattern: lazyregexp.New(`(?i)^<(\?xml|!--|(!doctype|graphml|gexf)\b)`), format: GraphML},
+	{pattern: lazyregexp.New(`^(\{\s*("|$)|\[\s*([\[{"]|-?\d+\s*,|$))`), format: JSON},
+	{pattern: lazyregexp.New(`(?i)^\*(vertices|network)\b`), format: Pajek},
+	{pattern: lazyregexp.New(`^(graph\s*(\[|$)|Creator ")`), format: GML},
+	{pattern: lazyregexp.New(`^\[?\([^(),]+, [^()]+\)(,|$)`), foreign: "a list of Python tuples"},
+	{pattern: lazyregexp.New(`^((strict\s+)?(di)?graph\b[^,;]*\{|//\s|/\*)`), foreign: "DOT"},
+	{pattern: lazyregexp.New(`(?i)^nodedef>`), foreign: "GDF"},
+	{pattern: lazyregexp.New(`(?i)^dl(\s*$|[\s,]+nr?\s*=)`), foreign: "UCINET's DL"},
+	{pattern: lazyregexp.New(`^<NUMBER OF `), foreign: "TNTP"},
+}
+
+// signatures open files that are not text.
+var signatures = []struct{ prefix, problem string }{
+	{"\xfd7zXZ", "compressed with xz; unpack it first"},
+	{"\x04\x22\x4d\x18", "compressed with lz4; unpack it first"},
+	{"7z\xbc\xaf", "a 7z archive; unpack it first"},
+	{"PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
+	{"%PDF-", "a PDF document"},
+}
+
+var (
+	// problemLine matches the line that gives a DIMACS file's size.
+	problemLine = lazyregexp.New(`^\s*p\s+(sp|edges?|col|clq|max|min|asn|tw)\s+\d+\s+\d+\s*$`)
+	// compressedName matches what compression adds to a file's name.
+	compressedName = lazyregexp.New(`(?i)(\.(gz|zst|zstd|bz2))+$`)
+)
 
 func extensionOf(name string) string {
 	return strings.ToLower(filepath.Ext(compressedName.ReplaceAllString(name, "")))
@@ -27,49 +68,78 @@ func extensionOf(name string) string {
 
 func formatOfName(name string) Format { return extensions[extensionOf(name)] }
 
-// recognise returns the format of a file whose preamble has been read. What the content
-// says comes before what the name says.
-func recognise(lines *lineReader, p preamble) (Format, error) {
-	if p.banner.text != nil {
+// recognise returns the format of a file. What the content says comes before what the name says.
+func recognise(h *head, name string) (Format, error) {
+	first := h.overlong
+	if h.rows != nil {
+		first = h.rows[0].text
+	}
+	first = bytes.TrimSpace(bytes.TrimPrefix(first, []byte(tabular.ByteOrderMark)))
+	switch {
+	case h.banner.text != nil:
 		return MatrixMarket, nil
-	}
-	rows, err := peekPastDIMACSComments(lines)
-	if err != nil || len(rows) == 0 {
-		return EdgeList, err
-	}
-	name, first, last := cmp.Or(lines.content.member, lines.file), rows[0], rows[len(rows)-1]
-	if err := cmp.Or(refuseOpening(first.text), refuseExtension(name)); err != nil {
-		return 0, lines.blameLine(first.number, err)
-	}
-	switch named := formatOfName(name); {
-	case problemLine.Match(last.text):
-		return DIMACS, nil
-	case named == AutoFormat, p.konect.text != nil:
+	case len(first) == 0:
 		return EdgeList, nil
-	case named == CSV && detectDelimiter(first.text, blanks) == blanks:
+	}
+	for _, opening := range openings {
+		switch {
+		case !opening.pattern.Match(first[:min(len(first), sampleSize)]):
+		case opening.foreign != "":
+			return 0, unreadable(opening.foreign)
+		case opening.format == JSON && h.rows != nil && isJSONRow(first):
+			return JSONLines, nil
+		default:
+			return opening.format, nil
+		}
+	}
+	return recogniseTable(h, name)
+}
+
+func recogniseTable(h *head, name string) (Format, error) {
+	hasMark := func(l line) bool { return bytes.ContainsAny(visible(l.text), "\t;,") }
+	problem := slices.IndexFunc(h.rows, func(l line) bool { return !isDIMACSComment(l.text) })
+	switch named, foreign := formatOfName(name), foreignExtensions[extensionOf(name)]; {
+	case foreign != "":
+		return 0, unreadable(foreign)
+	case problem >= 0 && problemLine.Match(h.rows[problem].text):
+		return DIMACS, nil
+	case named == AutoFormat, h.konect.text != nil, named == CSV && 2*count(h.rows, hasMark) < len(h.rows):
 		return EdgeList, nil
 	default:
 		return named, nil
 	}
 }
 
-// peekPastDIMACSComments returns the lines from the first row to the first that does not
-// start with c. Until then, DIMACS looks like an edge list.
-func peekPastDIMACSComments(lines *lineReader) (peeked []heldLine, err error) {
-	const maxLines = 10_000
-	for size := 0; size <= maxLineSize && len(peeked) < maxLines; {
-		line, err := lines.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		peeked, size = append(peeked, lines.hold(line)), size+len(line)
-		if !isDIMACSComment(line) {
-			break
+// isGraphMember reports whether a file in an archive is named like a graph.
+func isGraphMember(member string) bool {
+	name, folder := path.Base(member), path.Base(path.Dir(member))
+	switch {
+	case strings.HasPrefix(name, "."): // Such as the ._NAME that macOS adds.
+		return false
+	case strings.HasPrefix(name, "out."): // KONECT
+		return true
+	case strings.HasPrefix(name, folder+"_") && path.Ext(name) == ".mtx": // SuiteSparse's coordinates and the like.
+		return false
+	}
+	return formatOfName(name) != AutoFormat
+}
+
+func refuseSignature(text tabular.Text) error {
+	for _, signature := range signatures {
+		if text.OpensWith(signature.prefix) {
+			return errors.New("the file is " + signature.problem)
 		}
 	}
-	lines.unread(peeked...)
-	return peeked, nil
+	return nil
+}
+
+func refuseArrow(cell []byte) error {
+	if string(cell) == "->" || string(cell) == "--" {
+		return unclearf("%s is an arrow, not a vertex; write an edge as SRC DST, or pass --columns src,_,dst", excerpt(cell))
+	}
+	return nil
+}
+
+func unreadable(format string) error {
+	return fmt.Errorf("the file looks like %s, which cannot be read; export an edge list, or pass --format edges if this is one", format)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
@@ -78,7 +79,7 @@ func writeEdgeList(rng *rand.Rand) (f writtenFile) {
 		f.sometimes(rng, "", sep+sep, "# note", `% a "note`)
 		src, dst, weight := randomName(rng), randomName(rng), randomWeight(rng)
 		if i == 0 {
-			dst = numbered(1) // Two text names above integers would raise a doubt.
+			dst = numbered(1) // Two text names that do not recur could be a header.
 		}
 		f.edge(src, dst, weight)
 		number := fmt.Sprint(weight)
@@ -161,7 +162,7 @@ func writeMETIS(rng *rand.Rand) (f writtenFile) {
 // save picks the line ends, the encoding and the compression.
 func (f *writtenFile) save(rng *rand.Rand) (name, data string) {
 	data = strings.ReplaceAll(strings.Join(f.lines, "\n")+"\n", "\n", pick(rng, "\n", "\r\n", "\r"))
-	data = pick(rng, data, data, byteOrderMark+data, inUTF16(binary.LittleEndian, data), inUTF16(binary.BigEndian, data))
+	data = pick(rng, data, data, tabular.ByteOrderMark+data, inUTF16(binary.LittleEndian, data), inUTF16(binary.BigEndian, data))
 	switch cut := rng.IntN(len(data) + 1); rng.IntN(6) {
 	case 0:
 		return f.name + ".gz", gzipped(data[:cut]) + gzipped(data[cut:])

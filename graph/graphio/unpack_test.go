@@ -12,6 +12,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 // must is for writing to memory, which cannot fail.
@@ -51,7 +53,7 @@ const bzipped = "BZh91AY&SY\xd0\xb5\x1d\x3d\x00\x00\x02\x58\x00\x00\x10\x40\x00\
 
 func inUTF16(order binary.AppendByteOrder, text string) string {
 	var out []byte
-	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {
+	for _, unit := range utf16.Encode([]rune(tabular.ByteOrderMark + text)) {
 		out = order.AppendUint16(out, unit)
 	}
 	return string(out)
@@ -72,7 +74,7 @@ func tarred(files ...string) string {
 
 const loopMatrix = coordinate + "pattern general\n1 1 1\n1 1\n"
 
-var packedFiles = []sample{
+var packedFiles = []example{
 	{gzipped(""), ""},
 	{gzipped("1 2\n3") + gzipped("") + gzipped(" 4\n") + "\x00\x00", "1>2|3>4"},
 	{zstded("1 2\n3") + zstded(" 4\n"), "1>2|3>4"},
@@ -86,7 +88,7 @@ var packedFiles = []sample{
 	{tarred("README.txt", "x", "pair.graph.gz", gzipped("2 1\n2\n1\n")), "sym|1>2|2>1|1|2"},
 
 	{tarred("README", "x"), "g:1: no file in the archive is named like a graph, such as NAME/NAME.mtx or out.NAME; unpack it and name the file to read"},
-	{tarred("out.a", "1 2\n", "out.b", "3 4\n"), `g(out.a):2: the archive also holds the graph "out.b"; unpack it and name the file to read`},
+	{tarred("out.a", "1 2\n", "out.b", "3 4\n"), `g(out.a):2: the archive also holds "out.b"; unpack it and name the file to read`},
 	{tarred("out.a", "1 2\n3 4\n")[:512+6], "g(out.a):2: the tar data is cut short"},
 	{gzipped("1 2\n") + "3 4\n5 6\n7 8\n", "g:2: the gzip data is corrupt (gzip: invalid header)"},
 	{gzipped(gzipped(gzipped(gzipped(gzipped("1 2\n"))))), "g:1: the file is packed more than 4 times over"},
@@ -110,7 +112,7 @@ func TestEveryTruncationIsReported(t *testing.T) {
 func TestAnArchivesChecksumIsVerified(t *testing.T) {
 	packed := []byte(gzipped(tarred("out.g", "1 2\n")))
 	packed[len(packed)-8]++
-	check(t, "g", Options{}, []sample{{string(packed), "g(out.g):2: the gzip data is corrupt (gzip: invalid checksum)"}})
+	check(t, "g", Options{}, []example{{string(packed), "g(out.g):2: the gzip data is corrupt (gzip: invalid checksum)"}})
 }
 
 // stalledPipe fails the test where a live pipe would block.
@@ -135,8 +137,8 @@ func TestReadersFollowALivePipe(t *testing.T) {
 			for _, end := range []string{"\n", "\r"} {
 				_, updateErr := NewUpdateReader(pipe("1"+end), "u").Read()
 				_, vertexErr := NewVertexReader(pipe("7"+end), "v").Read()
-				r, err := NewReader(pipe("1 2"+end), "g", Options{})
-				if err == nil {
+				r, err := NewReader(pipe(strings.Repeat("1 2"+end, headRows+1)), "g", Options{})
+				for i := 0; i <= headRows && err == nil; i++ {
 					_, err = r.Read()
 				}
 				if err := errors.Join(updateErr, vertexErr, err); err != nil {

@@ -1,64 +1,110 @@
 package graphio
 
 import (
+	"cmp"
 	"errors"
-	"io"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
-// readHeader reads any title and header. It reads no further than the first row that looks
-// like an update, since a live pipe may have nothing after that.
+var (
+	opTitle   = title(`op|operation|diff|delta|sign|change|action`)
+	dateTitle = title(`date|ts`)
+)
+
+// readHeader reads any title and header. It reads no further than the first row that looks like an update, since a live pipe may have nothing after that.
 func (r *UpdateReader) readHeader() error {
-	var h head
-	row, err := r.table.readFirstRow()
-	for ; err == nil; row, err = r.table.nextHeadRow() {
-		if row.fields.isUpdateHeader() {
-			return r.adopt(row)
-		}
-		if h = append(h, row); len(h) == headSize || row.fields.opensLikeUpdate() {
-			break
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	r.lines.badRow, r.parser = r.BadRow, newUpdateParser(r.Times, r.Weights)
+	if _, err := r.lines.open(r.in, tabular.Packing{}); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(h, func(row headRow) bool { return row.fields.misordersUpdates() }); i != absent {
-		return r.table.lines.blameLine(h[i].number, errors.New("the columns of updates must be TIME, OP, SRC and DST, in that order; "+titleAdvice))
+	var header splitRow
+	h := readHead(r.lines, undecided, func(h *head) bool {
+		last := h.rows[len(h.rows)-1]
+		r.parser.sep = h.separator
+		header = r.asHeader(last)
+		return header.cells != nil || r.parser.opensLikeUpdate(last.text) || len(h.rows) == titleRows
+	})
+	if header.cells == nil {
+		r.parser.sep = h.separator
+		return nil
 	}
-	if len(h) > 0 && !h[0].fields.hasOp() {
-		r.titleLine = h[0].number
+	r.lines.skipThrough(header.last)
+	if err := r.adopt(header); err != nil {
+		s := &survey{lines: r.lines, all: sample{header}}
+		return s.refuse(header.number, err)
 	}
-	r.table.lines.unread(h.lines()...)
 	return nil
 }
 
-func (t titles) isUpdateHeader() bool {
-	return len(t) >= 4 && timeTitle.Match(t[0]) && !t.hasOp() && srcTitle.Match(t[2]) && dstTitle.Match(t[3])
-}
-
-func (t titles) hasOp() bool { return len(t) > 1 && isOp(t[1]) }
-
-func (t titles) opensLikeUpdate() bool { return t.hasOp() || len(t) > 0 && isTime(t[0]) }
-
-func (t titles) misordersUpdates() bool {
-	return t.index(timeTitle) != absent && !slices.ContainsFunc(t, isOp)
-}
-
-// adopt takes the weight's column from a header that names more than the first four.
-func (r *UpdateReader) adopt(header headRow) error {
-	details := header.fields[weightOfUpdate:]
-	if !r.Weights || len(details) == 0 {
-		return nil
+// asHeader returns a row, split, if it titles a time and holds no value. It then sets the separator.
+func (r *UpdateReader) asHeader(l line) splitRow {
+	for _, sep := range separators {
+		row := cmp.Or(r.parser.sep, sep).splitLine(l)
+		t := titles(row.cells)
+		if len(t) >= 3 && r.timeColumn(t) != absent && !slices.ContainsFunc(t, isValue) && !slices.ContainsFunc(t, isOp) && (sep != blanks || r.namesEnds(t)) {
+			r.parser.sep = cmp.Or(r.parser.sep, sep)
+			return row
+		}
 	}
-	i, err := details.weightColumn()
-	switch r.maxWidth = header.width; {
-	case err != nil:
-		return r.Blame(errors.New("several columns could be the weight; title only one of them weight"))
-	case i == absent:
-		r.weightAt = absent
-		r.weights.untitled = r.Blame(errors.New("no column is titled weight, so every edge weighs 1; if one holds the weights, title it weight"))
+	return splitRow{}
+}
+
+func (r *UpdateReader) timeColumn(t titles) int {
+	if found := t.named(r.Titles.Time); r.Titles.Time != "" && found != nil {
+		return found[0]
+	}
+	if i := t.index(timeTitle); i != absent {
+		return i
+	}
+	return t.index(dateTitle)
+}
+
+// namesEnds tells a header between spaces from a title such as "Changes over time".
+func (r *UpdateReader) namesEnds(t titles) bool {
+	return t.index(opTitle) != absent || t.index(srcTitle) != absent && t.index(dstTitle) != absent || r.Titles.Src != "" && t.named(r.Titles.Src) != nil
+}
+
+func (p *updateParser) opensLikeUpdate(row []byte) bool {
+	cells, _, _ := p.splitAt(p.separatorOf(row), row)
+	return p.isJSON(row) || isOp(cellAt(cells, 1)) || isValue(cellAt(cells, 0)) || p.isTime(cellAt(cells, 0))
+}
+
+// adopt takes the columns from a header. The operation is in the column of its title, or else between the time and the ends.
+func (r *UpdateReader) adopt(header splitRow) (err error) {
+	p, t := &r.parser, slices.Clone(titles(header.cells))
+	o := &Options{Weights: r.Weights, IgnoreTimes: true, Titles: r.Titles}
+	for _, given := range []*string{&o.Titles.Src, &o.Titles.Dst, &o.Titles.Weight, &o.Titles.Time} {
+		if t.named(*given) == nil {
+			*given = ""
+		}
+	}
+	c := noColumns
+	c.time, p.op = r.timeColumn(t), t.index(opTitle)
+	if c.time == 0 && srcTitle.Match(t[2]) && dstTitle.Match(cellAt(t, 3)) && (p.op == absent || !isValueTitle(t[1])) {
+		p.op = 1
+	}
+	if p.op != absent {
+		t[p.op] = nil // It cannot be an end.
+	}
+	if p.columns, err = t.columns(c, o); err != nil {
+		return err
+	}
+	further := t.where(func(i int) bool { return !p.columns.uses(i) && !indexTitle.Match(t[i]) })
+	switch {
+	case p.op == absent && further != nil:
+		return errors.New("no column says whether a row adds or removes its edge; title one op, or leave only the time, the ends and the weight")
+	case p.columns.weight != absent:
+		p.titled = true
+	case further == nil && p.op == 1 && p.columns.time == 0 && len(t) == 4:
+		p.columns.weight = len(t) // As in a row that has no header.
+		return nil
 	default:
-		r.weightAt, r.weights.named = weightOfUpdate+i, true
+		p.untitled = t
+	}
+	if r.Weights || p.columns.time != 0 || p.op != 1 {
+		p.maxWidth = header.width
 	}
 	return nil
 }

@@ -20,33 +20,28 @@ func ParseUpdate(record []byte, weights bool) (Update, error) {
 
 // ParseUpdate is like the function [ParseUpdate], with times read as t says.
 func (t Times) ParseUpdate(record []byte, weights bool) (Update, error) {
-	r := NewUpdateReader(nil, "")
-	r.Weights, r.Times = weights, t
-	fields, err := r.splitRecord(bytes.TrimSpace(record))
+	p := newUpdateParser(t, weights)
+	record = bytes.TrimSpace(record)
+	switch {
+	case len(record) == 0:
+		return Update{}, errors.New("the record is empty")
+	case !utf8.Valid(record):
+		return Update{}, errors.New("the text is not UTF-8")
+	}
+	cells, _, err := p.split(record)
 	if err != nil {
 		return Update{}, err
 	}
-	if slices.ContainsFunc(fields, func(field []byte) bool { return bytes.IndexByte(field, 0) >= 0 }) {
+	if slices.ContainsFunc(cells, func(cell []byte) bool { return bytes.IndexByte(cell, 0) >= 0 }) {
 		return Update{}, errors.New("the text has a zero byte")
 	}
-	return r.parse(fields)
+	// A record has no file to be the first of, and any stream that counts seconds passes through the numbers of years.
+	first, _ := parseCanonical(cellAt(cells, 0))
+	p.times.started = first < 1e7
+	return p.parse(cells, len(cells))
 }
 
-func (r *UpdateReader) splitRecord(record []byte) ([][]byte, error) {
-	switch {
-	case len(record) == 0:
-		return nil, errors.New("the record is empty")
-	case !utf8.Valid(record):
-		return nil, errors.New("the text is not UTF-8")
-	case record[0] == '{':
-		return splitObject(record)
-	case isTime(record):
-		return [][]byte{record}, nil
-	}
-	fields, err := r.table.split(record)
-	return r.table.joinClock(fields, 0), err
-}
-
+// splitObject returns the cells of an update in JSON, in the order of a row that has no header.
 func splitObject(record []byte) ([][]byte, error) {
 	var o struct{ Time, Op, Diff, Src, Dst, Weight scalar }
 	switch err := json.Unmarshal(record, &o); {

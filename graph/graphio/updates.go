@@ -3,8 +3,8 @@ package graphio
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 )
 
 // Update adds or removes an edge, or only says that time has reached Time.
@@ -22,137 +22,78 @@ type Update struct {
 //	TIME OP SRC DST [WEIGHT]
 //	TIME
 //
-// OP is + or -, or else 1, +1 or -1. TIME is a number that is not negative, or an ISO 8601
-// date or date-time, which is read as Unix seconds and is in UTC unless it names a zone. A
-// fraction rounds up. Further columns are ignored, and times may come in any order. A
-// header may name the columns. It may move the weight, but not reorder the first four.
+// OP is + or -, or else 1, +1 or -1. TIME is a number or a date, as [Times] says. Further columns are ignored, and times may
+// come in any order. A header may name the columns, in any order. The rows may also be the JSON of [ParseUpdate].
+//
+// Set its fields before the first Read.
 type UpdateReader struct {
-	// Weights has weights read and checked. Set it before the first Read.
+	// Weights has weights read and checked.
 	Weights bool
-	// Titles, Times and BadRow are as in [Options]. A title counts only if the header has it.
+	// Titles, Times and BadRow are as in [Options]. A title counts only if the header has it. BadRow may call Unfinished.
 	Titles Titles
 	Times  Times
 	BadRow func(err *Error, text []byte) error
 
-	table   table
-	started bool
-	weights weightColumn
-
-	weightAt  int // the weight's column, or absent
-	maxWidth  int // the header's, if it set weightAt; else 0
-	titleLine int // of a first row that may be a title
+	in      io.Reader // until the first Read
+	failure error     // to read the header
+	lines   *lineReader
+	parser  updateParser
 }
-
-// weightOfUpdate is the weight's column unless a header says otherwise.
-const weightOfUpdate = 4
 
 // NewUpdateReader returns a reader of in. The file's name appears in errors.
 func NewUpdateReader(in io.Reader, file string) *UpdateReader {
-	lines := newLineReader(in, file)
-	return &UpdateReader{table: table{lines: lines}, weights: weightColumn{lines: lines}, weightAt: weightOfUpdate}
+	return &UpdateReader{in: in, lines: newLineReader(file)}
 }
 
-// Read returns the next update. Its error is io.EOF after the last, or else an [*Error].
+// Read returns the next update. Its error is io.EOF after the last, or else an [*Error]. Each name is a string of its own.
 func (r *UpdateReader) Read() (Update, error) {
-	if !r.started {
-		r.started = true
-		if err := r.readHeader(); err != nil {
+	if r.in != nil {
+		r.failure, r.in = r.readHeader(), nil
+	}
+	for r.failure == nil {
+		text, err := r.lines.nextRow()
+		if err != nil {
+			return Update{}, err
+		}
+		if bytes.IndexByte(text, '"') >= 0 && !r.parser.isJSON(text) {
+			text = r.lines.extend(r.parser.separatorOf(text))
+		}
+		var u Update
+		cells, width, err := r.parser.split(text)
+		if err == nil && len(cells) == 0 {
+			continue
+		}
+		if err == nil {
+			u, err = r.parser.parse(cells, width)
+		}
+		if err == nil {
+			return u, nil
+		}
+		if err := r.lines.reject(r.advise(cells, err)); err != nil {
 			return Update{}, err
 		}
 	}
-	fields, err := r.nextFields()
-	if err != nil {
-		return Update{}, err
-	}
-	update, err := r.parse(fields)
-	if err != nil {
-		return Update{}, r.Blame(r.advise(fields, err))
-	}
-	return update, nil
+	return Update{}, r.failure
 }
 
 // Blame returns an [*Error] that attributes err to the line of the update last read.
-func (r *UpdateReader) Blame(err error) error { return r.table.lines.blame(err) }
+func (r *UpdateReader) Blame(err error) error { return r.lines.blame(err) }
+
+// Line returns the number of the line on which the update last read begins.
+func (r *UpdateReader) Line() int { return r.lines.number }
 
 // Text returns the row of the update last read, without its line end. It is borrowed until the next Read.
-func (r *UpdateReader) Text() []byte { return r.table.row }
+func (r *UpdateReader) Text() []byte { return r.lines.text }
 
-// Unfinished reports whether the input ended in the row last read, with no line end.
-func (r *UpdateReader) Unfinished() bool {
-	return r.table.lines.unended && len(r.table.lines.held) == 0
-}
+// Unfinished reports whether the input ended in the row last read, with no line end. That row may be one that could not be parsed.
+func (r *UpdateReader) Unfinished() bool { return r.lines.Unended() }
 
-// Doubt is like [Reader.Doubt], for the updates read so far.
-func (r *UpdateReader) Doubt() error { return r.weights.doubt() }
+// Doubt returns nil, since updates whose meaning is not plain are refused.
+func (*UpdateReader) Doubt() error { return nil }
 
-// advise adds the remedy to the error of a row that is, or is below, a title.
-func (r *UpdateReader) advise(fields titles, err error) error {
-	switch {
-	case fields.isUpdateHeader():
-		return errors.New("a header must come before all updates; start any title above it with #")
-	case r.table.lines.number == r.titleLine:
-		return fmt.Errorf("%w; %s", err, titleAdvice)
+func (r *UpdateReader) advise(cells titles, err error) error {
+	if cells.hasUsualEnds() && !slices.ContainsFunc(cells, isOp) {
+		return errors.New("a header must come before all updates, and name their time; start any title above it with #")
 	}
 	return err
-}
-
-// nextFields keeps a time that is alone in its row from deciding the separator.
-func (r *UpdateReader) nextFields() ([][]byte, error) {
-	t := &r.table
-	if t.separator == undecided {
-		row, err := t.nextRow()
-		if err != nil {
-			return nil, err
-		}
-		if field := bytes.Trim(row, " \t\""); isTime(field) {
-			t.fields, t.row = append(t.fields[:0], field), row
-			return t.fields, nil
-		}
-		t.lines.unread(t.lines.hold(row))
-	}
-	fields, err := t.nextFields()
-	return t.joinClock(fields, 0), err
-}
-
-func (r *UpdateReader) parse(fields [][]byte) (u Update, err error) {
-	sep := r.table.separator
-	if len(fields) != 1 && len(fields) < 4 {
-		return u, tooFewColumns("TIME, OP, SRC and DST", sep, len(fields))
-	}
-	if r.maxWidth > 0 && len(fields) > r.maxWidth {
-		return u, tooManyColumns(len(fields), r.maxWidth, sep)
-	}
-	if u.Time, err = parseTime(fields[0], sep); err != nil || len(fields) == 1 {
-		return u, err
-	}
-	if u.Diff, err = parseOp(fields[1]); err != nil {
-		return u, err
-	}
-	if u.Edge, err = parseEdge(fields[2], fields[3]); err != nil {
-		return u, err
-	}
-	if u.Weight = 1; r.Weights {
-		u.Weight, err = r.weights.parse(fields, r.weightAt, sep)
-	}
-	return u, err
-}
-
-func isTime(field []byte) bool {
-	_, err := parseTime(field, undecided)
-	return err == nil
-}
-
-func isOp(field []byte) bool {
-	_, err := parseOp(field)
-	return err == nil
-}
-
-func parseOp(field []byte) (int64, error) {
-	switch string(field) {
-	case "+", "1", "+1":
-		return +1, nil
-	case "-", "-1":
-		return -1, nil
-	}
-	return 0, fmt.Errorf("the operation %s is neither + nor -", excerpt(field))
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
 
 // Vertex is a name: a 64-bit integer, or text. The field that is not in use is zero.
@@ -32,7 +33,9 @@ func ParseVertex(name string) (Vertex, error) {
 	return parseVertex(bytes.TrimSpace([]byte(name)))
 }
 
-func parseVertex(name []byte) (Vertex, error) {
+func parseVertex(name []byte) (Vertex, error) { return new(namePool).vertex(name) }
+
+func (p *namePool) vertex(name []byte) (Vertex, error) {
 	if n, ok := parseCanonical(name); ok {
 		return Vertex{Number: n}, nil
 	}
@@ -42,7 +45,7 @@ func parseVertex(name []byte) (Vertex, error) {
 	case !utf8.Valid(name):
 		return Vertex{}, fmt.Errorf("the name %s is not UTF-8; save the file as UTF-8", excerpt(name))
 	}
-	return Vertex{IsText: true, Text: string(name)}, nil
+	return Vertex{IsText: true, Text: p.add(name)}, nil
 }
 
 func parseEdge(src, dst []byte) (e Edge, err error) {
@@ -89,13 +92,11 @@ func (v Vertex) Compare(w Vertex) int {
 	return cmp.Compare(v.Number, w.Number)
 }
 
-var escaper = strings.NewReplacer("\t", `\t`, "\n", `\n`, "\r", `\r`)
-
 // Append adds the name to buf as one field of a tab-separated row: as typed, but with
 // tabs and line ends as \t, \n and \r.
 func (v Vertex) Append(buf []byte) []byte {
 	if v.IsText {
-		return append(buf, escaper.Replace(v.Text)...)
+		return tabular.TSV.AppendText(buf, v.Text)
 	}
 	return strconv.AppendInt(buf, v.Number, 10)
 }

@@ -1,6 +1,11 @@
 package graphio
 
-import "errors"
+import (
+	"errors"
+	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/tabular"
+)
 
 var (
 	idTitle     = title(`((vertex|node)_)?id|vertex|node`)
@@ -9,7 +14,38 @@ var (
 	labelTitle  = title(`label|name`)
 )
 
-const vertexHeaderAdvice = "start any title with #, and put a header that titles the column id first"
+// readHeader reads any title and header. A list has no flags, so what settles its meaning is a header.
+func (r *VertexReader) readHeader() error {
+	r.lines.badRow = r.BadRow
+	if _, err := r.lines.open(r.in, tabular.Packing{}); err != nil {
+		return err
+	}
+	h := readHead(r.lines, undecided, func(h *head) bool {
+		return len(h.rows) == titleRows || isInteger(h.rows[0].text) || count(h.rows, func(l line) bool { return isInteger(l.text) }) == 3
+	})
+	s := newSurvey(r.lines, h, nil, listSeparators[:len(listSeparators)-1])
+	r.sep = chooseSeparator(h.rows[:min(len(h.rows), 1)], s.candidates)
+	s.all = r.sep.splitLines(h.rows)
+	const advice = "; start any title with #, and put a header that titles the column id first"
+	for i := range h.rows {
+		header, sep := vertexHeader(h, i)
+		switch {
+		case header.cells == nil:
+		case i > 0 && !isSetOff(h, header, sep, i):
+			return s.refuse(header.number, errors.New("this row may be a header or a vertex"+advice))
+		default:
+			r.adopt(header, sep, sep.splitLines(h.rows[i+1:]))
+			return nil
+		}
+	}
+	switch {
+	case len(s.all) == 0:
+	case titles(blanks.splitLine(h.rows[0]).cells).index(bareIDTitle) != absent,
+		len(s.all) > 2 && titles(s.all[0].cells).standAboveNumbers(s.all[1:], 0):
+		return s.refuse(h.rows[0].number, errors.New("the first row may be a header or a vertex"+advice))
+	}
+	return nil
+}
 
 // nameColumn returns the column that the titles give to the vertices, or absent.
 func (t titles) nameColumn() int {
@@ -19,83 +55,38 @@ func (t titles) nameColumn() int {
 	return t.index(nameTitle)
 }
 
-// readHeader reads any title and header.
-func (r *VertexReader) readHeader() error {
-	p, err := readPreamble(r.table.lines)
-	if err != nil {
-		return err
+// vertexHeader returns row i if it has the titles of a header. Spaces separate those only in one such as "id label", or one with
+// an integer below its id, since "Node A" is a name.
+func vertexHeader(h *head, i int) (splitRow, separator) {
+	sep := h.separatorOf(h.rows[i].text, marks)
+	if row := sep.splitLine(h.rows[i]); titles(row.cells).nameColumn() != absent {
+		return row, sep
 	}
-	r.table.separator = p.separator
-	r.hashtags.watch(r.table.lines)
-	h, err := readHead(&r.table, headRow.opensWithInteger)
-	if err != nil {
-		return err
+	row, below := blanks.splitLine(h.rows[i]), blanks.splitLines(h.rows[i+1:])
+	words := titles(row.cells)
+	switch id := words.index(idTitle); {
+	case id == absent || h.separator != undecided:
+	case words.index(bareIDTitle) != absent && words.index(labelTitle) != absent:
+		return row, blanks
+	case len(below) > 0 && len(below[0].cells) >= len(words) && isInteger(below[0].cells[id]):
+		return row, blanks
 	}
-	for i := range h {
-		if p.separator == undecided && h.isSpacedVertexHeader(i) {
-			h[i] = splitHeadRow(h[i].heldLine, blanks)
-		}
-		if h[i].fields.nameColumn() != absent && r.skipsTitle(h, i) {
-			r.adopt(h[i])
-			r.table.lines.unread(h[i+1:].lines()...)
-			return nil
-		}
-	}
-	if len(h) > 0 && splitHeadRow(h[0].heldLine, blanks).fields.index(bareIDTitle) != absent {
-		r.note(h[0].number, "read as a vertex, but it looks like a header; separate columns by commas or tabs, or put the header id above it")
-	}
-	r.hashtags.stop()
-	r.table.lines.unread(h.lines()...)
-	return nil
+	return splitRow{}, undecided
 }
 
-// isSpacedVertexHeader reports whether row i is titles between spaces, such as "id label",
-// rather than one name, such as "Node A".
-func (h head) isSpacedVertexHeader(i int) bool {
-	words := splitHeadRow(h[i].heldLine, blanks).fields
-	column := words.index(idTitle)
-	if len(h[i].fields) != 1 || h[i].fields.index(idTitle) != absent || len(words) < 2 || column == absent {
-		return false
+// isSetOff reports whether the rows above a header, which is row i, are plainly a title: they are narrower, or it stands above a number.
+func isSetOff(h *head, header splitRow, sep separator, i int) bool {
+	above, below := sep.splitLines(h.rows[:i]), sep.splitLines(h.rows[i+1:])
+	if len(header.cells) > 1 {
+		return every(above, func(row splitRow) bool { return len(row.cells) != len(header.cells) })
 	}
-	if words.index(bareIDTitle) != absent && words.index(labelTitle) != absent {
-		return true
-	}
-	if i+1 == len(h) {
-		return false
-	}
-	below := splitHeadRow(h[i+1].heldLine, blanks).fields
-	return len(below) >= len(words) && isInteger(below[column])
+	return !slices.ContainsFunc(above.column(0), isNumber) && below.holds(0, isNumber)
 }
 
-// skipsTitle reports whether the rows above the likely header in row i are a title. It
-// warns if they are taken for one but could be vertices.
-func (r *VertexReader) skipsTitle(h head, i int) bool {
-	if i == 0 {
-		return true
+func (r *VertexReader) adopt(header splitRow, sep separator, below sample) {
+	r.sep, r.column, r.maxWidth = sep, titles(header.cells).nameColumn(), header.width
+	if !below.holds(0, isNumber) {
+		r.hashtagWidth = header.width
 	}
-	setOff, aboveNumber := h[i].number > h[i-1].number+1, i+1 < len(h) && h[i+1].opensWithInteger()
-	wide := len(h[i].fields) > 1
-	switch {
-	case wide && len(h.edgesAbove(i)) == 0:
-		return true
-	case !wide && !setOff && !aboveNumber:
-		return false
-	case !setOff || !aboveNumber:
-		r.note(h[0].number, "skipped as a title, since a header seems to follow; "+vertexHeaderAdvice)
-	}
-	return true
-}
-
-func (r *VertexReader) adopt(header headRow) {
-	r.column, r.maxWidth = header.fields.nameColumn(), header.width
-	if header.width > 1 {
-		r.table.separator = header.separator
-	}
-	r.hashtags.below(header)
-}
-
-func (r *VertexReader) note(line int, doubt string) {
-	if r.noted == nil {
-		r.noted = r.table.lines.blameLine(line, errors.New(doubt))
-	}
+	r.lines.skipThrough(header.last)
 }

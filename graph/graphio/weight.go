@@ -2,7 +2,6 @@ package graphio
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -12,7 +11,7 @@ import (
 )
 
 var (
-	decimalComma = lazyregexp.New(`^\d+,\d+$`)
+	decimalComma = lazyregexp.New(`^-?\d+,\d+$`)
 	// groupedDigits matches a number whose one mark may be decimal or may mark thousands.
 	groupedDigits = lazyregexp.New(`^[1-9]\d{0,2}[.,]\d{3}$`)
 )
@@ -29,70 +28,55 @@ func withDecimalPoint(number []byte, sep separator, scratch []byte) []byte {
 	return scratch
 }
 
-// weightColumn reads the weights of a table.
-type weightColumn struct {
-	lines    *lineReader
-	named    bool  // by a header or by the caller, so that every row should have a weight
-	untitled error // the doubt about a header that names none
-
-	missing, missingLine int // how many rows lack a named weight, and the first
-	sawComma             bool
-	grouped              string // the first weight with a point that may mark thousands
+// decimalMarks is what the weights of a table have shown of their notation.
+type decimalMarks struct {
+	sawComma bool
+	grouped  string // the first weight with a point that may mark thousands
 }
 
-// parse returns the weight in column i, which is 1 if the row has none.
-func (c *weightColumn) parse(fields [][]byte, i int, sep separator) (float64, error) {
-	if i == absent || i >= len(fields) || len(fields[i]) == 0 {
-		if c.named && i != absent {
-			c.missing++
-			c.missingLine = cmp.Or(c.missingLine, c.lines.number)
-		}
-		return 1, nil
+var errNoWeight = errors.New("the weight is missing")
+
+// parseWeight is like the function, but refuses a file that has both decimal commas and a weight like 1.250.
+func (m *decimalMarks) parseWeight(cell []byte, sep separator) (float64, error) {
+	if len(cell) == 0 {
+		return 0, errNoWeight
 	}
-	w, err := parseWeight(fields[i], sep)
-	if err != nil {
+	w, err := parseWeight(cell, sep)
+	switch {
+	case err != nil:
 		return 0, err
+	case bytes.IndexByte(cell, ',') >= 0:
+		m.sawComma = true
+	case m.grouped == "" && len(cell) > 4 && cell[len(cell)-4] == '.' && cell[0] != '0' && groupedDigits.Match(cell):
+		m.grouped = string(cell)
 	}
-	switch field := fields[i]; {
-	case bytes.IndexByte(field, ',') >= 0:
-		c.sawComma = true
-	case c.grouped == "" && len(field) > 4 && field[len(field)-4] == '.' && field[0] != '0' && groupedDigits.Match(field):
-		c.grouped = string(field)
-	}
-	if c.sawComma && c.grouped != "" {
-		return 0, fmt.Errorf("the file has decimal commas, so the point in the weight %q may mark thousands; write weights without points", c.grouped)
+	if m.sawComma && m.grouped != "" {
+		return 0, unclearf("the file has decimal commas, so the point in the weight %q may mark thousands; write weights without points", m.grouped)
 	}
 	return w, nil
 }
 
-// doubt warns of edges that weigh 1 where the file seems to have weights.
-func (c *weightColumn) doubt() error {
-	if c.missing == 0 {
-		return c.untitled
-	}
-	what := "so the edge weighs 1"
-	if c.missing > 1 {
-		what = fmt.Sprintf("so this edge and %d more weigh 1", c.missing-1)
-	}
-	return c.lines.blameLine(c.missingLine, fmt.Errorf("the weight's column is empty, %s; fill it in, or name the right column", what))
+func isZero(cell []byte) bool {
+	mantissa, _, _ := bytes.Cut(bytes.ToLower(cell), []byte("e"))
+	return isNumber(cell) && !bytes.ContainsAny(mantissa, "123456789")
 }
 
 // parseWeight reads a finite number that is not negative.
-func parseWeight(field []byte, sep separator) (float64, error) {
-	if n, ok := parseCanonical(field); ok && n >= 0 {
+func parseWeight(cell []byte, sep separator) (float64, error) {
+	if n, ok := parseCanonical(cell); ok && n >= 0 {
 		return float64(n), nil
 	}
-	number := withDecimalPoint(field, sep, make([]byte, 0, 32))
+	number := withDecimalPoint(cell, sep, make([]byte, 0, 32))
 	w, err := strconv.ParseFloat(string(number), 64)
 	switch {
-	case err != nil && decimalComma.Match(field):
-		return 0, fmt.Errorf("the weight %s is not a number; write a decimal point, and no mark for thousands", excerpt(field))
-	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(w) || isGoNotation(field):
-		return 0, fmt.Errorf("the weight %s is not a number", excerpt(field))
+	case err != nil && decimalComma.Match(cell):
+		return 0, unclearf("the weight %s is not a number; write a decimal point, and no mark for thousands", excerpt(cell))
+	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(w) || isGoNotation(cell):
+		return 0, fmt.Errorf("the weight %s is not a number", excerpt(cell))
 	case w < 0:
-		return 0, fmt.Errorf("the weight %s is negative", excerpt(field))
+		return 0, fmt.Errorf("the weight %s is negative", excerpt(cell))
 	case math.IsInf(w, 0):
-		return 0, fmt.Errorf("the weight %s is not finite", excerpt(field))
+		return 0, fmt.Errorf("the weight %s is not finite", excerpt(cell))
 	}
 	return math.Abs(w), nil // An edge of weight -0 is the edge of weight 0.
 }

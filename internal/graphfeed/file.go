@@ -112,7 +112,7 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 		fault, isBad := errors.AsType[*graphio.Error](err)
 		switch {
 		case err == nil:
-			err = r.add(&update{Update: u, place: [2]int64{int64(r.reader.Blame(nil).(*graphio.Error).Line)}}, r.reader.Text())
+			err = r.add(&update{Update: u, place: [2]int64{int64(r.reader.Line())}}, r.reader.Text())
 		case isBad && r.reader.Unfinished() && r.State != "" && r.Irrevocable:
 			return r.addBad(fault, nil)
 		case errors.Is(err, io.EOF) && r.count < r.taken.rows:

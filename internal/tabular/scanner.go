@@ -206,13 +206,13 @@ func (s *Scanner) fill(keep int) {
 		keep = min(keep, s.mark.offset)
 	}
 	kept := s.buf[keep:]
-	if len(kept) > cap(s.buf)/2 && len(s.buf) == cap(s.buf) || s.buf == nil {
-		s.buf = append(make([]byte, 0, max(readSize, 2*cap(s.buf))), kept...)
+	if len(kept)+readSize > cap(s.buf) {
+		s.buf = append(make([]byte, 0, 2*max(readSize, len(kept))), kept...)
 	} else if keep > 0 {
 		s.buf = s.buf[:copy(s.buf, kept)]
 	}
 	s.offset, s.last.offset, s.mark.offset = s.offset-keep, s.last.offset-keep, s.mark.offset-keep
-	n, err := s.text.Read(s.buf[len(s.buf):min(len(s.buf)+readSize, cap(s.buf))])
+	n, err := s.text.Read(s.buf[len(s.buf) : len(s.buf)+readSize])
 	s.buf, s.err = s.buf[:len(s.buf)+n], err
 }
 

@@ -1,0 +1,240 @@
+package graphio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
+)
+
+// This file weighs what the cells of a sample show: whether a row is like the rows below it, and whether two columns are like the ends of edges.
+
+type likeness int
+
+const (
+	unknownLikeness likeness = iota // unless one of its names occurs again
+	likeAnEdge
+	likeAHeader
+)
+
+// resembles compares a first row with those below it.
+func (t titles) resembles(below sample, c Columns) likeness {
+	src, dst := t[c.src], t[c.dst]
+	titled := srcTitle.Match(src) && dstTitle.Match(dst) || t.hasUsualEnds()
+	isShared := func(i int) bool { return isValue(t[i]) && (i == 0 || slices.ContainsFunc(below.column(i), isValue)) }
+	sharesAValue := below.usualWidth() == len(t) && t.where(isShared) != nil
+	switch {
+	case len(t[0]) == 0 && (c.src == 0 || c.dst == 0), t.standAboveNumbers(below, 2), below.hasLateTitles():
+		return likeAHeader
+	case t.numberTheColumns() && len(below) > 0 && !slices.ContainsFunc(slices.Concat(below.column(c.src), below.column(c.dst)), isNumber):
+		return likeAHeader
+	case len(below) == 0 && (slices.ContainsFunc(t, isValue) || !titled), isNumber(src) && isNumber(dst), sharesAValue && !titled, below.namesLike(c, src, dst):
+		return likeAnEdge
+	case !isNumber(src) && !isNumber(dst) && below.holds(c.src, isNumber) && below.holds(c.dst, isNumber):
+		return likeAHeader
+	}
+	return unknownLikeness
+}
+
+// hasLateTitles reports whether one of the first rows stands above many that have numbers, as a header below a title does.
+func (s sample) hasLateTitles() bool {
+	const latest, many = 3, 10
+	for i := range min(latest, len(s)-many) {
+		if titles(s[i].cells).standAboveNumbers(s[i+1:], 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// standAboveNumbers reports whether the row has no number, and from some column on has text above a column of numbers or dates.
+func (t titles) standAboveNumbers(below sample, from int) bool {
+	if slices.ContainsFunc(t, isValue) {
+		return false
+	}
+	return len(t.where(func(i int) bool { return i >= from && !isMissing(t[i]) && below.holds(i, isValue) })) > 0
+}
+
+// numberTheColumns reports whether the row is 0, 1 and so on, as pandas titles the columns that have no names.
+func (t titles) numberTheColumns() bool {
+	return len(t.where(func(i int) bool { return string(t[i]) == strconv.Itoa(i) })) == len(t)
+}
+
+// namesLike reports whether one of two names is an end of a row, or is text with the form of a third of the ends.
+func (s sample) namesLike(c Columns, a, b []byte) bool {
+	ends, formA, formB := slices.Concat(s.column(c.src), s.column(c.dst)), formOf(a), formOf(b)
+	if slices.ContainsFunc(ends, func(end []byte) bool { return bytes.Equal(end, a) || bytes.Equal(end, b) }) {
+		return true
+	}
+	alike := count(ends, func(end []byte) bool {
+		form := formOf(end)
+		return !isNumber(end) && (form == formA || form == formB)
+	})
+	return alike > 0 && 3*alike >= len(ends)
+}
+
+var digitRun = lazyregexp.New(`\d+`)
+
+// formOf returns what names of one series have in common: v1 and v22, a and b, or two codes of many digits. The letters that title ends stand for themselves.
+func formOf(name []byte) string {
+	switch digits := count(name, isDigit); {
+	case digits >= 4 && digits < len(name):
+		return "0a0"
+	case digits > 0:
+		return string(digitRun.ReplaceAll(name, []byte("0")))
+	case utf8.RuneCount(name) == 1 && !bytes.ContainsAny(name, "uvij"):
+		return "a"
+	}
+	return string(name)
+}
+
+// mayBeKnown reports whether the titles, though not the usual ones, would say where the ends are.
+func (t titles) mayBeKnown() bool {
+	src, _ := t.pair()
+	return src != absent || t.index(srcTitle) != absent && t.index(dstTitle) != absent || t.endInValueTitles()
+}
+
+func (t titles) endInValueTitles() bool { return len(t) > 2 && every(t[2:], isValueTitle) }
+
+// differFrom reports whether such titles, which could also be names, are unlike the rows below them.
+func (t titles) differFrom(below sample) bool {
+	c, err := t.columns(noColumns, &Options{IgnoreTimes: true})
+	hasDigit := func(cell []byte) bool { return slices.ContainsFunc(cell, isDigit) }
+	switch {
+	case err != nil || len(below) == 0:
+		return false
+	case t.standAboveNumbers(below, 2), len(t.where(func(i int) bool { return isValueTitle(t[i]) && below.holds(i, hasDigit) })) > 0:
+		return true
+	case t.endInValueTitles():
+		return false
+	case t.index(detailTitle) != absent && numberedName.Match(t[c.src]):
+		return true
+	case below.namesLike(c, t[c.src], t[c.dst]) || slices.ContainsFunc(below.column(c.src), numberedName.Match):
+		return false
+	}
+	_, isDirected := without(t[c.src], srcWords)
+	return isDirected || len(t) == 2 && numberedName.Match(t[0]) || t.standAboveNumbers(below, 0)
+}
+
+// ifUnlikeAnEdge returns the titles of a header, unless a row that repeats them could be an edge.
+func (t titles) ifUnlikeAnEdge(c Columns) titles {
+	isWord := func(cell []byte) bool { return len(cell) > 1 && !slices.ContainsFunc(cell, isDigit) }
+	if slices.ContainsFunc(t, isValue) || len(t) <= 2 && !(isWord(cellAt(t, c.src)) && isWord(cellAt(t, c.dst))) {
+		return nil
+	}
+	return t
+}
+
+// checkShape requires the first two columns of rows that have no header to be like the ends of edges. If the format was not given,
+// it also requires the rows to be unlike those of other formats.
+func (s sample) checkShape(anyFormat bool) error {
+	const columnsAdvice = "; say what the columns are with --columns, such as src,dst or %s"
+	switch {
+	case anyFormat && s.isLikeAMatrix():
+		return errors.New("the rows may be those of a matrix; pass --format matrix if so, or --format edges")
+	case anyFormat && s.isLikeLists():
+		return errors.New("the rows differ in width, as if they list neighbours; pass --format adjacency or --format metis if so, or --format edges")
+	case anyFormat && s.opensWithASize():
+		return errors.New("the first row may count the vertices and edges; pass --header --columns src,dst if so, or --format edges")
+	case s.usualWidth() < 3:
+		return nil
+	case s.holds(0, isTimeLike) && !s.holds(1, isTimeLike):
+		return fmt.Errorf("the first column may hold times"+columnsAdvice, "time,src,dst")
+	case s.holds(1, isTimeLike) && !s.holds(0, isTimeLike):
+		return fmt.Errorf("the second column may hold times"+columnsAdvice, "src,time,dst")
+	}
+	if src, dst := s.likelierEnds(); src != absent {
+		return fmt.Errorf("columns %d and %d are more like the ends of edges than the first two"+columnsAdvice, src+1, dst+1, endsList(src, dst))
+	}
+	return nil
+}
+
+// likelierEnds returns two columns that have more names in common than the first two, or absent.
+func (s sample) likelierEnds() (src, dst int) {
+	const mostColumns, enoughRows = 32, 10
+	var values, names []map[string]bool
+	for i := range min(s.usualWidth(), mostColumns) {
+		values, names = append(values, s.distinct(i, isAny)), append(names, s.distinct(i, isText))
+	}
+	ends, hasText := shared(values[0], values[1]), len(names[0])+len(names[1]) > 0
+	src, dst, most := absent, absent, ends
+	for j := range values {
+		for i := range j {
+			// Weights and other small numbers are shared by chance, so it takes many rows and a large share for numbers to count.
+			n, numbers := shared(names[i], names[j]), shared(values[i], values[j])
+			mayCount := len(s) >= enoughRows && i > 0 && (hasText || j == 2 && len(values[0]) > 2) && s.holds(i, isInteger) && s.holds(j, isInteger)
+			if mayCount && numbers > 4*ends && 8*numbers >= len(values[i])+len(values[j]) {
+				n = numbers
+			}
+			if n > most {
+				src, dst, most = i, j, n
+			}
+		}
+	}
+	if src == absent && s.opensWithLabels(ends, shared(values[1], values[2]), len(s) >= enoughRows) {
+		return 1, 2
+	}
+	return src, dst
+}
+
+// opensWithLabels reports whether the first column is numbers that may only label the rows. It is given how many values the second
+// column shares with the first and with the third.
+func (s sample) opensWithLabels(withFirst, withThird int, hasManyRows bool) bool {
+	switch {
+	case len(s) < 2 || !s.holds(0, isNumber):
+		return false
+	case s.holds(1, isText) && s.holds(2, isText):
+		return true
+	case !s.countsRows() || s.holds(1, isNumber) && s.holds(2, isNumber) && !s.holds(2, isInteger):
+		return false
+	case !hasManyRows:
+		return withFirst == 0 && withThird > 0
+	}
+	return 10*withFirst < 9*len(s) || withThird > withFirst // The first column of a path counts too, but nearly all of it is in the second.
+}
+
+func isAny([]byte) bool { return true }
+
+func shared(a, b map[string]bool) (n int) {
+	for name := range a {
+		if b[name] {
+			n++
+		}
+	}
+	return n
+}
+
+// isLikeAMatrix reports whether the rows are all numbers, and are square with zeros on the diagonal, or are wide and square or mostly zeros.
+func (s sample) isLikeAMatrix() bool {
+	const wide = 5
+	width, zeros, zeroDiagonal := s.usualWidth(), 0, true
+	for i, row := range s {
+		if row.width != width || !every(row.cells, isNumber) {
+			return false
+		}
+		zeros, zeroDiagonal = zeros+count(row.cells, isZero), zeroDiagonal && isZero(cellAt(row.cells, i))
+	}
+	square := len(s) == width
+	return square && width > 2 && zeroDiagonal || width >= wide && len(s) > 2 && (square || 2*zeros >= width*len(s))
+}
+
+// isLikeLists reports whether rows of integers differ in width by more than a weight that is left out.
+func (s sample) isLikeLists() bool {
+	byLength := func(a, b splitRow) int { return len(a.cells) - len(b.cells) }
+	narrowest, widest := len(slices.MinFunc(s, byLength).cells), len(slices.MaxFunc(s, byLength).cells)
+	return widest > max(narrowest, 3) && every(s, func(row splitRow) bool { return every(row.cells[2:], isInteger) })
+}
+
+// opensWithASize reports whether only the first row has its width, and opens with a number that no end exceeds.
+func (s sample) opensWithASize() bool {
+	size, ok := parseCanonical(s[0].cells[0])
+	return ok && len(s) > 3 && every(s[1:], func(row splitRow) bool {
+		src, isSrc := parseCanonical(row.cells[0])
+		dst, isDst := parseCanonical(row.cells[1])
+		return row.width != s[0].width && isSrc && isDst && max(src, dst) <= size
+	})
+}
