@@ -67,7 +67,7 @@ func (b *Batcher) consolidateFrom(from int) int {
 
 func (b *Batcher) compact() {
 	kept := b.freshRows
-	if manyRepeat(b.schema, b.fresh) {
+	if isDense(b.schema, b.fresh) || manyRepeat(b.schema, b.fresh) {
 		kept, b.recent, b.recentRows = b.consolidateFrom(0), 0, 0
 	}
 	// Where little cancels, sorting again soon would be wasted.

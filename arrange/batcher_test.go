@@ -205,8 +205,9 @@ func TestBatcherSumsEarlyOnlyWhereUpdatesRepeat(t *testing.T) {
 		key  func(i int) int
 		held int
 	}{
-		"distinct":    {func(i int) int { return i }, added},
-		"few repeats": {func(i int) int { return i % 1_000_000 }, added},
+		"distinct":    {func(i int) int { return i * 16 }, added},
+		"dense":       {func(i int) int { return i % 1_000_000 }, 1_000_000}, // A tally costs no more than an estimate.
+		"few repeats": {func(i int) int { return i % 1_000_000 * 16 }, added},
 		"pairs":       {func(i int) int { return i % (added / 2) }, added / 2},
 		"one hot key": {func(i int) int { return i % 2 * i }, added/2 + 1},
 	} {

@@ -18,6 +18,7 @@ type word = [1]uint64
 type wordScratch struct {
 	items  []word
 	sorter radix.Sorter[word]
+	totals []uint64 // of a tally
 }
 
 // cachedWords is the most that are sorted without first being split into buckets.

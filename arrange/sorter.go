@@ -18,9 +18,13 @@ func consolidate(dst []*Page, schema Schema, src []slice, since *progress.Time) 
 	s := sorters.Get().(*sorter)
 	s.schema, s.since = schema, *since
 	s.out.Reset(schema)
-	if rows, narrow := s.measure(src); narrow {
+	rows, narrow := s.measure(src)
+	switch size, dense := s.tallyBits(rows); {
+	case dense:
+		s.tally(src, size)
+	case narrow:
 		s.sortWords(src, rows)
-	} else {
+	default:
 		s.sortRows(src)
 	}
 	s.out.flush()
@@ -54,7 +58,9 @@ type sorter struct {
 	out      Builder
 }
 
-func (s *sorter) scratchRows() int { return max(cap(s.words.items), cap(s.rows.items)) }
+func (s *sorter) scratchRows() int {
+	return max(cap(s.words.items), cap(s.rows.items), cap(s.words.totals))
+}
 
 // measure returns the number of updates, and whether one word can tell them apart.
 func (s *sorter) measure(src []slice) (rows int, narrow bool) {

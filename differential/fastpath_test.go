@@ -65,7 +65,7 @@ func chosenCases() []trialCase {
 		caseOf("clumped keys", scenario{size: 40, keys: 40, updates: 900, last: timely.Time{5}}, wideStructs, justDistinct),
 		caseOf("many strings", scenario{size: 900, keys: 900, updates: 70_000}, longStrings, justDistinct),
 		caseOf("keys in order", scenario{size: 400, keys: 400, updates: 50_000, ascending: true}, wideStructs, justDistinct),
-		caseOf("many numbers", scenario{size: 200, keys: 200, updates: 140_000}, smallIntegers, twice),
+		caseOf("many numbers", scenario{size: 900, keys: 900, updates: 140_000}, smallIntegers, twice),
 	}
 }
 

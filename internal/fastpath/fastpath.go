@@ -14,7 +14,7 @@ type Path string
 var All = []Path{
 	Fusion, FusedFlatten, OneTime, WholeChunk, SoleWorker, OuterIndex, KnownDistinct, KnownPositive, KnownConsolidated, ClampIndex, Counter, ExtremeReducer, Sieve,
 	DirectJoin, SmallerDriver, HiddenBatches, JoinReplay, SameDiff, SettledReduce, SteppedReduce, ReduceReplay, LazyExtremes, EndsOnly, PackedValues, ScannedValues,
-	SortedValues, UnchangedPages, Condense, WordSort, BucketSort, SortedRuns, MergeSharing, TimeBuckets, Directory, HashDirectory, ExactDirectory,
+	SortedValues, UnchangedPages, Condense, Tally, WordSort, BucketSort, SortedRuns, MergeSharing, TimeBuckets, Directory, HashDirectory, ExactDirectory,
 	ConstantVector, OneColumnRuns, ShortTails, Interpolation, Radix, Presorted, EmptyTails,
 }
 
@@ -56,6 +56,7 @@ const (
 // The paths of package arrange.
 const (
 	Condense       Path = "condense"        // A page of repeats is summed before it is exchanged.
+	Tally          Path = "tally"           // Updates that nearly fill their ranges are summed in an array.
 	WordSort       Path = "word sort"       // Updates that fit in a word are sorted as words.
 	BucketSort     Path = "bucket sort"     // Very many of those are first split into buckets.
 	SortedRuns     Path = "sorted runs"     // Very many wider updates are sorted in runs, which are merged.
