@@ -18,7 +18,7 @@ func isPlain(v *graphio.Vertex) bool { return !v.IsText && uint64(v.Number) < 1<
 
 func idOf(number uint64) id { return -1 - id(number) }
 
-// In the dictionary, text is itself unless it starts with a mark, which UTF-8 never does.
+// In the dictionary, text is itself unless it is empty, or starts with a mark, which UTF-8 never does.
 const (
 	mark        = "\xff"
 	integerMark = mark + "i"
@@ -26,13 +26,17 @@ const (
 )
 
 func spell(v *graphio.Vertex) string {
-	switch {
-	case !v.IsText:
-		return string(binary.BigEndian.AppendUint64([]byte(integerMark), uint64(v.Number)))
-	case strings.HasPrefix(v.Text, mark):
+	if v.Text != "" && v.Text[0] != mark[0] {
+		return v.Text
+	}
+	return marked(v)
+}
+
+func marked(v *graphio.Vertex) string {
+	if v.IsText {
 		return textMark + v.Text
 	}
-	return v.Text
+	return string(binary.BigEndian.AppendUint64([]byte(integerMark), uint64(v.Number)))
 }
 
 func vertexOf(spelt string) graphio.Vertex {
@@ -57,7 +61,7 @@ func (n numberer) vertices(c *differential.Collection[graphio.Vertex]) *differen
 		other.Key = spell(v)
 		return false
 	})
-	return plain.Concat(number(n, others, rel.ForEver, func(v id, _ *struct{}) id { return v }))
+	return plain.Concat(number(n, others, rel.ForEver, func(v id, _ *struct{}, out *id) { *out = v }))
 }
 
 // A draft is a link that has one or two names left to number. It is the value of a pair whose key is the next of those.
@@ -85,30 +89,32 @@ func (n numberer) links(c *differential.Collection[Link], keep rel.Retention) *d
 		halfway = differential.Pair[string, link]
 	)
 	plain, drafts := split(c, func(l *Link, plain *link, other *drafted) bool {
-		kind := kindOf(l.Mutual)
+		kind, d := kindOf(l.Mutual), &other.Val
 		switch src, dst := id(l.Src.Number), id(l.Dst.Number); {
 		case isPlain(&l.Src) && isPlain(&l.Dst):
 			*plain = link{src, arcTo(dst, kind), l.Weight}
 			return true
 		case isPlain(&l.Src):
-			*other = drafted{Key: spell(&l.Dst), Val: draft{Link: link{src, kind, l.Weight}, Next: onlySecond}}
+			other.Key, d.Link, d.Next, d.Second = spell(&l.Dst), link{src, kind, l.Weight}, onlySecond, ""
 		case isPlain(&l.Dst):
-			*other = drafted{Key: spell(&l.Src), Val: draft{Link: link{0, arcTo(dst, kind), l.Weight}, Next: onlyFirst}}
+			other.Key, d.Link, d.Next, d.Second = spell(&l.Src), link{0, arcTo(dst, kind), l.Weight}, onlyFirst, ""
 		default:
-			*other = drafted{Key: spell(&l.Src), Val: draft{link{0, kind, l.Weight}, firstOfBoth, spell(&l.Dst)}}
+			other.Key, d.Link, d.Next, d.Second = spell(&l.Src), link{0, kind, l.Weight}, firstOfBoth, spell(&l.Dst)
 		}
 		return false
 	})
-	withSecond := func(dst id, l *link) link { return link{l.Src, arcTo(dst, l.Arc.kind()), l.Weight} }
-	advanced := number(n, drafts, keep, func(v id, d *draft) draft {
+	withSecond := func(dst id, l, out *link) { out.Src, out.Arc, out.Weight = l.Src, arcTo(dst, l.Arc.kind()), l.Weight }
+	advanced := number(n, drafts, keep, func(v id, d, out *draft) {
+		out.Next, out.Second = d.Next, d.Second
 		if d.Next == onlySecond {
-			return draft{Link: withSecond(v, &d.Link), Next: d.Next}
+			withSecond(v, &d.Link, &out.Link)
+		} else {
+			out.Link.Src, out.Link.Arc, out.Link.Weight = v, d.Link.Arc, d.Link.Weight
 		}
-		return draft{link{v, d.Link.Arc, d.Link.Weight}, d.Next, d.Second}
 	})
 	done, left := split(advanced, func(d *draft, done *link, left *halfway) bool {
 		if d.Next == firstOfBoth {
-			*left = halfway{Key: d.Second, Val: d.Link}
+			left.Key, left.Val = d.Second, d.Link
 			return false
 		}
 		*done = d.Link
@@ -117,16 +123,31 @@ func (n numberer) links(c *differential.Collection[Link], keep rel.Retention) *d
 	return plain.Concat(done, number(n, left, keep, withSecond))
 }
 
-// number returns f of each pair's value, and of the id of its key.
-func number[V, R any](n numberer, pairs *differential.Collection[differential.Pair[string, V]], keep rel.Retention, f func(id, *V) R) *differential.Collection[R] {
-	var out rel.Slice[R]
-	return (*differential.Collection[R])(n.dictionary.Number((*rel.Collection)(pairs), keep, rel.TypeOf[R](), func(data rel.Records, numbers []uint64) rel.Records {
-		pairs := rel.SliceOf[differential.Pair[string, V]](data)
-		for i := range out.Resize(len(pairs)) {
-			out[i] = f(idOf(numbers[i]), &pairs[i].Val)
-		}
-		return &out
-	}))
+// number replaces each pair by what f sets, given its value and the id of its key.
+func number[V, R any](n numberer, pairs *differential.Collection[differential.Pair[string, V]], keep rel.Retention, f func(id, *V, *R)) *differential.Collection[R] {
+	return (*differential.Collection[R])(n.dictionary.Number((*rel.Collection)(pairs), keep, rel.TypeOf[R](), &numbered[V, R]{f: f}))
+}
+
+// numbered is a [rel.Numbered].
+type numbered[V, R any] struct {
+	f   func(id, *V, *R)
+	out rel.Slice[R]
+}
+
+func (*numbered[V, R]) AppendNames(names []string, data rel.Records) []string {
+	pairs := rel.SliceOf[differential.Pair[string, V]](data)
+	for i := range pairs {
+		names = append(names, pairs[i].Key)
+	}
+	return names
+}
+
+func (n *numbered[V, R]) Combine(data rel.Records, numbers []uint64) rel.Records {
+	pairs := rel.SliceOf[differential.Pair[string, V]](data)
+	for i := range n.out.Resize(len(pairs)) {
+		n.f(idOf(numbers[i]), &pairs[i].Val, &n.out[i])
+	}
+	return &n.out
 }
 
 // names ends the numbering, and returns the way back.

@@ -1,8 +1,8 @@
 package rel
 
 import (
+	"iter"
 	"math/rand/v2"
-	"reflect"
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/mirror"
@@ -34,8 +34,8 @@ type Dictionary struct {
 	numbers *numbering // nil until a number is needed
 	// accounts has, for each entry, its salt, its sum, and the join of its records' times.
 	accounts []uint64
-	// announced is how many entries have been sent. The rest are new.
-	announced int
+	// fresh has the numbers of the table's last entries, which have yet to be sent.
+	fresh []uint64
 	// cancelled counts the sums that have become zero since the last search for entries to forget.
 	cancelled int
 	// frontier is where entries were last inserted or retracted. It is saved, because that of a resumed dataflow starts lower.
@@ -66,66 +66,84 @@ func NewDictionary(s *timely.Scope) *Dictionary {
 	return &Dictionary{scope: s, frontier: timely.Frontier{{}}}
 }
 
-// Number replaces some pairs, which are Go values whose keys are strings, by what combine makes of them and their keys' numbers. It moves them to the
-// owners of their keys, and costs a look-up in a hash table for each.
-func (d *Dictionary) Number(pairs *Collection, keep Retention, of Type, combine func(pairs Records, numbers []uint64) Records) *Collection {
+// Numbered is how [Dictionary.Number] reads and replaces some pairs, whose keys are strings.
+type Numbered interface {
+	// AppendNames appends the key of each pair.
+	AppendNames(names []string, pairs Records) []string
+	// Combine returns a record for each pair, given the number of its key.
+	Combine(pairs Records, numbers []uint64) Records
+}
+
+// Number replaces some pairs by records of another type, which have their keys' numbers. It moves them to the
+// owners of their keys, and costs a look-up in a hash table for each. It copies the names that it keeps.
+func (d *Dictionary) Number(pairs *Collection, keep Retention, of Type, logic Numbered) *Collection {
 	codec, err := pairs.of.Codec(ByKey)
 	if err != nil {
 		fault.Raise(err)
 	}
-	keyFormat, _ := codec.Formats()
 	var (
-		names, vals column.Records
-		positions   []int
-		words       []uint64
+		names           []string
+		keys, vals      column.Records
+		hashes, numbers []uint64
 	)
 	numbered := pairs.exchanged("Number").Derive("Number", of, func(in *Chunk, send func(Chunk)) {
-		if keep == ForEver {
-			keyFormat.Encode(&names, record.RowsIn(reflect.ValueOf(in.Data).Elem()))
-			positions = d.lookUp(positions[:0], &names)
-			d.pin(positions)
-		} else {
-			codec.Encode(&names, &vals, in.Data)
-			positions, words = d.lookUp(positions[:0], &names), vals.AppendHashes(words[:0])
-			d.account(positions, words, in)
+		if keep == UntilCancelled {
+			codec.Encode(&keys, &vals, in.Data)
+			hashes = vals.AppendHashes(hashes[:0])
 		}
-		words = words[:0]
-		for _, position := range positions {
-			words = append(words, d.table.entries[position].number)
+		names, numbers = logic.AppendNames(names[:0], in.Data), numbers[:0]
+		for i, s := range d.lookUp(names) {
+			numbers = append(numbers, s.number())
+			switch {
+			case s.pinned:
+			case keep == ForEver:
+				s.pinned = true
+				d.touch(s)
+			default:
+				d.account(s, hashes[i], in, i)
+			}
 		}
-		send(in.With(combine(in.Data, words)))
+		send(in.With(logic.Combine(in.Data, numbers)))
 	}).As(state.Temporal)
 	d.uses = append(d.uses, timely.Fuse(numbered.Updates(), "Number", func(_ timely.Stamp, _ []Chunk, emit func([]struct{})) {
-		if d.announced < len(d.table.entries) {
+		if len(d.fresh) > 0 {
 			emit(make([]struct{}, 1))
 		}
 	}))
 	return numbered
 }
 
-// lookUp appends the position of each name, and adds those that are new.
-func (d *Dictionary) lookUp(positions []int, names *column.Records) []int {
-	words := &names.Words[0]
-	for i := range names.Len() {
-		if i%warmRows == 0 {
-			d.table.warm(words, i, min(i+warmRows, names.Len()))
+// lookUp yields the slot of each name, and adds those that are new.
+func (d *Dictionary) lookUp(names []string) iter.Seq2[int, *nameSlot] {
+	return func(yield func(int, *nameSlot) bool) {
+		var room [warmRows]uint32
+		for from := 0; from < len(names); from += warmRows {
+			some := names[from:min(from+warmRows, len(names))]
+			tags := room[:len(some)]
+			for i, name := range some {
+				tags[i] = tagOf(name)
+			}
+			d.table.warm(tags)
+			for i, name := range some {
+				s := d.table.find(tags[i], name)
+				if s == nil {
+					s = d.add(name)
+				}
+				if !yield(from+i, s) {
+					return
+				}
+			}
 		}
-		position := d.table.find(words.At(i), names.Tail(i))
-		if position < 0 {
-			position = d.add(words.At(i), names.Tail(i))
-		}
-		positions = append(positions, position)
 	}
-	return positions
 }
 
-func (d *Dictionary) add(word uint64, name []byte) int {
+func (d *Dictionary) add(name string) *nameSlot {
 	if d.numbers == nil {
-		d.numbers = numberingOf(d.table.entries)
+		d.numbers = numberingOf(&d.table)
 	}
-	var never timely.Time
-	d.accounts = append(append(d.accounts, rand.Uint64(), 0), never[:d.scope.Coordinates()]...)
-	return d.table.add(word, name, d.numbers.take(partition.BinOf(column.Mix(0, word))))
+	number := d.numbers.take(partition.BinOf(column.Mix(0, record.KeyWord(name))))
+	d.fresh = append(d.fresh, number)
+	return d.table.add(name, number)
 }
 
 // These are the parts of an account.
@@ -135,51 +153,42 @@ const (
 	timeWords
 )
 
-func (d *Dictionary) accountOf(position int) []uint64 {
+// accountOf returns that of a name. Accounts are made when they are first needed, so names that are all pinned have none.
+func (d *Dictionary) accountOf(s *nameSlot) []uint64 {
+	var never timely.Time
 	width := timeWords + d.scope.Coordinates()
-	return d.accounts[position*width:][:width]
+	for len(d.accounts) <= s.position()*width {
+		d.accounts = append(append(d.accounts, rand.Uint64(), 0), never[:width-timeWords]...)
+	}
+	return d.accounts[s.position()*width:][:width]
 }
 
-func (d *Dictionary) pin(positions []int) {
-	for _, position := range positions {
-		if e := &d.table.entries[position]; !e.pinned {
-			e.pinned = true
-			d.touch(position)
-		}
+// account adds update i of a chunk, whose value has a hash, to the account of its name.
+func (d *Dictionary) account(s *nameSlot, hash uint64, in *Chunk, i int) {
+	a := d.accountOf(s)
+	// One round of mixing is too nearly linear: the hashes of 1 and 4 would often add up to those of 2 and 3.
+	hash = column.Mix(column.Mix(column.Mix(hash, a[saltWord]), 0), 0)
+	a[sumWord] += in.Diffs.At(i) * (hash | 1)
+	if a[sumWord] == 0 {
+		d.cancelled++
 	}
-}
-
-// account adds some updates, whose values have the given hashes, to the accounts of their names.
-func (d *Dictionary) account(positions []int, hashes []uint64, in *Chunk) {
-	for i, position := range positions {
-		if d.table.entries[position].pinned {
-			continue
-		}
-		a := d.accountOf(position)
-		// One round of mixing is too nearly linear: the hashes of 1 and 4 would often add up to those of 2 and 3.
-		hash := column.Mix(column.Mix(column.Mix(hashes[i], a[saltWord]), 0), 0)
-		a[sumWord] += in.Diffs.At(i) * (hash | 1)
-		if a[sumWord] == 0 {
-			d.cancelled++
-		}
-		for c := range in.Times {
-			a[timeWords+c] = max(a[timeWords+c], in.Times[c].At(i))
-		}
-		d.touch(position)
+	for c := range in.Times {
+		a[timeWords+c] = max(a[timeWords+c], in.Times[c].At(i))
 	}
+	d.touch(s)
 }
 
 // Entries returns the collection of the dictionary's entries, which are of the type [Entry]. It must be called once, after every call of [Dictionary.Number].
 func (d *Dictionary) Entries() *Collection {
 	uses := d.uses[0].Concat(d.uses[1:]...)
 	op := timely.NewOperator(d.scope, "Dictionary")
-	in, out := timely.NewInlet(op, uses), entrySender{outlet: timely.NewOutlet[Chunk](op)}
-	held := out.outlet.NewCapabilitySet()
+	in, out := timely.NewInlet(op, uses), timely.NewOutlet[Chunk](op)
+	held := out.NewCapabilitySet()
 	held.Replace(d.frontier)
 	in.Watch()
 	d.declareStates(op)
 	op.OnUsage(func(u *timely.Usage) {
-		u.Records, u.Bytes = u.Records+len(d.table.entries), u.Bytes+d.table.bytes()+8*cap(d.accounts)+d.mirror.Bytes()
+		u.Records, u.Bytes = u.Records+d.table.len(), u.Bytes+d.table.bytes()+8*cap(d.accounts)+d.mirror.Bytes()
 	})
 	op.OnRun(func() {
 		for range in.Messages() {
@@ -189,14 +198,11 @@ func (d *Dictionary) Entries() *Collection {
 			return
 		}
 		d.advance(in.Frontier())
-		for ; d.announced < len(d.table.entries); d.announced++ {
-			out.add(&d.table, d.announced)
-		}
-		out.send(d.frontier, +1)
-		d.forget(&out)
+		d.announce(out)
+		d.forget(out)
 		held.Replace(d.frontier)
 	})
-	return New(out.outlet.Stream(), TypeOf[Entry]()).Unsigned()
+	return New(out.Stream(), TypeOf[Entry]()).Unsigned()
 }
 
 // advance makes the dictionary's frontier the least times that are at or after both it and another.
@@ -210,40 +216,48 @@ func (d *Dictionary) advance(other timely.Frontier) {
 	d.frontier = both
 }
 
+// announce inserts the fresh entries.
+func (d *Dictionary) announce(out *timely.Outlet[Chunk]) {
+	first, inserted := d.table.len()-len(d.fresh), entrySender{outlet: out, at: d.frontier, diff: +1}
+	for i, number := range d.fresh {
+		inserted.add(number, d.table.name(first+i))
+	}
+	inserted.flush()
+	d.fresh = nil
+}
+
 // forget retracts and removes the entries that are no longer used. It reads all entries, so it waits until many may have fallen out of use.
-func (d *Dictionary) forget(out *entrySender) {
+func (d *Dictionary) forget(out *timely.Outlet[Chunk]) {
 	const share, few = 4, 32
-	if d.cancelled < few+len(d.table.entries)/share {
+	if d.cancelled < few+d.table.len()/share {
 		return
 	}
 	since, _ := meetOf(d.frontier)
-	isUnused := func(position int) bool {
-		a := d.accountOf(position)
+	isUnused := func(a []uint64) bool {
 		var latest timely.Time
 		copy(latest[:], a[timeWords:])
-		return !d.table.entries[position].pinned && a[sumWord] == 0 && latest.LessEqual(since)
+		return a[sumWord] == 0 && latest.LessEqual(since)
 	}
-	var kept []uint64
-	for _, slot := range d.table.slots {
-		switch position := positionIn(slot); {
-		case slot == 0:
-		case isUnused(position):
-			d.touch(position)
-			out.add(&d.table, position)
-		default:
-			kept = append(kept, slot)
+	var kept []*nameSlot
+	retracted := entrySender{outlet: out, at: d.frontier, diff: -1}
+	for s := range d.table.all {
+		if s.pinned || !isUnused(d.accountOf(s)) {
+			kept = append(kept, s)
+			continue
 		}
+		d.touch(s)
+		retracted.add(s.number(), d.table.name(s.position()))
 	}
+	retracted.flush()
 	d.cancelled = 0
-	if len(kept) == len(d.table.entries) {
+	if len(kept) == d.table.len() {
 		return
 	}
-	out.send(d.frontier, -1)
 	var accounts []uint64
-	for _, slot := range kept {
-		accounts = append(accounts, d.accountOf(positionIn(slot))...)
+	for _, s := range kept {
+		accounts = append(accounts, d.accountOf(s)...)
 	}
-	d.table, d.accounts, d.numbers, d.announced = d.table.only(kept), accounts, nil, len(kept)
+	d.table, d.accounts, d.numbers = d.table.only(kept), accounts, nil
 }
 
 // exchanged returns the collection with each update on the worker that owns its key. It neither sorts nor waits.

@@ -7,31 +7,34 @@ import (
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
-// entrySender collects entries, and sends them.
+// entrySender changes the counts of entries by diff, at every time that is at or after some element of a frontier.
 type entrySender struct {
 	outlet  *timely.Outlet[Chunk]
-	entries []Entry
+	at      timely.Frontier
+	diff    int64
+	entries Slice[Entry]
 }
 
-func (s *entrySender) add(t *nameTable, position int) {
-	s.entries = append(s.entries, Entry{t.entries[position].number, string(t.name(position))})
+func (s *entrySender) add(number uint64, name []byte) {
+	s.entries = append(s.entries, Entry{number, string(name)})
+	if len(s.entries) == ChunkRows {
+		s.flush()
+	}
 }
 
-// send changes the count of each entry at every time that is at or after some element of a frontier, and empties the sender.
-func (s *entrySender) send(f timely.Frontier, diff int64) {
-	if len(s.entries) == 0 {
+func (s *entrySender) flush() {
+	n := len(s.entries)
+	if n == 0 {
 		return
 	}
-	for _, step := range indicator(f) {
-		for some := range slices.Chunk(s.entries, ChunkRows) {
-			c := Chunk{Data: (*Slice[Entry])(&some), Diffs: column.Repeated(uint64(diff*step.diff), len(some))}
-			for _, coordinate := range step.time[:s.outlet.Stream().Scope().Coordinates()] {
-				c.Times = append(c.Times, column.Repeated(coordinate, len(some)))
-			}
-			s.outlet.SendAt(step.time, c)
+	for _, step := range indicator(s.at) {
+		c := Chunk{Data: &s.entries, Diffs: column.Repeated(uint64(s.diff*step.diff), n)}
+		for _, coordinate := range step.time[:s.outlet.Stream().Scope().Coordinates()] {
+			c.Times = append(c.Times, column.Repeated(coordinate, n))
 		}
+		s.outlet.SendAt(step.time, c)
 	}
-	s.entries = nil
+	s.entries = s.entries[:0]
 }
 
 type step struct {

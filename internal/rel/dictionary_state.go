@@ -32,9 +32,9 @@ func (d *Dictionary) declareStates(op *timely.Operator) {
 	d.mirror = mirror.New(op, layout, nil, codec.Shape(), &dictionaryRows{Dictionary: d, codec: codec})
 }
 
-func (d *Dictionary) touch(position int) {
+func (d *Dictionary) touch(s *nameSlot) {
 	if d.mirror != nil {
-		d.mirror.Touch(string(d.table.name(position)))
+		d.mirror.Touch(string(d.table.name(s.position())))
 	}
 }
 
@@ -45,11 +45,11 @@ type dictionaryRows struct {
 	encoded column.Records
 }
 
-func (r *dictionaryRows) Len() int { return len(r.table.entries) }
+func (r *dictionaryRows) Len() int { return r.table.len() }
 
 func (r *dictionaryRows) Keys() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for position := range r.table.entries {
+		for position := range r.table.len() {
 			if !yield(string(r.table.name(position))) {
 				return
 			}
@@ -57,44 +57,36 @@ func (r *dictionaryRows) Keys() iter.Seq[string] {
 	}
 }
 
-// encode returns a name's hash word and its bytes, which are borrowed until the next call.
-func (r *dictionaryRows) encode(name string) (uint64, []byte) {
-	r.codec.Encode(&r.encoded, []string{name})
-	return r.encoded.Words[0].At(0), r.encoded.Tail(0)
-}
-
 func (r *dictionaryRows) EncodeKey(dst *column.Records, name string) {
-	r.encode(name)
+	r.codec.Encode(&r.encoded, []string{name})
 	dst.Gather(&r.encoded, []int{0})
 }
 
 func (*dictionaryRows) DecodeKey(src *column.Records, i int) string { return string(src.Tail(i)) }
 
 func (r *dictionaryRows) Save(name string, w *mirror.Writer) {
-	position := r.table.find(r.encode(name))
-	if position < 0 {
+	s := r.table.find(tagOf(name), name)
+	if s == nil {
 		return
 	}
-	row := mirror.Row{Tag: pinnedTag, At: int64(r.table.entries[position].number), Count: 1}
-	if !r.table.entries[position].pinned {
-		account, _ := binary.Append(nil, binary.LittleEndian, r.accountOf(position)) // Words have a fixed size.
+	row := mirror.Row{Tag: pinnedTag, At: int64(s.number()), Count: 1}
+	if !s.pinned {
+		account, _ := binary.Append(nil, binary.LittleEndian, r.accountOf(s)) // Words have a fixed size.
 		row.Tag, row.Data = accountedTag, string(account)
 	}
 	w.Add(row)
 }
 
 func (r *dictionaryRows) Load(name string, rows []mirror.Row) error {
-	word, text := r.encode(name)
-	position := r.table.add(word, text, uint64(rows[0].At))
-	r.accounts, r.announced = append(r.accounts, make([]uint64, timeWords+r.scope.Coordinates())...), position+1
-	if rows[0].Tag == pinnedTag {
-		r.table.entries[position].pinned = true
+	s := r.table.add(name, uint64(rows[0].At))
+	s.pinned = rows[0].Tag == pinnedTag
+	if s.pinned {
 		return nil
 	}
-	if _, err := binary.Decode([]byte(rows[0].Data), binary.LittleEndian, r.accountOf(position)); err != nil {
+	if _, err := binary.Decode([]byte(rows[0].Data), binary.LittleEndian, r.accountOf(s)); err != nil {
 		return errors.New("a dictionary's entry is cut short")
 	}
-	if r.accountOf(position)[sumWord] == 0 {
+	if r.accountOf(s)[sumWord] == 0 {
 		r.cancelled++
 	}
 	return nil

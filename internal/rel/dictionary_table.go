@@ -1,118 +1,154 @@
 package rel
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 
-	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/internal/partition"
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // nameTable is a hash table of names, which holds no pointers for the collector to follow. Names are only appended.
 type nameTable struct {
-	// slots is probed linearly, and is at most half full. A slot has the high half of a name's hash word, and then its position in entries plus one.
-	slots   []uint64
-	entries []nameEntry
-	text    []byte // the names, end to end
+	// slots is probed linearly, and is at most three quarters full.
+	slots []nameSlot
+	// text has the names end to end, by position, and ends says where each stops.
+	text []byte
+	ends []int
 }
 
-type nameEntry struct {
-	number uint64
-	start  int
-	size   uint32
-	pinned bool
+// nameSlot has all that a look-up needs, so a short name costs one cache miss.
+type nameSlot struct {
+	outline
+	// place is the name's position plus one, and zero in an empty slot.
+	place uint32
+	// The number is split, to fill the room that is left.
+	numberLow  uint32
+	numberHigh uint16
+	pinned     bool
+	size       uint8 // the name's, up to 255
+	tag        uint32
 }
 
-const positionMask = 1<<32 - 1
+// outline is the first and the last bytes of a name. With its size they tell apart all names of up to shortName bytes.
+type outline struct{ first, last uint64 }
 
-func positionIn(slot uint64) int { return int(slot&positionMask) - 1 }
+const shortName = 16
+
+func outlineOf(name string) (o outline) {
+	if len(name) >= 8 {
+		return outline{wordAt(name), wordAt(name[len(name)-8:])}
+	}
+	for i := range len(name) {
+		o.first = o.first<<8 | uint64(name[i])
+	}
+	return o
+}
+
+func wordAt(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// tagOf returns the part of a name's hash that chooses its slot.
+func tagOf(name string) uint32 { return uint32(record.KeyWord(name)) }
+
+func (s *nameSlot) position() int  { return int(s.place) - 1 }
+func (s *nameSlot) number() uint64 { return uint64(s.numberHigh)<<32 | uint64(s.numberLow) }
+
+func (t *nameTable) len() int { return len(t.ends) }
 
 func (t *nameTable) name(position int) []byte {
-	e := &t.entries[position]
-	return t.text[e.start:][:e.size]
+	if position == 0 {
+		return t.text[:t.ends[0]]
+	}
+	return t.text[t.ends[position-1]:t.ends[position]]
 }
 
 func (t *nameTable) bytes() int {
-	const entryBytes = 24
-	return 8*len(t.slots) + entryBytes*cap(t.entries) + cap(t.text)
+	const slotBytes = 32
+	return slotBytes*len(t.slots) + 8*cap(t.ends) + cap(t.text)
 }
 
-// home returns the first slot in which a name can be, by its hash word or by its slot.
-func (t *nameTable) home(word uint64) int {
-	slot, _ := bits.Mul64(word&^positionMask, uint64(len(t.slots)))
-	return int(slot)
+// all yields the slots that are in use.
+func (t *nameTable) all(yield func(*nameSlot) bool) {
+	for i := range t.slots {
+		if t.slots[i].place != 0 && !yield(&t.slots[i]) {
+			return
+		}
+	}
 }
 
-// find returns the position of a name, or -1.
-func (t *nameTable) find(word uint64, name []byte) int {
+// find returns the slot of a name, which is borrowed until another is added, or nil.
+func (t *nameTable) find(tag uint32, name string) *nameSlot {
 	if len(t.slots) == 0 {
-		return -1
+		return nil
 	}
-	for i := t.home(word); t.slots[i] != 0; i = (i + 1) & (len(t.slots) - 1) {
-		if position := positionIn(t.slots[i]); t.slots[i]^word <= positionMask && bytes.Equal(t.name(position), name) {
-			return position
+	o, size, mask := outlineOf(name), uint8(min(len(name), 255)), len(t.slots)-1
+	for i := int(tag) & mask; t.slots[i].place != 0; i = (i + 1) & mask {
+		if s := &t.slots[i]; s.tag == tag && s.outline == o && s.size == size && (size <= shortName || string(t.name(s.position())) == name) {
+			return s
 		}
 	}
-	return -1
+	return nil
 }
 
-// add appends a name that is not there, and returns its position.
-func (t *nameTable) add(word uint64, name []byte, number uint64) int {
-	if 2*len(t.entries) >= len(t.slots) {
-		old := t.slots
-		t.slots = make([]uint64, max(16, 2*len(old)))
-		for _, slot := range old {
-			if slot != 0 {
-				t.place(slot)
-			}
-		}
+// add appends a name that is not there, and returns its slot as find does.
+func (t *nameTable) add(name string, number uint64) *nameSlot {
+	t.reserve(t.len() + 1)
+	t.text = append(t.text, name...)
+	t.ends = append(t.ends, len(t.text))
+	return t.put(nameSlot{
+		outline: outlineOf(name), place: uint32(t.len()), numberLow: uint32(number), numberHigh: uint16(number >> 32), size: uint8(min(len(name), 255)), tag: tagOf(name),
+	})
+}
+
+// reserve makes room for so many names in all.
+func (t *nameTable) reserve(names int) {
+	if 4*names <= 3*len(t.slots) {
+		return
 	}
-	t.entries, t.text = append(t.entries, nameEntry{number: number, start: len(t.text), size: uint32(len(name))}), append(t.text, name...)
-	t.place(word&^positionMask | uint64(len(t.entries)))
-	return len(t.entries) - 1
+	old := *t
+	t.slots = make([]nameSlot, 1<<bits.Len(uint(4*names/3)))
+	clear(t.slots) // New memory is written before it is read.
+	for s := range old.all {
+		t.put(*s)
+	}
 }
 
-// only returns a table of the names in some slots, in that order.
-func (t *nameTable) only(slots []uint64) nameTable {
-	kept := nameTable{slots: make([]uint64, 2<<bits.Len(uint(len(slots))))}
-	for i, slot := range slots {
-		e := t.entries[positionIn(slot)]
-		kept.add(slot, t.name(positionIn(slot)), e.number)
-		kept.entries[i].pinned = e.pinned
+func (t *nameTable) put(s nameSlot) *nameSlot {
+	mask := len(t.slots) - 1
+	i := int(s.tag) & mask
+	for t.slots[i].place != 0 {
+		i = (i + 1) & mask
+	}
+	t.slots[i] = s
+	return &t.slots[i]
+}
+
+// only returns a table of the names in some slots, with positions in that order.
+func (t *nameTable) only(slots []*nameSlot) (kept nameTable) {
+	kept.reserve(len(slots))
+	for _, s := range slots {
+		kept.text = append(kept.text, t.name(s.position())...)
+		kept.ends = append(kept.ends, len(kept.text))
+		kept.put(*s).place = uint32(kept.len())
 	}
 	return kept
-}
-
-func (t *nameTable) place(slot uint64) {
-	i := t.home(slot)
-	for t.slots[i] != 0 {
-		i = (i + 1) & (len(t.slots) - 1)
-	}
-	t.slots[i] = slot
 }
 
 // warmRows is how many names are looked up together.
 const warmRows = 128
 
-// warm reads what find will for up to warmRows names. Each look-up is three cache misses in a row, but in loops as plain
-// as these, those of different names overlap. The result only keeps the loads from being optimised away.
+// warm reads the slots where find will start for some tags. In a loop as plain as this their cache misses
+// overlap. The result only keeps the loads from being optimised away.
 //
 //go:noinline
-func (t *nameTable) warm(words *column.Vector, from, to int) (sum byte) {
-	if len(t.text) == 0 {
-		return 0
-	}
-	var room [warmRows]int
-	found := room[:to-from]
-	for i := range found {
-		found[i] = int(t.slots[t.home(words.At(from+i))] & positionMask)
-	}
-	for i, position := range found {
-		found[i] = t.entries[max(position, 1)-1].start
-	}
-	for _, start := range found {
-		sum += t.text[min(start, len(t.text)-1)]
+func (t *nameTable) warm(tags []uint32) (sum uint32) {
+	if slots := t.slots; len(slots) > 0 {
+		for _, tag := range tags {
+			sum += slots[int(tag)&(len(slots)-1)].place + slots[int(tag+1)&(len(slots)-1)].place
+		}
 	}
 	return sum
 }
@@ -134,11 +170,11 @@ func (n *numbering) take(bin uint64) uint64 {
 	return (n.next[bin]-1)*partition.Bins + bin
 }
 
-// numberingOf returns the numbering in which just the numbers of some entries are in use.
-func numberingOf(entries []nameEntry) *numbering {
-	used := make([]uint64, len(entries))
-	for i := range entries {
-		used[i] = entries[i].number
+// numberingOf returns the numbering in which just the numbers of a table are in use.
+func numberingOf(t *nameTable) *numbering {
+	used := make([]uint64, 0, t.len())
+	for s := range t.all {
+		used = append(used, s.number())
 	}
 	slices.Sort(used)
 	n := new(numbering)
