@@ -126,3 +126,20 @@ func TestAComponentCanBeReadAsABitmap(t *testing.T) {
 		t.Errorf("a vertex that is not there has the component %v", got)
 	}
 }
+
+func TestOneLongRouteCostsInProportionToItsLength(t *testing.T) {
+	cost := func(length int) (work, bytes int) {
+		chain := map[edge]int64{}
+		for v := range length {
+			chain[edge{Src: v + 1, Dst: v + 2}] = 1
+		}
+		works, bytes := costs(t, func(c edges) *timely.Probe {
+			return graph.Routes(graph.BFSTree(c, sourcesOf(c)), differential.Constant(c.Scope(), length+1)).Probe()
+		}, chain)
+		return works[0], bytes
+	}
+	work, bytes := cost(300)
+	if moreWork, moreBytes := cost(3000); moreWork > 20*work || moreBytes > 20*bytes {
+		t.Errorf("ten times the hops take %d work and %d bytes, against %d and %d", moreWork, moreBytes, work, bytes)
+	}
+}

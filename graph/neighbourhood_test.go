@@ -92,8 +92,8 @@ func communities(c edges) *differential.Collection[differential.Pair[int, int]] 
 	return graph.LabelPropagation(c, iterations)
 }
 
-func TestLabelPropagationMatchesRecomputation(t *testing.T) {
-	checkAgainst(t, func(all []edge) map[int]int {
+func recomputeLabels(iterations int) func([]edge) map[int]int {
+	return func(all []edge) map[int]int {
 		neighbours, present := adjacency(all)
 		labels := map[int]int{}
 		for v := range neighbours {
@@ -119,23 +119,45 @@ func TestLabelPropagationMatchesRecomputation(t *testing.T) {
 			}
 		}
 		return labels
-	}, communities)
+	}
+}
+
+func TestLabelPropagationMatchesRecomputation(t *testing.T) {
+	checkAgainst(t, recomputeLabels(iterations), communities)
+}
+
+// Graphs as small as these repeat long before 60 iterations.
+func TestPropagateLabelsMatchesRecomputationAtAnyNumberOfIterations(t *testing.T) {
+	for asked, recomputed := range map[uint64]int{0: 0, 1: 1, 4: 4, 1<<40 + 1: 61} {
+		checkSmall(t, recomputeLabels(recomputed), func(c edges) *differential.Collection[differential.Pair[int, int]] {
+			own := differential.Map(graph.Vertices(c), func(v int) differential.Pair[int, int] { return differential.PairOf(v, v) })
+			return graph.PropagateLabels(c, own, asked)
+		})
+	}
 }
 
 func ranks(c edges) *differential.Collection[differential.Pair[int, float64]] {
 	return graph.PageRank(c, sourcesOf(c), iterations, 0.85)
 }
 
-func recomputeRanks(all []edge) map[int]float64 {
+func personalRanks(c edges) *differential.Collection[differential.Pair[int, float64]] {
+	return graph.PersonalisedPageRank(c, sourcesOf(c), sourcesOf(c), iterations, 0.85)
+}
+
+func recomputeRanks(all []edge, iterations int, personalised bool) map[int]float64 {
 	vertices, present := adjacency(all)
 	vertices[0], vertices[1] = nil, nil
-	degrees, ranks, n := map[int]float64{}, map[int]float64{}, float64(len(vertices))
+	degrees, restarts := map[int]float64{}, map[int]float64{}
 	for e := range present {
 		degrees[e.Src]++
 	}
 	for v := range vertices {
-		ranks[v] = 1 / n
+		restarts[v] = 1 / float64(len(vertices))
+		if personalised {
+			restarts[v] = map[int]float64{0: 0.5, 1: 0.5}[v]
+		}
 	}
+	ranks := maps.Clone(restarts)
 	for range iterations {
 		old, dangling := maps.Clone(ranks), 0.0
 		for v := range vertices {
@@ -144,7 +166,7 @@ func recomputeRanks(all []edge) map[int]float64 {
 			}
 		}
 		for v := range vertices {
-			ranks[v] = (0.15 + 0.85*dangling) / n
+			ranks[v] = (0.15 + 0.85*dangling) * restarts[v]
 		}
 		for e := range present {
 			ranks[e.Dst] += 0.85 * old[e.Src] / degrees[e.Src]
@@ -153,19 +175,39 @@ func recomputeRanks(all []edge) map[int]float64 {
 	return ranks
 }
 
+func isClose(got, want float64) bool { return math.Abs(got-want) <= 1e-4*want }
+
+// These rounded ranks go round a cycle, and never settle.
+func TestPageRankEndsWhenIterationsNoLongerMatter(t *testing.T) {
+	h := history{sequence: []edge{{Src: 0, Dst: 1}, {Src: 1, Dst: 0}, {Src: 2, Dst: 0}}, size: 3, times: 1}
+	changes := changesOf(t, h, timely.Config{Workers: 1}, 1, func(c edges) *differential.Collection[differential.Pair[int, float64]] {
+		return graph.PageRank(c, sourcesOf(c), 1_000_000_000, 0.85).Consolidate()
+	})
+	got := map[int]float64{}
+	for _, u := range changes[0] {
+		got[u.Record.Key] = u.Record.Val
+	}
+	if want := recomputeRanks(h.at(0), 500, false); !maps.EqualFunc(got, want, isClose) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 // The ranks must be close to those computed in floating point, and the same to the last bit on any
 // number of workers.
 func TestPageRankMatchesRecomputation(t *testing.T) {
-	for seed := range uint64(6) {
-		h := randomHistory(rand.New(rand.NewPCG(seed, 0)), 25, 20+10*int(seed), 2, 25)
+	for seed := range uint64(12) {
+		h, personalised, ranks := randomHistory(rand.New(rand.NewPCG(seed, 0)), 25, 20+10*int(seed/2), 2, 25), seed%2 == 1, ranks
+		if personalised {
+			ranks = personalRanks
+		}
 		exact := make([]map[int]float64, h.times)
 		for time, current := range contentsByTime(changesOf(t, h, timely.Config{Workers: 1}, 1, ranks)) {
 			exact[time] = map[int]float64{}
 			for p := range current {
 				exact[time][p.Key] = p.Val
 			}
-			want := recomputeRanks(h.at(time))
-			if !maps.EqualFunc(exact[time], want, func(a, b float64) bool { return math.Abs(a-b) < 1e-4*b }) {
+			want := recomputeRanks(h.at(time), iterations, personalised)
+			if !maps.EqualFunc(exact[time], want, isClose) {
 				t.Fatalf("seed %d, time %d:\ngot  %v\nwant %v", seed, time, exact[time], want)
 			}
 		}

@@ -26,7 +26,7 @@ type none = struct{}
 // Ranks are within a relative 1e-4 of the exact ones, except those below a ten-thousandth of the mean, which
 // only a damping above 0.9999 allows. What a vertex sends is rounded as far as that permits, so ranks that
 // have settled cost nothing. A change costs in proportion to the edges within that many hops of it, and in a
-// well-connected graph about what recomputing does.
+// well-connected graph about what recomputing does. Iterations beyond 10,000 are left out once the damping has made them negligible.
 func PageRank[N any](
 	edges *differential.Collection[Edge[N]], further *differential.Collection[N], iterations uint64, damping float64,
 ) *differential.Collection[differential.Pair[N, float64]] {
@@ -81,7 +81,7 @@ func (w *walk[N]) run(iterations uint64, initial *differential.Collection[differ
 	}
 	round := rounding(iterations)
 	type ranks = differential.Collection[differential.Pair[N, int64]]
-	return iterate.Rounds(iterations, initial, func(loop *timely.Scope, old *ranks) *ranks {
+	return iterate.Rounds(min(iterations, enoughIterations(w.damping)), initial, func(loop *timely.Scope, old *ranks) *ranks {
 		shares := differential.Join(old, w.degrees.Enter(loop), func(v N, rank, degree int64) share[N] {
 			if degree == 0 {
 				return share[N]{v, int64(w.damping * float64(rank)), true}
@@ -96,6 +96,18 @@ func (w *walk[N]) run(iterations uint64, initial *differential.Collection[differ
 			return differential.PairOf(p.Key, p.Val-1)
 		})
 	})
+}
+
+// enoughIterations returns a number of iterations after which more would move no rank by as much as its rounding. Rounded
+// ranks need not ever settle, but may go round a cycle in their last bits.
+//
+// Each iteration multiplies the ranks' distance from their limits, which adds up to 2 at most, by the damping.
+func enoughIterations(damping float64) uint64 {
+	const atLeast, negligible = 10_000, 1e-20
+	if damping == 1 {
+		return math.MaxUint64
+	}
+	return uint64(max(atLeast, math.Log(negligible)/math.Log(damping)))
 }
 
 // rounding returns a function that keeps as few significant bits as will do. Ranks are sums of positive

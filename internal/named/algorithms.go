@@ -1,6 +1,8 @@
 package named
 
 import (
+	"fmt"
+
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
@@ -34,6 +36,16 @@ func (g *Graph) SCC() *Answer[graphio.Vertex] {
 func (g *Graph) LabelPropagation(iterations uint64) *Answer[graphio.Vertex] {
 	edges := g.withLoneVertices(g.edges())
 	return answer(g.names, graph.PropagateLabels(edges, g.names.of(g.vertices), iterations))
+}
+
+// CheckPageRank refuses iterations that would all have to be run, and are too many for that. With a lesser damping,
+// those that could change nothing are left out, so there are never more than the limit.
+func CheckPageRank(iterations uint64, damping float64) error {
+	const mostDamping, mostIterations = 0.999, 100_000
+	if damping > mostDamping && iterations > mostIterations {
+		return fmt.Errorf("with a damping above %v the ranks may never settle, so there can be at most %d iterations", mostDamping, mostIterations)
+	}
+	return nil
 }
 
 // PageRank gives what [graph.PageRank] does, or [graph.PersonalisedPageRank] for the input's sources.

@@ -5,10 +5,13 @@ package named_test
 import (
 	"maps"
 	"slices"
+	"strings"
+	"testing"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/internal/named"
+	"github.com/gyre-dataflow/gyre/timely"
 )
 
 func unpacked[D any](routes *named.Answer[named.Route[D]]) *lines {
@@ -50,4 +53,23 @@ func init() {
 			return unpacked(g.SSSPPaths(7)), spelt(graph.Routes(graph.SSSPTree(o.weighted(), o.Sources), differential.Keys(nearest)))
 		},
 	})
+}
+
+func TestPathsThatAreTooLongInAllAreRefused(t *testing.T) {
+	var s story
+	for v := range int64(15_000) {
+		s.base = append(s.base, named.Link{Src: vertex{Number: v + 1}, Dst: vertex{Number: v + 2}})
+	}
+	run := func(nearest int) error {
+		return timely.Run(t.Context(), timely.Config{Workers: 1}, func(w *timely.Worker) error {
+			_, err := s.tell(w, 0, func(in named.Input) *timely.Probe { return named.New(in).BFSPaths(nearest).Probe() })
+			return err
+		})
+	}
+	if err := run(0); err == nil || !strings.Contains(err.Error(), "hops in all") {
+		t.Errorf("all the paths of a long chain gave %v", err)
+	}
+	if err := run(100); err != nil {
+		t.Error(err)
+	}
 }

@@ -1,6 +1,7 @@
 package named_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -309,5 +310,14 @@ func TestMemoryFollowsTheLiveNames(t *testing.T) {
 		if short, long := stored(60, revised), stored(600, revised); long > 2*short {
 			t.Errorf("revised %v: a story ten times as long ends with %d bytes, against %d", revised, long, short)
 		}
+	}
+}
+
+func TestOnlyIterationsThatMayNeverSettleAreRefused(t *testing.T) {
+	if err := errors.Join(named.CheckPageRank(1<<30, 0.999), named.CheckPageRank(100_000, 1)); err != nil {
+		t.Error(err)
+	}
+	if named.CheckPageRank(100_001, 0.9991) == nil {
+		t.Error("100,001 iterations that hardly damp were accepted")
 	}
 }

@@ -2,11 +2,13 @@ package named
 
 import (
 	"encoding/binary"
+	"fmt"
 	"iter"
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/iterate"
 )
 
 // Route is a shortest path, chosen as [graph.Arrival] says.
@@ -20,16 +22,13 @@ type Route[D any] struct {
 // An integer is a zero byte and a varint. Text is its length plus one as a uvarint, and its bytes.
 type Path string
 
-func pack(vertices []graphio.Vertex) Path {
-	var packed []byte
-	for _, v := range vertices {
-		if v.IsText {
-			packed = append(binary.AppendUvarint(packed, uint64(len(v.Text))+1), v.Text...)
-		} else {
-			packed = binary.AppendVarint(append(packed, 0), v.Number)
-		}
+// then returns the path with one more vertex.
+func (p Path) then(v graphio.Vertex) Path {
+	var room [1 + binary.MaxVarintLen64]byte
+	if v.IsText {
+		return p + Path(binary.AppendUvarint(room[:0], uint64(len(v.Text))+1)) + Path(v.Text)
 	}
-	return Path(packed)
+	return p + Path(binary.AppendVarint(room[:1], v.Number))
 }
 
 // All yields the vertices in order.
@@ -54,7 +53,7 @@ func (p Path) All() iter.Seq[graphio.Vertex] {
 	}
 }
 
-// BFSPaths is like [Graph.BFS], with a path to each vertex. If nearest is positive, it keeps just the rows that [Nearest] would, and finds no other path.
+// BFSPaths is like [Graph.BFS], with a path to each vertex. If nearest is positive, it keeps just the rows that [Nearest] would, and builds only the paths that lead to those.
 func (g *Graph) BFSPaths(nearest int) *Answer[Route[uint32]] {
 	arcs := differential.Map(g.namedArcs(), func(e graph.WeightedEdge[graphio.Vertex]) graphio.Edge { return graphio.Edge{Src: e.Src, Dst: e.Dst} })
 	return routes(graph.BFSTree(arcs, g.namedSources()), nearest)
@@ -79,13 +78,53 @@ func (g *Graph) namedSources() *differential.Collection[graphio.Vertex] {
 	return differential.Values(g.names.of(g.sources))
 }
 
+// MaxPathHops is the most hops that the paths of an answer may have in all. Those of a chain grow as the square of
+// its length, so 100,000 edges would need 5 billion. Beyond the limit the run fails, before it has built them.
+const MaxPathHops = 100_000_000
+
+// routes extends each vertex's path to its children, so a hop costs a copy of a few bytes. [graph.Routes] would
+// store a record for each, which pays only where few paths share their start.
 func routes[D any](tree *Answer[graph.Arrival[graphio.Vertex, D]], nearest int) *Answer[Route[D]] {
-	targets := tree
+	type (
+		arrival = graph.Arrival[graphio.Vertex, D]
+		branch  = differential.Pair[graphio.Vertex, arrival]
+		route   = differential.Pair[graphio.Vertex, Route[D]]
+	)
+	var targets *differential.Collection[graphio.Vertex]
 	if nearest > 0 {
-		targets = graph.First(tree, nearest, func(a graph.Arrival[graphio.Vertex, D]) D { return a.Distance })
+		targets = differential.Keys(graph.First(tree, nearest, func(a arrival) D { return a.Distance }))
+		tree = differential.Semijoin(tree, withAncestors(targets, tree))
 	}
-	found := graph.Routes(tree, differential.Keys(targets))
-	return differential.Map(found, func(p differential.Pair[graphio.Vertex, graph.Route[graphio.Vertex, D]]) differential.Pair[graphio.Vertex, Route[D]] {
-		return differential.PairOf(p.Key, Route[D]{p.Val.Distance, pack(p.Val.Path)})
+	hops := differential.Sum(differential.Map(tree, func(b branch) differential.Pair[struct{}, uint32] { return differential.PairOf(struct{}{}, b.Val.Hops) }))
+	excess := differential.Values(hops).Filter(func(n int64) bool { return n > MaxPathHops })
+	excess.AssertEmpty(fmt.Sprintf("the paths have more than %d hops in all; ask for just the nearest vertices", MaxPathHops))
+
+	roots := differential.Map(tree.Filter(func(b branch) bool { return b.Val.Hops == 0 }), func(b branch) route {
+		return route{Key: b.Key, Val: Route[D]{b.Val.Distance, Path("").then(b.Key)}}
 	})
+	children := differential.Map(tree.Filter(func(b branch) bool { return b.Val.Hops > 0 }), func(b branch) differential.Pair[graphio.Vertex, child[D]] {
+		return differential.PairOf(b.Val.From, child[D]{b.Val.Distance, b.Key})
+	})
+	loop := tree.Scope().Nest("paths")
+	longer := iterate.NewVariable[route](loop)
+	all := longer.Collection().Concat(roots.Enter(loop))
+	longer.Set(differential.Join(all, children.Enter(loop), func(_ graphio.Vertex, r Route[D], c child[D]) route {
+		return route{Key: c.Vertex, Val: Route[D]{c.Distance, r.Path.then(c.Vertex)}}
+	}))
+	if targets == nil {
+		return all.Leave()
+	}
+	return differential.Semijoin(all.Leave(), targets)
+}
+
+type child[D any] struct {
+	Distance D
+	Vertex   graphio.Vertex
+}
+
+// withAncestors returns the vertices on the paths to some others.
+func withAncestors[D any](vertices *differential.Collection[graphio.Vertex], tree *Answer[graph.Arrival[graphio.Vertex, D]]) *differential.Collection[graphio.Vertex] {
+	return graph.Reach(differential.Map(tree, func(p differential.Pair[graphio.Vertex, graph.Arrival[graphio.Vertex, D]]) graphio.Edge {
+		return graphio.Edge{Src: p.Key, Dst: p.Val.From}
+	}), vertices)
 }
