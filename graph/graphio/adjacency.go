@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
@@ -82,11 +83,9 @@ func (a *adjacency) openRow() error {
 		if err == nil && found {
 			return nil
 		}
-		if err != nil {
-			a.rest = nil
-			if err := a.lines.reject(err); err != nil {
-				return err
-			}
+		a.rest = nil
+		if err := a.lines.reject(err); err != nil {
+			return err
 		}
 	}
 }
@@ -94,7 +93,7 @@ func (a *adjacency) openRow() error {
 // checkRest finds a bad name before any edge of its row is given.
 func (a *adjacency) checkRest() (err error) {
 	rest := a.rest
-	if bytes.IndexFunc(rest, func(r rune) bool { return r != rune(a.sep) && (r < '0' || r > '9') }) < 0 {
+	if !slices.ContainsFunc(rest, func(c byte) bool { return !isDigit(c) && !a.sep.matches(c) }) {
 		return nil
 	}
 	for found := true; found && err == nil; {
@@ -142,7 +141,7 @@ func (a *adjacency) cutVertex() (v Vertex, found bool, err error) {
 		}
 	}
 	if v, err = parseVertex(field); v.IsText {
-		if err = refuseArrow(field); isDigit(field[0]) && numberList.Match(field) {
+		if err = refuseNotation(field); isDigit(field[0]) && numberList.Match(field) {
 			err = fmt.Errorf("%s looks like several vertices, but the file is separated by %v", excerpt(field), a.sep)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 type edgeParser struct {
 	*layout
 	wantWeights, wantTimes bool
+	minWidth               int
 	times                  timeParser
 	names                  namePool
 	cells                  [][]byte // scratch
@@ -28,7 +29,11 @@ type history struct {
 }
 
 func newEdgeParser(l *layout, o *Options) edgeParser {
-	return edgeParser{layout: l, wantWeights: o.Weights, wantTimes: l.columns.time != absent && !o.IgnoreTimes, times: timeParser{Times: o.Times, started: true}}
+	p := edgeParser{layout: l, wantWeights: o.Weights, times: timeParser{Times: o.Times, started: true}, minWidth: max(l.columns.src, l.columns.dst) + 1}
+	if l.columns.time != absent && !o.IgnoreTimes {
+		p.wantTimes, p.minWidth = true, l.columns.minWidth()
+	}
+	return p
 }
 
 // appendRows parses all that is left of some lines.
@@ -44,10 +49,9 @@ func (p *edgeParser) appendRows(rows []Row, lines *lineReader) ([]Row, error) {
 		case !p.isRow(text):
 			continue
 		}
-		if rows, err = p.appendRow(rows, lines); err != nil {
-			if err := lines.reject(err); err != nil {
-				return rows, err
-			}
+		rows, err = p.appendRow(rows, lines)
+		if err := lines.reject(err); err != nil {
+			return rows, err
 		}
 	}
 }
@@ -74,7 +78,7 @@ func (p *edgeParser) appendEdge(rows []Row, cells [][]byte, text []byte) (_ []Ro
 	if p.unproven != nil && (p.isFirstName(src) || p.isFirstName(dst)) {
 		p.firstNamed = min(p.firstNamed+1, 2)
 	}
-	if err := refuseArrow(dst); err != nil {
+	if err := refuseNotation(dst); err != nil {
 		return rows, err
 	}
 	row := Row{Weight: 1}
@@ -98,9 +102,9 @@ func (p *edgeParser) isFirstName(name []byte) bool {
 }
 
 func (p *edgeParser) checkWidth(width int) error {
-	needed, names := max(p.columns.src, p.columns.dst)+1, "SRC and DST"
+	needed, names := p.minWidth, "SRC and DST"
 	if p.wantTimes {
-		needed, names = p.columns.minWidth(), "SRC, DST and TIME"
+		names = "SRC, DST and TIME"
 	}
 	switch {
 	case p.maxWidth > 0 && width > p.maxWidth:

@@ -80,8 +80,10 @@ func (e *entries) readPlain(row *Row) bool {
 	e.width = 2
 	if end != notPlain && end < len(text) && isBlank(text[end]) {
 		start := skipSeparator(text, end, blanks)
-		end, _ = scanCell(text, start, blanks)
-		e.width, e.value = 3, text[start:max(start, end)]
+		end, _ = scanUntil(text, start, blanks)
+		if end > start {
+			e.width, e.value = 3, text[start:end]
+		}
 	}
 	if end == notPlain || end == len(text) || end > e.lines.Limit || !tabular.IsLineEnd(text[end]) || e.accept(row) != nil || e.size.countEdge() != nil {
 		return false

@@ -133,6 +133,8 @@ func TestMatrices(t *testing.T) {
 	})
 	check(t, "g", Options{Format: Matrix}, []example{
 		{"0 1\n-1 0\n", "1|1>2|2|2>1|1|2"},
+		{"a,b\n0,1\n0,0\n", "a|a>b|b|a|b"},
+		{"0,1\n0,1\n0,0\n", "0|0>1|1|0|1"},
 		{",x,y\na,1,0\n", "a|a>x|x|y"},
 		{"0 1\n", "g:1: the matrix is 1 by 2; without labels it must be square, since row i and column i are one vertex"},
 		{"0 1\n1\n", "g:2: the row has 1 entries, but the matrix has 2 columns"},

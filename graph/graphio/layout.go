@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // This file decides, from the head of a table, where its edges begin and what their columns mean. It follows the rule in
@@ -134,6 +136,9 @@ func (s *survey) edgesAbove(header splitRow, sep separator) int {
 	})
 }
 
+// underline matches the rule that Markdown and the consoles of databases put below a header.
+var underline = lazyregexp.New(`^[-=:+|,;\s]*(---|===)[-=:+|,;\s]*$`)
+
 // findHeader is for when the separator is known.
 func (s *survey) findHeader() error {
 	o := s.options
@@ -149,6 +154,9 @@ func (s *survey) findHeader() error {
 	}
 	s.body = slices.DeleteFunc(slices.Clone(s.all), func(row splitRow) bool { return row.number <= s.titles.number })
 	s.top = s.titles.last
+	if s.titles.cells != nil && len(s.body) > 0 && underline.Match(s.body[0].text) {
+		s.top, s.body = s.body[0].last, s.body[1:]
+	}
 	return nil
 }
 
@@ -203,7 +211,9 @@ func (s *survey) findColumns() (err error) {
 	}
 	if t := titles(s.titles.cells); t != nil {
 		s.header = t.ifUnlikeAnEdge(s.columns)
-		s.direction = t.index(typeTitle)
+		if i := t.index(typeTitle); !s.columns.uses(i) {
+			s.direction = i
+		}
 		s.symmetric = s.symmetric || s.direction != absent && s.body.holds(s.direction, isUndirected)
 	}
 	return nil

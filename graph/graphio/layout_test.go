@@ -34,6 +34,8 @@ func TestWhatIsNotPlainIsRefusedWithTheFlagsThatSettleIt(t *testing.T) {
 		{"u v\na b\n", Options{}, "--header", header, "a>b"},
 		{"cited citing\n1 2\n", Options{}, "--header", header, "1>2"},
 		{"0,1\nalder,birch\n", Options{}, "--header", header, "alder>birch"},
+		{"0,1\n5,6\n6,7\n", Options{}, "--header", header, "5>6|6>7"},
+		{"a b c\nc d\n", Options{}, "--format adjacency", Options{Format: Adjacency}, "a>b|a>c|c>d"},
 		{"gene1,gene2,effect\ngeneA,geneB,up\n", Options{}, "--header", header, "geneA>geneB"},
 		{"source,target,2019\na,b,1\n", Options{}, "--header", header, "a>b"},
 		{"My graph\nfrom to\n1 2\n", Options{}, "--header", header, "1>2"},

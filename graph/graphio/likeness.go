@@ -32,6 +32,8 @@ func (t titles) resembles(below sample, c Columns) likeness {
 		return likeAHeader
 	case t.numberTheColumns() && len(below) > 0 && !slices.ContainsFunc(slices.Concat(below.column(c.src), below.column(c.dst)), isNumber):
 		return likeAHeader
+	case t.numberTheColumns() && len(below) > 0 && bytes.Contains(below[0].text, []byte(",")) && !below.namesLike(c, src, dst):
+		return likeAHeader
 	case len(below) == 0 && (slices.ContainsFunc(t, isValue) || !titled), isNumber(src) && isNumber(dst), sharesAValue && !titled, below.namesLike(c, src, dst):
 		return likeAnEdge
 	case !isNumber(src) && !isNumber(dst) && below.holds(c.src, isNumber) && below.holds(c.dst, isNumber):
@@ -122,8 +124,8 @@ func (t titles) differFrom(below sample) bool {
 
 // ifUnlikeAnEdge returns the titles of a header, unless a row that repeats them could be an edge.
 func (t titles) ifUnlikeAnEdge(c Columns) titles {
-	isWord := func(cell []byte) bool { return len(cell) > 1 && !slices.ContainsFunc(cell, isDigit) }
-	if slices.ContainsFunc(t, isValue) || len(t) <= 2 && !(isWord(cellAt(t, c.src)) && isWord(cellAt(t, c.dst))) {
+	isTitle := func(cell []byte) bool { return len(cell) > 1 && !slices.ContainsFunc(cell, isDigit) }
+	if slices.ContainsFunc(t, isValue) || len(t) <= 2 && !(isTitle(cellAt(t, c.src)) && isTitle(cellAt(t, c.dst))) {
 		return nil
 	}
 	return t
@@ -137,7 +139,7 @@ func (s sample) checkShape(anyFormat bool) error {
 	case anyFormat && s.isLikeAMatrix():
 		return errors.New("the rows may be those of a matrix; pass --format matrix if so, or --format edges")
 	case anyFormat && s.isLikeLists():
-		return errors.New("the rows differ in width, as if they list neighbours; pass --format adjacency or --format metis if so, or --format edges")
+		return errors.New("the rows differ in width, as if they list neighbours or their names hold the separator; pass --format adjacency, --format metis or --format edges")
 	case anyFormat && s.opensWithASize():
 		return errors.New("the first row may count the vertices and edges; pass --header --columns src,dst if so, or --format edges")
 	case s.usualWidth() < 3:
@@ -208,9 +210,11 @@ func shared(a, b map[string]bool) (n int) {
 	return n
 }
 
+// wideMatrix is the least width at which rows of numbers are more often a matrix than edges.
+const wideMatrix = 5
+
 // isLikeAMatrix reports whether the rows are all numbers, and are square with zeros on the diagonal, or are wide and square or mostly zeros.
 func (s sample) isLikeAMatrix() bool {
-	const wide = 5
 	width, zeros, zeroDiagonal := s.usualWidth(), 0, true
 	for i, row := range s {
 		if row.width != width || !every(row.cells, isNumber) {
@@ -219,14 +223,18 @@ func (s sample) isLikeAMatrix() bool {
 		zeros, zeroDiagonal = zeros+count(row.cells, isZero), zeroDiagonal && isZero(cellAt(row.cells, i))
 	}
 	square := len(s) == width
-	return square && width > 2 && zeroDiagonal || width >= wide && len(s) > 2 && (square || 2*zeros >= width*len(s))
+	return square && width > 2 && zeroDiagonal || width >= wideMatrix && len(s) > 2 && (square || 2*zeros >= width*len(s))
 }
 
-// isLikeLists reports whether rows of integers differ in width by more than a weight that is left out.
+// isLikeLists reports whether rows differ in width: rows of integers by more than a weight that is left out, or others by a name that is also an end.
 func (s sample) isLikeLists() bool {
 	byLength := func(a, b splitRow) int { return len(a.cells) - len(b.cells) }
 	narrowest, widest := len(slices.MinFunc(s, byLength).cells), len(slices.MaxFunc(s, byLength).cells)
-	return widest > max(narrowest, 3) && every(s, func(row splitRow) bool { return every(row.cells[2:], isInteger) })
+	if widest > max(narrowest, 3) && every(s, func(row splitRow) bool { return every(row.cells[2:], isInteger) }) {
+		return true
+	}
+	third := s.distinct(2, isText)
+	return widest > narrowest && shared(third, s.distinct(0, isText))+shared(third, s.distinct(1, isText)) > 0
 }
 
 // opensWithASize reports whether only the first row has its width, and opens with a number that no end exceeds.

@@ -108,8 +108,11 @@ func (r *lineReader) skipThrough(number int) {
 	}
 }
 
-// reject deals with a row that cannot be read. It returns nil if the row has been set aside.
+// reject deals with a row that cannot be read. It returns nil if the row has been set aside, or if cause is nil.
 func (r *lineReader) reject(cause error) error {
+	if cause == nil {
+		return nil
+	}
 	switch _, isUnclear := errors.AsType[unclear](cause); {
 	case isUnclear:
 		return r.blame(cause)

@@ -18,7 +18,11 @@ func (s *survey) isMatrix(format Format) (bool, error) {
 	if len(top) < 3 {
 		return false, nil
 	}
-	labels, below := top.matrixLabels(), top[1:]
+	labels, hasRowLabels := top.matrixLabels(s.whole)
+	below := top[1:]
+	if labels != nil && !hasRowLabels {
+		return isText(labels[0]) && below.isLikeAMatrix() && len(labels) >= wideMatrix, nil
+	}
 	known := map[string]bool{}
 	for _, label := range labels {
 		known[string(label)] = true
@@ -40,16 +44,22 @@ func (s *survey) matrixTop() sample {
 	return s.all[max(0, slices.IndexFunc(s.all, func(row splitRow) bool { return len(row.cells) >= max(2, width-1) })):]
 }
 
-// matrixLabels returns the titles of a matrix's columns, or nil if its first row is numbers. R leaves out the corner above the labels of the rows.
-func (s sample) matrixLabels() [][]byte {
-	switch first := s[0]; {
-	case len(first.cells) == 0 || isNumber(first.cells[0]) && first.text[0] != '"':
-		return nil
-	case len(s) > 1 && s[1].width == first.width+1:
-		return first.cells
-	default:
-		return first.cells[1:]
+// matrixLabels returns the titles of a matrix's columns, or nil if its first row is entries, and whether its rows have labels too.
+// R leaves out the corner above those. Whole says that the sample has all the rows.
+func (s sample) matrixLabels(whole bool) (labels [][]byte, hasRowLabels bool) {
+	first, below := s[0], s[1:]
+	corner, isSquare := cellAt(first.cells, 0), whole && len(below) == first.width
+	switch {
+	case len(first.cells) == 0:
+		return nil, false
+	case len(below) > 0 && below[0].width == first.width+1 && (!isNumber(corner) || first.text[0] == '"'):
+		return first.cells, true
+	case isNumber(corner) && !isSquare:
+		return nil, false
+	case len(corner) > 0 && below.holds(0, isNumber) && (isSquare || every(first.cells, isText)):
+		return first.cells, false
 	}
+	return first.cells[1:], true
 }
 
 // A matrix reads rows in which an entry that is not 0 is an edge from the row's vertex to the column's.
@@ -57,7 +67,7 @@ type matrix struct {
 	lines       *lineReader
 	sep         separator
 	wantWeights bool
-	// columns has the vertex of each. Without labels, rows and columns are numbered from 1.
+	// columns has the vertex of each, which is its label or its number from 1. A row that is not labelled has that of its column.
 	columns  []Vertex
 	labelled bool
 
@@ -72,15 +82,16 @@ func openMatrix(s *survey) (*Reader, error) {
 	if len(top) == 0 {
 		return r, nil
 	}
-	labels := top.matrixLabels()
+	var labels [][]byte
+	labels, m.labelled = top.matrixLabels(s.whole)
 	for _, label := range labels {
 		v, err := parseVertex(label)
 		if err != nil {
 			return nil, s.refuse(top[0].number, err)
 		}
-		m.columns, m.labelled = append(m.columns, v), true
+		m.columns = append(m.columns, v)
 	}
-	if m.labelled {
+	if labels != nil {
 		s.lines.skipThrough(top[0].last)
 		return r, nil
 	}
@@ -111,8 +122,14 @@ func (m *matrix) appendRow(rows []Row, text []byte) (_ []Row, err error) {
 	if m.cells, width, err = m.sep.split(m.cells[:0], text); err != nil {
 		return nil, err
 	}
-	src, entries := Vertex{Number: m.rows}, m.cells
-	if m.labelled {
+	var src Vertex
+	entries := m.cells
+	if !m.labelled && m.rows > int64(len(m.columns)) {
+		return nil, unclearf("the matrix has more rows than its %d columns; without labels it must be square", len(m.columns))
+	}
+	if !m.labelled {
+		src = m.columns[m.rows-1]
+	} else {
 		if src, err = parseVertex(cellAt(m.cells, 0)); err != nil {
 			return nil, err
 		}

@@ -11,28 +11,33 @@ import (
 )
 
 // This file is the fast path. It takes the rows that make up nearly all of a large file straight from the buffer, in one pass,
-// and leaves any other row to the general path. Such a row opens with its ends, and has no quote, no empty cell and no stray space.
+// and leaves any other row to the general path. Such a row has no stray space, and no quote or line end within a cell.
 
 // notPlain stands for a position once a scan has failed.
 const notPlain = -1
 
 // appendPlain consumes lines for as long as they are plain.
 func (p *edgeParser) appendPlain(rows []Row, lines *lineReader) []Row {
-	if p.columns.src != 0 || p.columns.dst != 1 || p.keys != nil || p.direction != absent || p.bipartite || p.hasAttributes {
+	if p.keys != nil || p.bipartite || p.hasAttributes {
 		return rows
 	}
 	text, start, taken := lines.Buffered(), 0, 0
-	needsValues := p.wantTimes || p.wantWeights && p.columns.weight != absent
+	endsSuffice := p.columns.src == 0 && p.columns.dst == 1 && !p.wantTimes && (!p.wantWeights || p.unweighted || p.columns.weight == absent)
 	for {
 		rows = slices.Grow(rows, 1)[:len(rows)+1]
 		row := &rows[len(rows)-1]
 		*row = Row{Weight: 1}
-		end := p.scanEnd(&row.Edge.Src, text, start)
-		if end != notPlain {
-			end = p.scanEnd(&row.Edge.Dst, text, skipSeparator(text, end, p.sep))
+		end := notPlain
+		switch {
+		case !endsSuffice || start == len(text):
+		case isDigit(text[start]):
+			end = p.sep.scanIntegers(&row.Edge, text, start)
+		default:
+			end = p.scanWords(&row.Edge, text, start)
 		}
-		if end != notPlain && (needsValues || !tabular.IsLineEnd(text[end])) {
-			end = p.scanValues(row, text, end)
+		if end == notPlain {
+			endsSuffice = false // The next rows are likely to be like this one.
+			end = p.scanRow(row, text, start)
 		}
 		if end == notPlain || end-start > lines.Limit {
 			lines.Skip(start, taken)
@@ -45,23 +50,105 @@ func (p *edgeParser) appendPlain(rows []Row, lines *lineReader) []Row {
 	}
 }
 
+// scanIntegers reads two integers that end a line, and returns the position of the line end.
+func (s separator) scanIntegers(e *Edge, text []byte, start int) int {
+	src, end := scanInteger(text, start)
+	if end == notPlain || end == len(text) || !s.matches(text[end]) {
+		return notPlain
+	}
+	dst, end := scanInteger(text, end+1)
+	if end == notPlain || end == len(text) || !tabular.IsLineEnd(text[end]) {
+		return notPlain
+	}
+	e.Src.Number, e.Dst.Number = src, dst
+	return end
+}
+
+// scanWords does the same for two names in ASCII that open with a letter.
+func (p *edgeParser) scanWords(e *Edge, text []byte, start int) int {
+	middle, srcIsASCII := scanUntil(text, start, p.sep)
+	if !srcIsASCII || tabular.IsLineEnd(text[middle]) {
+		return notPlain
+	}
+	end, dstIsASCII := scanUntil(text, middle+1, p.sep)
+	if !dstIsASCII || !tabular.IsLineEnd(text[end]) {
+		return notPlain
+	}
+	src, dst := text[start:middle], text[middle+1:end]
+	if !isWord(src) || !isWord(dst) || p.isWatched(src) || p.unproven != nil && p.isWatched(dst) {
+		return notPlain
+	}
+	both := p.names.add(text[start:end])
+	e.Src.IsText, e.Src.Text, e.Dst.IsText, e.Dst.Text = true, both[:len(src)], true, both[len(src)+1:]
+	return end
+}
+
+func isWord(name []byte) bool {
+	return len(name) > 0 && (name[0]|0x20)-'a' < 26 && name[len(name)-1] != ' '
+}
+
+// scanRow returns the position of the row's line end. The ends are not among the cells that it collects.
+func (p *edgeParser) scanRow(row *Row, text []byte, start int) int {
+	cells, end := p.cells[:0], start
+	if start == len(text) || text[start] < '/' && text[start] != '"' || text[start] == ';' || text[start] == 0xef {
+		return notPlain // It may be a comment, an empty row or a byte order mark.
+	}
+	for {
+		var cell []byte
+		switch len(cells) {
+		case p.columns.src:
+			end = p.scanEnd(&row.Edge.Src, text, start)
+		case p.columns.dst:
+			end = p.scanEnd(&row.Edge.Dst, text, start)
+		default:
+			cell, end = p.scanCell(text, start)
+		}
+		if end == notPlain {
+			return notPlain
+		}
+		cells = append(cells, cell)
+		if tabular.IsLineEnd(text[end]) {
+			break
+		}
+		start = skipSeparator(text, end, p.sep)
+	}
+	p.cells = cells
+	if !p.acceptCells(row, cells) {
+		return notPlain
+	}
+	return end
+}
+
+// acceptCells leaves a row to the general path if a time may have moved its ends, or if its direction is not the file's.
+func (p *edgeParser) acceptCells(row *Row, cells [][]byte) bool {
+	c := &p.columns
+	if c.time != absent && p.sep == blanks {
+		if c.time < max(c.src, c.dst) && (p.times.Format != "" || len(cellAt(cells, c.time)) <= 2 || !isInteger(cells[c.time])) {
+			return false
+		}
+		if c.time > max(c.src, c.dst) {
+			cells = p.times.join(cells, p.sep, c.time, c.minWidth())
+		}
+	}
+	if p.direction != absent && isUndirected(cellAt(cells, p.direction)) != p.symmetric {
+		return false
+	}
+	return len(cells) >= p.minWidth && (p.maxWidth == 0 || len(cells) <= p.maxWidth) && (!p.wantWeights && !p.wantTimes || p.parseValues(row, cells, nil) == nil)
+}
+
 // scanEnd sets a vertex that is zero, and returns the position of the separator or line end after its name.
 func (p *edgeParser) scanEnd(v *Vertex, text []byte, start int) int {
-	if n, end := scanInteger(text, start); end != notPlain && end < len(text) && (p.sep.matches(text[end]) || tabular.IsLineEnd(text[end])) {
-		v.Number = n
-		return end
+	if start < len(text) && isDigit(text[start]) {
+		if n, end := scanInteger(text, start); end != notPlain && p.endsCell(text, end) {
+			v.Number = n
+			return end
+		}
 	}
-	end, isASCII := scanCell(text, start, p.sep)
-	if end == notPlain {
+	name, end := p.scanCell(text, start)
+	if len(name) == 0 || name[0] == '-' || name[0] == '{' || p.isWatched(name) { // It may be an arrow, a negative number or attributes.
 		return notPlain
 	}
-	name := text[start:end]
-	switch first := name[0]; {
-	case first < '/' || first == ';': // It may be a comment, an empty row, an arrow or a negative number.
-		return notPlain
-	case !isASCII && !isTidy(name), p.isWatched(name):
-		return notPlain
-	case isDigit(first):
+	if isDigit(name[0]) {
 		if n, ok := parseCanonical(name); ok {
 			v.Number = n
 			return end
@@ -71,43 +158,50 @@ func (p *edgeParser) scanEnd(v *Vertex, text []byte, start int) int {
 	return end
 }
 
+func (p *edgeParser) endsCell(text []byte, i int) bool {
+	return i < len(text) && (p.sep.matches(text[i]) || tabular.IsLineEnd(text[i]))
+}
+
+// scanCell returns a cell, and the position of the separator or line end after it. It returns no cell if it fails.
+func (p *edgeParser) scanCell(text []byte, start int) (cell []byte, end int) {
+	var isASCII bool
+	switch {
+	case start == len(text):
+		return nil, notPlain
+	case text[start] == '"':
+		end, isASCII = scanUntil(text, start+1, '"')
+		if end == notPlain || text[end] != '"' || !p.endsCell(text, end+1) {
+			return nil, notPlain
+		}
+		cell, end = text[start+1:end], end+1
+	default:
+		end, isASCII = scanUntil(text, start, p.sep)
+		if end == notPlain || p.sep == blanks && (end == start || text[start] == '#') {
+			return nil, notPlain
+		}
+		cell = text[start:end]
+	}
+	if len(cell) > 0 && (cell[0] == ' ' || cell[len(cell)-1] == ' ' || !isASCII && !isTidy(cell)) {
+		return nil, notPlain
+	}
+	return cell, end
+}
+
 // isWatched reports whether a name may be part of a repeated header, or may prove the first row to be an edge.
 func (p *edgeParser) isWatched(name []byte) bool {
-	return p.header != nil && bytes.Equal(name, p.header[0]) || p.unproven != nil && p.firstNamed < 2 && p.isFirstName(name)
+	return p.header != nil && bytes.Equal(name, cellAt(p.header, p.columns.src)) || p.unproven != nil && p.firstNamed < 2 && p.isFirstName(name)
 }
 
-// isTidy reports whether a cell is UTF-8 with nothing to trim.
+// isTidy reports whether a cell is sound UTF-8 with nothing to trim.
 func isTidy(cell []byte) bool {
-	return utf8.Valid(cell) && len(bytes.TrimSpace(cell)) == len(cell) && !bytes.HasPrefix(cell, []byte(tabular.ByteOrderMark)) && !bytes.ContainsRune(cell, utf8.RuneError)
-}
-
-// scanValues reads the cells after the ends, and returns the position of the line end.
-func (p *edgeParser) scanValues(row *Row, text []byte, end int) int {
-	p.cells = append(p.cells[:0], nil, nil)
-	for !tabular.IsLineEnd(text[end]) {
-		start := skipSeparator(text, end, p.sep)
-		if start < len(text) && tabular.IsLineEnd(text[start]) {
-			end = start
-			break
-		}
-		var isASCII bool
-		if end, isASCII = scanCell(text, start, p.sep); end == notPlain || text[start] == '#' || !isASCII && !isTidy(text[start:end]) {
-			return notPlain
-		}
-		p.cells = append(p.cells, text[start:end])
-	}
-	cells := p.times.join(p.cells, p.sep, p.columns.time, p.columns.minWidth())
-	if p.checkWidth(len(cells)) != nil || p.parseValues(row, cells, nil) != nil {
-		return notPlain
-	}
-	return end
+	return len(bytes.TrimSpace(cell)) == len(cell) && !bytes.ContainsRune(cell, utf8.RuneError)
 }
 
 const eachByte = 0x0101010101010101
 
-// scanCell returns the position of the separator or line end after a cell. The cell must not be empty, or hold a quote or a
-// control character, or open or close with a space. It looks at eight bytes at a time, and so fails near the end of text.
-func scanCell(text []byte, start int, sep separator) (end int, isASCII bool) {
+// scanUntil returns the position of the next separator or line end. It fails at any other quote or control character.
+// It looks at eight bytes at a time, and so also fails near the end of text.
+func scanUntil(text []byte, start int, sep separator) (end int, isASCII bool) {
 	var all uint64
 	for end = start; end+8 <= len(text); {
 		word := binary.LittleEndian.Uint64(text[end:])
@@ -121,12 +215,7 @@ func scanCell(text []byte, start int, sep separator) (end int, isASCII bool) {
 		}
 		end += bits.TrailingZeros64(flags) / 8
 		switch c := text[end]; {
-		case end == start:
-			return notPlain, false
 		case sep.matches(c) || tabular.IsLineEnd(c):
-			if text[end-1] == ' ' {
-				return notPlain, false
-			}
 			return end, all&(0x80*eachByte) == 0
 		case c != ' ' && c != '!':
 			return notPlain, false
@@ -134,6 +223,27 @@ func scanCell(text []byte, start int, sep separator) (end int, isASCII bool) {
 		end++
 	}
 	return notPlain, false
+}
+
+// readPlain consumes the next line if it is buffered, and is an update such as "7 + 1 2" that has no fault.
+func (r *UpdateReader) readPlain(u *Update) bool {
+	p, text := &r.parser, r.lines.Buffered()
+	if p.sep == undecided || p.columns.time != 0 || p.op != 1 || p.columns.src != 2 || p.columns.dst != 3 || p.titled && p.wantWeights || p.times.Format != "" || !p.times.started {
+		return false
+	}
+	t, i := scanInteger(text, 0)
+	if i == notPlain || i+2 >= len(text) || !p.sep.matches(text[i]) || text[i+1] != '+' && text[i+1] != '-' || !p.sep.matches(text[i+2]) {
+		return false
+	}
+	end := p.sep.scanIntegers(&u.Edge, text, i+3)
+	if end == notPlain || p.times.check(t, false, text[:i]) != nil {
+		return false
+	}
+	u.Time, u.Weight = t, 1
+	u.Diff, _ = parseOp(text[i+1 : i+2])
+	r.lines.Skip(end+1, 1)
+	r.lines.text, r.lines.number = text[:end], r.lines.Lines()
+	return true
 }
 
 // skipSeparator returns len(text), where nothing can be scanned, if there is none at i.

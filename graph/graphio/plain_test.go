@@ -1,9 +1,12 @@
 package graphio
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,34 +18,75 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 
 // nearlyPlainRow returns a row that is plain, or is one slip away from it.
 func nearlyPlainRow(rng *rand.Rand, sep string) (row string) {
-	for range 2 + rng.IntN(4) {
-		field := fmt.Sprint(rng.Int64() >> rng.IntN(64))
+	letter := pick(rng, "", "", "v")
+	for range 2 + pick(rng, 0, rng.IntN(4)) {
+		field := fmt.Sprint(letter, rng.Int64()>>rng.IntN(64))
 		if rng.IntN(4) == 0 {
 			field = pick(rng, "", "0", "00", "01", "-1", "+1", "1.5", "1,5", "1e2", "e", "-", "1:", "1/", "#", `"1"`, "9223372036854775808",
-				"a", "a b", " a", "a!", "Zoë", "\u00a0a", "\uFEFFa", "\xff", "a\"b", "%a", ";", "->", "from", "a\x01", "1970-01-02", "12:00", "a-very-long-name-indeed")
+				"a", "a b", " a", "a!", "Zoë", "\u00a0a", "\uFEFFa", "\xff", "a\"b", "%a", ";", "->", "from", "a\x01", "1970-01-02", "12:00", `"a b"`, `" a"`, `""`, `"a""b"`, `"a,b"`, `"a"b`, "Mar", "2024", "#a", "{}", "Undirected", "a-very-long-name-indeed")
 		}
 		row += field + pick(rng, sep, sep, sep, sep, sep, sep, sep+sep, sep+" ", "\t", "")
 	}
 	return strings.TrimSuffix(row, pick(rng, sep, "")) + pick(rng, "\n", "\r", "\r\n")
 }
 
+// readGenerally is [edgeParser.appendRows] without the fast path.
+func readGenerally(l *edgeList) (rows []Row, err error) {
+	p := newEdgeParser(&l.layout, l.options)
+	for text, err := l.lines.next(); err == nil; text, err = l.lines.next() {
+		if !p.isRow(text) {
+			continue
+		}
+		if rows, err = p.appendRow(rows, l.lines); err != nil {
+			return rows, l.lines.reject(err)
+		}
+	}
+	return rows, nil
+}
+
+func TestShortDecimalsAreRoundedAsByStrconv(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		digits := fmt.Sprint(rng.Int64() >> rng.IntN(64))
+		point := rng.IntN(len(digits) + 1)
+		text := digits[:point] + "." + digits[point:]
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, err := parseWeight([]byte(text), comma); got != want || err != nil {
+			t.Fatalf("%s gives %v, %v", text, got, err)
+		}
+	}
+}
+
 func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range effort.Pick(3000, 30_000) {
+	for range effort.Pick(5000, 50_000) {
 		sep := pick(rng, " ", "\t", ",", ";", "|")
-		text := pick(rng, "", "from"+sep+"to"+sep+"w\n") + "1" + sep + "2" + sep + "3\n" + nearlyPlainRow(rng, sep) + "4" + sep + "5" + sep + "6\n# The fast path stays clear of the end.\n"
-		o := pick(rng, Options{}, weighted, withColumns(t, "src,dst,time,weight"))
+		text := pick(rng, "", "from"+sep+"to"+sep+pick(rng, "w\n", "type\n")) + "1" + sep + "2" + pick(rng, sep+"3\n", "\n") + nearlyPlainRow(rng, sep) + "4" + sep + "5" + sep + "6\n# The fast path stays clear of the end.\n"
+		o := pick(rng, Options{}, weighted, withColumns(t, "src,dst,time,weight"), withColumns(t, "time,dst,src"), withColumns(t, "_,src,dst"))
 		r, err := NewReader(strings.NewReader(text), "g", o)
 		if err != nil {
 			continue
 		}
-		// Only the general path knows of directions, and no row is this wide.
-		r.body.(*edgeList).direction = 99
-		rows, err := drain(r)
+		rows, err := readGenerally(r.body.(*edgeList))
 		_, fastRows, fastErr := readRows(strings.NewReader(text), "g", o)
 		if !slices.Equal(rows, fastRows) || fmt.Sprint(err) != fmt.Sprint(fastErr) {
 			t.Fatalf("%q:\ngeneral %v, %v\nfast    %v, %v", text, rows, err, fastRows, fastErr)
 		}
+	}
+}
+
+func TestPlainUpdatesAreReadLikeOthers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		sep := pick(rng, " ", "\t", ",")
+		row := strings.Join([]string{pick(rng, "7", "07", "7.5"), pick(rng, "+", "-", "-1", "*"), pick(rng, "1", "01", "a"), pick(rng, "123456789", "2 ", "")}, sep)
+		compareWithTrickle(t, "1"+sep+"+"+sep+"1"+sep+"2\n"+row+pick(rng, "\n", "\r\n")+"8\n# The end is near.\n?", func(in io.Reader) (all string) {
+			r := NewUpdateReader(in, "u")
+			for u, err := r.Read(); !errors.Is(err, io.EOF); u, err = r.Read() {
+				all += fmt.Sprintf("%v %v %d %q|", u, err, r.Line(), r.Text())
+			}
+			return all
+		})
 	}
 }
 

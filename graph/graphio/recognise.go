@@ -133,9 +133,13 @@ func refuseSignature(text tabular.Text) error {
 	return nil
 }
 
-func refuseArrow(cell []byte) error {
-	if string(cell) == "->" || string(cell) == "--" {
+// refuseNotation refuses a name that belongs to another way of writing edges.
+func refuseNotation(cell []byte) error {
+	switch {
+	case string(cell) == "->" || string(cell) == "--":
 		return unclearf("%s is an arrow, not a vertex; write an edge as SRC DST, or pass --columns src,_,dst", excerpt(cell))
+	case string(cell) == "{}" || bytes.HasPrefix(cell, []byte("{'")):
+		return unclearf("%s opens the attributes that NetworkX writes, and is not a vertex; save the graph with write_edgelist", excerpt(cell))
 	}
 	return nil
 }

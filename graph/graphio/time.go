@@ -56,16 +56,16 @@ func (p *timeParser) parse(cell []byte, sep separator) (int64, error) {
 		return 0, err
 	}
 	p.started = true
-	switch {
-	case !isDate && p.Unit == 0 && p.Clocked && t >= beyondSeconds:
-		return 0, unclearf("the time %s is too large for Unix seconds; pass --time-unit ms, us or ns, or --time-format if it is a date", excerpt(cell))
-	case p.NotAfter == nil || p.allowed != 0 && t <= p.allowed || !isDate && p.Unit == 0 && !p.Clocked:
-		return t, nil
-	}
-	return t, p.checkBound(t, cell)
+	return t, p.check(t, isDate, cell)
 }
 
-func (p *timeParser) checkBound(t int64, cell []byte) error {
+func (p *timeParser) check(t int64, isDate bool, cell []byte) error {
+	switch {
+	case !isDate && p.Unit == 0 && p.Clocked && t >= beyondSeconds:
+		return unclearf("the time %s is too large for Unix seconds; pass --time-unit ms, us or ns, or --time-format if it is a date", excerpt(cell))
+	case p.NotAfter == nil || p.allowed != 0 && t <= p.allowed || !isDate && p.Unit == 0 && !p.Clocked:
+		return nil
+	}
 	bound := p.NotAfter()
 	allowed, ok := p.countUnits(bound)
 	if !ok && bound.Unix() > 0 {

@@ -51,29 +51,39 @@ func (r *UpdateReader) Read() (Update, error) {
 		r.failure, r.in = r.readHeader(), nil
 	}
 	for r.failure == nil {
-		text, err := r.lines.nextRow()
-		if err != nil {
-			return Update{}, err
-		}
-		if bytes.IndexByte(text, '"') >= 0 && !r.parser.isJSON(text) {
-			text = r.lines.extend(r.parser.separatorOf(text))
-		}
 		var u Update
-		cells, width, err := r.parser.split(text)
-		if err == nil && len(cells) == 0 {
-			continue
-		}
-		if err == nil {
-			u, err = r.parser.parse(cells, width)
-		}
-		if err == nil {
+		if r.readPlain(&u) {
 			return u, nil
 		}
-		if err := r.lines.reject(r.advise(cells, err)); err != nil {
+		if _, err := r.lines.nextRow(); err != nil {
+			return Update{}, err
+		}
+		u, isEmpty, err := r.parseRow()
+		if err == nil && !isEmpty {
+			return u, nil
+		}
+		if err := r.lines.reject(err); err != nil {
 			return Update{}, err
 		}
 	}
 	return Update{}, r.failure
+}
+
+// parseRow parses the row that opens with the line last read.
+func (r *UpdateReader) parseRow() (u Update, isEmpty bool, _ error) {
+	text := r.lines.text
+	if bytes.IndexByte(text, '"') >= 0 && !r.parser.isJSON(text) {
+		text = r.lines.extend(r.parser.separatorOf(text))
+	}
+	cells, width, err := r.parser.split(text)
+	if err != nil || len(cells) == 0 {
+		return u, true, err
+	}
+	u, err = r.parser.parse(cells, width)
+	if err != nil && titles(cells).hasUsualEnds() && !slices.ContainsFunc(cells, isOp) {
+		err = errors.New("a header must come before all updates, and name their time; start any title above it with #")
+	}
+	return u, false, err
 }
 
 // Blame returns an [*Error] that attributes err to the line of the update last read.
@@ -90,10 +100,3 @@ func (r *UpdateReader) Unfinished() bool { return r.lines.Unended() }
 
 // Doubt returns nil, since updates whose meaning is not plain are refused.
 func (*UpdateReader) Doubt() error { return nil }
-
-func (r *UpdateReader) advise(cells titles, err error) error {
-	if cells.hasUsualEnds() && !slices.ContainsFunc(cells, isOp) {
-		return errors.New("a header must come before all updates, and name their time; start any title above it with #")
-	}
-	return err
-}

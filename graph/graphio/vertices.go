@@ -40,16 +40,12 @@ func (r *VertexReader) Read() (Vertex, error) {
 		if !r.isRow(text) {
 			continue
 		}
-		var v Vertex
 		r.cells, _, err = r.sep.split(r.cells[:0], r.lines.extend(r.sep))
-		if err == nil && len(r.cells) == 0 {
-			continue
-		}
-		if err == nil {
-			v, err = r.parse(r.cells)
-		}
-		if err == nil {
-			return v, nil
+		if err == nil && len(r.cells) > 0 {
+			var v Vertex
+			if v, err = r.parse(r.cells); err == nil {
+				return v, nil
+			}
 		}
 		if err := r.lines.reject(err); err != nil {
 			return Vertex{}, err

@@ -66,6 +66,9 @@ func parseWeight(cell []byte, sep separator) (float64, error) {
 	if n, ok := parseCanonical(cell); ok && n >= 0 {
 		return float64(n), nil
 	}
+	if w, ok := parseShortDecimal(cell); ok {
+		return w, nil
+	}
 	number := withDecimalPoint(cell, sep, make([]byte, 0, 32))
 	w, err := strconv.ParseFloat(string(number), 64)
 	switch {
@@ -79,6 +82,23 @@ func parseWeight(cell []byte, sep separator) (float64, error) {
 		return 0, fmt.Errorf("the weight %s is not finite", excerpt(cell))
 	}
 	return math.Abs(w), nil // An edge of weight -0 is the edge of weight 0.
+}
+
+// parseShortDecimal reads up to 15 digits with one point. The digits and the power of ten are then exact, so their quotient is rounded correctly.
+func parseShortDecimal(cell []byte) (float64, bool) {
+	const mostDigits = 15
+	digits, scale := int64(0), 0.0
+	for _, c := range cell {
+		switch {
+		case isDigit(c):
+			digits, scale = 10*digits+int64(c-'0'), 10*scale
+		case c == '.' && scale == 0:
+			scale = 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / scale, scale > 0 && 1 < len(cell) && len(cell) <= mostDigits+1
 }
 
 // isGoNotation reports whether a number that Go accepts is hexadecimal or has underscores.

@@ -45,6 +45,9 @@ type cut struct {
 // Split appends the cells of the first row of a text. They may share its memory. A CRLF in quotes becomes LF.
 // If the row is malformed, the last cell is all that could not be split.
 func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
+	if bytes.IndexByte(row, '"') < 0 && d.Loose {
+		return d.splitUnquoted(cells, row), nil
+	}
 	for {
 		c, err := d.cut(row)
 		if err != nil {
@@ -58,6 +61,33 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 		}
 		row = row[c.next:]
 	}
+}
+
+// splitUnquoted is a quicker Split for a loose row that has no quote.
+func (d Dialect) splitUnquoted(cells [][]byte, row []byte) [][]byte {
+	for start, i := 0, 0; ; i++ {
+		for i < len(row) && row[i] > ' ' && row[i] != d.Separator {
+			i++
+		}
+		isLast := i == len(row) || IsLineEnd(row[i])
+		if !isLast && !d.separates(row[i]) {
+			continue
+		}
+		switch cell := row[start:i]; {
+		case d.Separator == Blanks && string(cell) == "#":
+			return cells
+		case d.Separator != Blanks || len(cell) > 0:
+			cells = append(cells, bytes.TrimSpace(cell))
+		}
+		if isLast {
+			return cells
+		}
+		start = i + 1
+	}
+}
+
+func (d Dialect) separates(c byte) bool {
+	return c == d.Separator || c == '\t' && d.Separator == Blanks
 }
 
 // Cut returns the first cell of a row and the rest of the row, for rows that are too long to split at once.
@@ -89,6 +119,28 @@ func (d Dialect) Measure(text []byte, maxCells int, ended bool) (length, cells i
 	return length, 0
 }
 
+// closedLength returns the length of a prefix of some lines in which no quoted cell holds a line end. It is quicker than Measure,
+// and stops at the first quote that it cannot pair with the next.
+func (d Dialect) closedLength(text []byte) int {
+	open, closed := -1, -1
+	first := bytes.IndexByte(text, '"')
+	for i := first; first >= 0 && i < len(text); i++ {
+		switch c := text[i]; {
+		case c > '"':
+		case open >= 0 && IsLineEnd(c):
+			return open
+		case c != '"':
+		case open >= 0:
+			open, closed = -1, i
+		case i == 0 || i-1 == closed || text[i-1] == d.Separator || IsLineEnd(text[i-1]):
+			open = i
+		default:
+			return i
+		}
+	}
+	return len(text)
+}
+
 func (d Dialect) cut(text []byte) (cut, error) {
 	start := 0
 	for (d.Padded || d.Loose) && start < len(text) && (text[start] == ' ' || text[start] == '\t' && d.Separator != '\t') {
@@ -113,7 +165,7 @@ func (d Dialect) cutBare(text []byte, start int) cut {
 		switch c := text[i]; {
 		case IsLineEnd(c):
 			return cut{cell: text[start:i], next: i + 1, ending: atLineEnd}
-		case c == d.Separator || c == '\t' && d.Separator == Blanks:
+		case d.separates(c):
 			return cut{cell: text[start:i], next: i + 1, ending: atSeparator}
 		}
 	}

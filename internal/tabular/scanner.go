@@ -152,13 +152,10 @@ func (s *Scanner) Block(block *Scanner, d Dialect, isRow func(line []byte) bool)
 	if err := s.skipRow(d, isRow); err != nil {
 		return err
 	}
-	// The rows end at the last line end, unless a quote may hold it. Only those from the first quote on need a look.
+	// The rows end at the last line end, unless a quote may hold it.
 	rest := s.Buffered()
 	whole := bytes.LastIndexAny(rest, "\r\n") + 1
-	plain := whole
-	if quote := bytes.IndexByte(rest[:whole], '"'); quote >= 0 {
-		plain = bytes.LastIndexAny(rest[:quote], "\r\n") + 1
-	}
+	plain := bytes.LastIndexAny(rest[:d.closedLength(rest[:whole])], "\r\n") + 1
 	size := s.consumedSinceMark() + whole
 	s.Skip(plain, 0)
 	for s.consumedSinceMark() < size {
