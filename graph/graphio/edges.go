@@ -118,6 +118,9 @@ func (p *edgeParser) checkWidth(width int) error {
 }
 
 func (p *edgeParser) parseEnds(src, dst []byte) (e Edge, err error) {
+	if p.hasFloatEnd {
+		src, dst = bytes.TrimSuffix(src, []byte(".0")), bytes.TrimSuffix(dst, []byte(".0"))
+	}
 	if p.bipartite && len(src) > 0 && len(dst) > 0 { // Each side is numbered from 1.
 		var left, right [32]byte
 		src, dst = append(append(left[:0], "left:"...), src...), append(append(right[:0], "right:"...), dst...)

@@ -31,6 +31,8 @@ type layout struct {
 	unweighted bool
 	// hasAttributes says that the weight is in a dictionary after the ends, as NetworkX writes it.
 	hasAttributes bool
+	// hasFloatEnd says that one end is written as 7.0 and the other as 7, as pandas writes a column that has had a gap.
+	hasFloatEnd bool
 	// direction is the column that says Directed or Undirected of each edge, or absent.
 	direction            int
 	symmetric, bipartite bool
@@ -170,13 +172,14 @@ func (s *survey) commentedHeader() splitRow {
 }
 
 // isCommentedHeader reports whether the last opening comment titles the columns. Unless a header was asked for, that counts only
-// if it puts the ends elsewhere than first.
+// if it puts the ends, or a weight that is wanted, elsewhere than a file without a header has them.
 func (s *survey) isCommentedHeader(stated bool) bool {
 	t, given := titles(s.commentedHeader().cells), s.options.Titles
 	if stated {
 		return t.has(given) && (given.Src != "" || given.Dst != "" || t.index(srcTitle) != absent && t.index(dstTitle) != absent)
 	}
-	return t.hasUsualEnds() && len(t) == s.all.usualWidth() && (t.index(srcTitle) != 0 || t.index(dstTitle) != 1)
+	movesWeight := s.options.Weights && len(t) > 2 && !weightTitle.Match(t[2]) && !weightSynonym.Match(t[2])
+	return t.hasUsualEnds() && len(t) == s.all.usualWidth() && (t.index(srcTitle) != 0 || t.index(dstTitle) != 1 || movesWeight)
 }
 
 // firstTitles returns the header of a file that is said to have one. Above it may be lines that are not as wide as the table.
@@ -209,6 +212,8 @@ func (s *survey) findColumns() (err error) {
 	for i := range s.body {
 		s.body[i].cells = s.options.Times.join(s.body[i].cells, s.sep, s.columns.time, s.columns.minWidth())
 	}
+	src, dst := s.columns.src, s.columns.dst
+	s.hasFloatEnd = s.body.holds(src, isInteger) && s.body.holds(dst, isWholeFloat) || s.body.holds(dst, isInteger) && s.body.holds(src, isWholeFloat)
 	if t := titles(s.titles.cells); t != nil {
 		s.header = t.ifUnlikeAnEdge(s.columns)
 		if i := t.index(typeTitle); !s.columns.uses(i) {
@@ -241,7 +246,10 @@ func (s *survey) hasUntitledLabels() bool {
 	return areWider && (areQuoted || len(s.body) > 1 && s.body.countsRows())
 }
 
-// findHashtags lets names start with # or % if some destination does, or below a header of separated values. Among numbers they never do.
+// escapedName matches a name from a URL that opens with a letter outside ASCII.
+var escapedName = lazyregexp.New(`^(%[89A-F][0-9A-F]){2}`)
+
+// findHashtags lets names start with # or % if some destination does, if they are escaped, or below a header of separated values. Among numbers they never do.
 func (s *survey) findHashtags() error {
 	rows := slices.DeleteFunc(s.sep.splitLines(s.hashtags), func(row splitRow) bool { return row.number <= s.top })
 	all := slices.Concat(s.body, rows)
@@ -249,7 +257,7 @@ func (s *survey) findHashtags() error {
 	switch doubtful := slices.IndexFunc(rows, func(row splitRow) bool { return row.width == s.titles.width }); {
 	case s.body.holds(0, isNumber):
 		return nil
-	case slices.ContainsFunc(all.column(1), hashtag.Match), s.titles.cells != nil && s.sep != blanks:
+	case slices.ContainsFunc(all.column(1), hashtag.Match), slices.ContainsFunc(rows.column(0), escapedName.Match), s.titles.cells != nil && s.sep != blanks:
 		s.hashtagWidth = cmp.Or(s.titles.width, all.usualWidth())
 	case s.titles.cells != nil && doubtful >= 0:
 		s.all = all
@@ -317,7 +325,11 @@ func (s *survey) checkFirstRow(first splitRow, below sample) error {
 	if _, err := t.columns(noColumns, s.options); err != nil && !c.given {
 		advice = "--src TITLE --dst TITLE"
 	}
-	refusal := s.refuse(first.number, fmt.Errorf("the first row may be a header or an edge; pass %s if it is a header, or --no-header if it is an edge", advice))
+	advice += " if it is a header, "
+	if last := len(t) - 1; last > 2 && below.holds(1, isNumber) && below.holds(2, isNumber) && below.holds(last, isNumber) {
+		advice += "--format matrix if it labels a matrix, "
+	}
+	refusal := s.refuse(first.number, fmt.Errorf("the first row may be a header or an edge; pass %sor --no-header if it is an edge", advice))
 	if verdict == likeAHeader || s.whole {
 		return refusal
 	}

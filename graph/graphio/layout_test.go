@@ -65,10 +65,11 @@ func TestWhatIsNotPlainIsRefusedWithTheFlagsThatSettleIt(t *testing.T) {
 		{numberedRows("%d0 %d %d", 30), Options{}, "_,src,dst", Options{Columns: columnsOf("_,src,dst")}, "1102>1102|1103>1103"},
 		{"1 2\n2 3 4 5\n", Options{}, "--format edges", edges, "1>2|2>3"},
 		{"4 4 3\n1 2\n2 3\n3 4\n", Options{}, "--header --columns src,dst", Options{Header: WithHeader, Columns: columnsOf("src,dst")}, "1>2|2>3"},
+		{",x,y,z\na,0,1,0\nb,0,0,0\n", Options{}, "--format matrix", Options{Format: Matrix}, "a|a>y|b"},
 		{"0 1 0\n0 0 1\n0 0 0\n", Options{}, "--format matrix", Options{Format: Matrix}, "1|1>2|2|2>3"},
 		{",0,1\n0,5,6\n1,6,7\n", Options{}, "--columns _,src,dst", Options{Header: WithHeader, Columns: columnsOf("_,src,dst")}, "5>6|6>7"},
 	} {
-		c.before.BadRow = func(*Error, []byte) error { return nil } // That must not hide a layout.
+		c.before.BadRow = func(*Error, []byte) error { return nil } // Setting rows aside must not hide a refusal.
 		_, _, err := readRows(strings.NewReader(c.text), "g", c.before)
 		if err == nil || !strings.Contains(gist(err), c.flags) || !strings.Contains(err.Error(), "\n  ") {
 			t.Errorf("%q: got %v, want a refusal with rows that names %s", c.text, err, c.flags)

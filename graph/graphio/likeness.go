@@ -169,7 +169,7 @@ func (s sample) likelierEnds() (src, dst int) {
 			// Weights and other small numbers are shared by chance, so it takes many rows and a large share for numbers to count.
 			n, numbers := shared(names[i], names[j]), shared(values[i], values[j])
 			mayCount := len(s) >= enoughRows && i > 0 && (hasText || j == 2 && len(values[0]) > 2) && s.holds(i, isInteger) && s.holds(j, isInteger)
-			if mayCount && numbers > 4*ends && 8*numbers >= len(values[i])+len(values[j]) {
+			if mayCount && numbers > 4*max(ends, 1) && 8*numbers >= len(values[i])+len(values[j]) {
 				n = numbers
 			}
 			if n > most {

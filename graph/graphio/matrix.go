@@ -30,7 +30,7 @@ func (s *survey) isMatrix(format Format) (bool, error) {
 	isMatrix := len(known) == len(labels) && (len(below) == len(labels) || !s.whole) && every(below, func(row splitRow) bool {
 		isNew := known[string(cellAt(row.cells, 0))]
 		delete(known, string(cellAt(row.cells, 0)))
-		return isNew && row.width == len(labels)+1 && every(row.cells[1:], func(cell []byte) bool { return isMissing(cell) || isNumber(cell) })
+		return isNew && row.width > len(labels) && len(row.cells) <= len(labels)+1 && every(row.cells[1:], func(cell []byte) bool { return isMissing(cell) || isNumber(cell) })
 	})
 	if isMatrix && len(labels) <= 3 && titles(labels).numberTheColumns() { // pandas writes an edge list in the same way.
 		return false, s.refuse(top[0].number, errors.New("the rows may be edges or those of a matrix; pass --header --columns _,src,dst or --format matrix"))

@@ -18,7 +18,7 @@ const notPlain = -1
 
 // appendPlain consumes lines for as long as they are plain.
 func (p *edgeParser) appendPlain(rows []Row, lines *lineReader) []Row {
-	if p.keys != nil || p.bipartite || p.hasAttributes {
+	if p.keys != nil || p.bipartite || p.hasAttributes || p.hasFloatEnd {
 		return rows
 	}
 	text, start, taken := lines.Buffered(), 0, 0

@@ -150,4 +150,9 @@ func isInteger(cell []byte) bool {
 	return ok
 }
 
+func isWholeFloat(cell []byte) bool {
+	whole, found := bytes.CutSuffix(cell, []byte(".0"))
+	return found && isInteger(whole)
+}
+
 func isText(cell []byte) bool { return !isValue(cell) }
