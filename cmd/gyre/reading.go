@@ -2,14 +2,12 @@ package main
 
 import (
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gyre-dataflow/gyre/graph/graphio"
 	"github.com/gyre-dataflow/gyre/graph/graphio/parquet"
-	"github.com/gyre-dataflow/gyre/internal/lazyregexp"
 )
 
 // defaultLeeway is how far ahead of the clock a time may be. It allows for any time zone and for a clock that is days slow,
@@ -17,9 +15,10 @@ import (
 const defaultLeeway = 7 * 24 * time.Hour
 
 var (
-	timeUnits      = map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}
+	timeUnits = map[string]time.Duration{
+		"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond,
+	}
 	separatorNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
-	leewayForm     = lazyregexp.New(`^\d+(\.\d+)?[smhdw]$`)
 )
 
 // reading is the flags that say how files are read.
@@ -77,8 +76,8 @@ func (r *reading) setSeparator(text string) error {
 	if named, ok := separatorNames[text]; ok {
 		text = named
 	}
-	if len(text) != 1 || text == `"` || text == "\n" || text == "\r" {
-		return errors.New("want one ASCII character other than a quote, or tab or space")
+	if len(text) != 1 {
+		return errors.New("want one ASCII character, or tab or space")
 	}
 	r.Separator = text[0]
 	return nil
@@ -94,11 +93,10 @@ func (r *reading) setTimeUnit(name string) error {
 }
 
 func (r *reading) setNotAfter(text string) error {
-	if leewayForm.MatchString(text) {
-		number, unit := text[:len(text)-1], text[len(text)-1:]
-		seconds, _ := strconv.ParseFloat(number, 64) // The form is that of a decimal.
-		seconds *= map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}[unit]
-		r.Times.NotAfter = aheadOfClock(time.Duration(min(seconds, 9e9) * float64(time.Second)))
+	if leeway, clocked, _ := parseDuration(text); clocked {
+		const mostSeconds = 9e9 // A time.Duration holds no more.
+		seconds, _ := leeway.Float64()
+		r.Times.NotAfter = aheadOfClock(time.Duration(min(seconds, mostSeconds) * float64(time.Second)))
 		return nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {

@@ -49,7 +49,8 @@ func ParseColumns(list string) (Columns, error) {
 			return Columns{}, fmt.Errorf("the column %s is named twice", name)
 		}
 	}
-	c := Columns{given: true, src: slices.Index(names, "src"), dst: slices.Index(names, "dst"), weight: slices.Index(names, "weight"), time: slices.Index(names, "time")}
+	c := Columns{given: true, src: slices.Index(names, "src"), dst: slices.Index(names, "dst")}
+	c.weight, c.time = slices.Index(names, "weight"), slices.Index(names, "time")
 	if c.src == absent || c.dst == absent {
 		return Columns{}, errors.New("the columns must include src and dst")
 	}

@@ -69,6 +69,7 @@ var jsonFiles = []example{
 	{`{"src":1,"dst":2}` + "\n" + `{"src":1,"dst":2,"weight":2}`, "g:1: the weight is missing"},
 	{`{"a":1,"b":2,"c":3}`, "g:1: the titles do not say which columns are the ends of an edge; pass --src TITLE --dst TITLE"},
 	{"{\"nodes\":[\"a\"],\n\"links\":[{\"source\":\"a\",\"target\":\"b\"}]}", `g:2: the file has no node "b"`},
+	{`{"src":1,"dst":"a\u0000"}`, `g:1: the name "a\x00" has a zero byte`},
 	{`{"nodes":[]}`, `g:1: the JSON has no array of "links" or "edges"`},
 	{`{"links":[`, "g:1: the JSON is cut short"},
 	{"[1, 2]", "g:1: among the links: want a JSON object"},

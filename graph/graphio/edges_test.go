@@ -49,6 +49,8 @@ var edgeLists = []example{
 	{"1,2.0\n2,3.0\n", "1>2|2>3"},
 	{"#a b\nb c\n", "b>c"},
 	{"# dst src\n1 2\n", "2>1"},
+	{"oak elm near\nfir yew near\n", "oak>elm|fir>yew"},
+	{"a a 2\n2 1 2\na 1 0.5\n", "a>a|2>1|a>1"},
 	{"a b\nc d\n", "a>b|c>d"},
 	{"v1 v2\nv3 v44\n", "v1>v2|v3>v44"},
 	{"source a\na sink\n", "source>a|a>sink"},

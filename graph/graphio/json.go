@@ -75,7 +75,9 @@ func isLinksKey(key string) bool { return key == "links" || key == "edges" }
 // isJSONRow reports whether a line is a whole object, and not that of a whole graph.
 func isJSONRow(text []byte) bool {
 	members, err := membersOf(text)
-	return err == nil && count(members, func(m member) bool { return m.value != nil }) >= 2 && !slices.ContainsFunc(members, func(m member) bool { return m.value == nil && (isLinksKey(m.key) || m.key == "nodes") })
+	isScalar := func(m member) bool { return m.value != nil }
+	isList := func(m member) bool { return m.value == nil && (isLinksKey(m.key) || m.key == "nodes") }
+	return err == nil && count(members, isScalar) >= 2 && !slices.ContainsFunc(members, isList)
 }
 
 // openJSONLines reads a table whose titles are the keys in its head.

@@ -64,10 +64,10 @@ func newSurvey(lines *lineReader, h *head, o *Options, candidates []separator) *
 
 // refuse returns the error of a file whose meaning is not plain.
 func (s *survey) refuse(number int, problem error) error {
-	shown := slices.DeleteFunc(slices.Clone(s.all), func(row splitRow) bool { return row.number < number && len(s.all) > 4 })
-	if shown == nil {
-		return s.lines.blameLine(number, problem)
+	if s.err != nil { // The head was cut short, and the rest might have been plain.
+		return s.err
 	}
+	shown := slices.DeleteFunc(slices.Clone(s.all), func(row splitRow) bool { return row.number < number && len(s.all) > shownRows })
 	return s.lines.blameLine(number, fmt.Errorf("%w%v", problem, shown))
 }
 
@@ -147,7 +147,8 @@ func (s *survey) findHeader() error {
 	stated := o.Header == WithHeader || o.Titles != Titles{}
 	switch {
 	case s.titles.cells != nil && !stated && s.edgesAbove(s.titles, s.sep) > 0:
-		return s.refuse(s.titles.number, errors.New("this may be a header, though rows above it look like edges; pass --header if so, or --no-header if all rows are edges"))
+		return s.refuse(s.titles.number, errors.New(
+			"this may be a header, though rows above it look like edges; pass --header if so, or --no-header if all rows are edges"))
 	case s.titles.cells != nil || o.Header == NoHeader || len(s.all) == 0:
 	case s.isCommentedHeader(stated):
 		s.titles = s.commentedHeader()

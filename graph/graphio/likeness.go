@@ -25,7 +25,12 @@ const (
 func (t titles) resembles(below sample, c Columns) likeness {
 	src, dst := t[c.src], t[c.dst]
 	titled := srcTitle.Match(src) && dstTitle.Match(dst) || t.hasUsualEnds()
-	isShared := func(i int) bool { return isValue(t[i]) && (i == 0 || slices.ContainsFunc(below.column(i), isValue)) }
+	isShared := func(i int) bool {
+		if isValue(t[i]) {
+			return i == 0 || slices.ContainsFunc(below.column(i), isValue)
+		}
+		return slices.ContainsFunc(below.column(i), func(cell []byte) bool { return bytes.Equal(cell, t[i]) })
+	}
 	sharesAValue := below.usualWidth() == len(t) && t.where(isShared) != nil
 	switch {
 	case len(t[0]) == 0 && (c.src == 0 || c.dst == 0), t.standAboveNumbers(below, 2), below.hasLateTitles():
@@ -139,7 +144,7 @@ func (s sample) checkShape(anyFormat bool) error {
 	case anyFormat && s.isLikeAMatrix():
 		return errors.New("the rows may be those of a matrix; pass --format matrix if so, or --format edges")
 	case anyFormat && s.isLikeLists():
-		return errors.New("the rows differ in width, as if they list neighbours or their names hold the separator; pass --format adjacency, --format metis or --format edges")
+		return errors.New("the rows differ in width, as lists of neighbours do; pass --format adjacency, --format metis or --format edges, or quote names")
 	case anyFormat && s.opensWithASize():
 		return errors.New("the first row may count the vertices and edges; pass --header --columns src,dst if so, or --format edges")
 	case s.usualWidth() < 3:

@@ -23,6 +23,9 @@ func (s *survey) isMatrix(format Format) (bool, error) {
 	if labels != nil && !hasRowLabels {
 		return isText(labels[0]) && below.isLikeAMatrix() && len(labels) >= wideMatrix, nil
 	}
+	if len(cellAt(top[0].cells, 0)) > 0 && len(labels) < wideMatrix && !every(labels, isText) {
+		return false, nil // It is an edge, rather than a title in the corner.
+	}
 	known := map[string]bool{}
 	for _, label := range labels {
 		known[string(label)] = true
@@ -30,13 +33,15 @@ func (s *survey) isMatrix(format Format) (bool, error) {
 	isMatrix := len(known) == len(labels) && (len(below) == len(labels) || !s.whole) && every(below, func(row splitRow) bool {
 		isNew := known[string(cellAt(row.cells, 0))]
 		delete(known, string(cellAt(row.cells, 0)))
-		return isNew && row.width > len(labels) && len(row.cells) <= len(labels)+1 && every(row.cells[1:], func(cell []byte) bool { return isMissing(cell) || isNumber(cell) })
+		return isNew && row.width > len(labels) && len(row.cells) <= len(labels)+1 && every(row.cells[1:], isEntry)
 	})
 	if isMatrix && len(labels) <= 3 && titles(labels).numberTheColumns() { // pandas writes an edge list in the same way.
 		return false, s.refuse(top[0].number, errors.New("the rows may be edges or those of a matrix; pass --header --columns _,src,dst or --format matrix"))
 	}
 	return isMatrix, nil
 }
+
+func isEntry(cell []byte) bool { return isMissing(cell) || isNumber(cell) }
 
 // matrixTop returns the rows from the first that is as wide as a matrix's header.
 func (s *survey) matrixTop() sample {

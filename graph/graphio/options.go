@@ -18,7 +18,8 @@ type Options struct {
 	Weights bool
 	// Titles chooses columns by their titles, and so says that there is a header.
 	Titles Titles
-	// Separator, unless it is 0, stands between the cells of a row. A space stands for any run of spaces and tabs.
+	// Separator, unless it is 0, stands between the cells of a row. It is an ASCII character other than a letter, a digit, a quote
+	// or a line end. A space stands for any run of spaces and tabs.
 	Separator byte
 	// Times says how a time column is read. With IgnoreTimes it is neither read nor checked, and every time is 0.
 	Times       Times

@@ -228,7 +228,8 @@ func scanUntil(text []byte, start int, sep separator) (end int, isASCII bool) {
 // readPlain consumes the next line if it is buffered, and is an update such as "7 + 1 2" that has no fault.
 func (r *UpdateReader) readPlain(u *Update) bool {
 	p, text := &r.parser, r.lines.Buffered()
-	if p.sep == undecided || p.columns.time != 0 || p.op != 1 || p.columns.src != 2 || p.columns.dst != 3 || p.titled && p.wantWeights || p.times.Format != "" || !p.times.started {
+	isInOrder := p.columns.time == 0 && p.op == 1 && p.columns.src == 2 && p.columns.dst == 3
+	if !isInOrder || p.sep == undecided || p.titled && p.wantWeights || p.times.Format != "" || !p.times.started {
 		return false
 	}
 	t, i := scanInteger(text, 0)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gyre-dataflow/gyre/internal/tabular"
 )
@@ -42,6 +44,9 @@ type body interface {
 func NewReader(in io.Reader, file string, o Options) (*Reader, error) {
 	lines := newLineReader(file)
 	lines.badRow = o.BadRow
+	if s := rune(o.Separator); s >= utf8.RuneSelf || s == '"' || tabular.IsLineEnd(o.Separator) || unicode.IsLetter(s) || unicode.IsDigit(s) {
+		return nil, lines.blame(fmt.Errorf("%q cannot be a separator", s))
+	}
 	text, err := lines.open(in, tabular.Packing{IsMember: isGraphMember, Members: "is named like a graph, such as NAME/NAME.mtx or out.NAME"})
 	if err != nil {
 		return nil, err

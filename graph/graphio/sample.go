@@ -97,12 +97,14 @@ func (s sample) countsRows() bool {
 	return len(s) > 0
 }
 
+const shownRows = 4
+
 // String shows the first rows as a table, each on a line of its own that opens with its number.
 func (s sample) String() string {
-	const mostRows, mostCells, longestCell = 4, 12, 24
+	const mostCells, longestCell = 12, 24
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 1, ' ', 0)
-	for _, row := range s[:min(len(s), mostRows)] {
+	for _, row := range s[:min(len(s), shownRows)] {
 		shown := []string{fmt.Sprintf("\n  %d", row.number)}
 		for _, cell := range row.shownCells(mostCells) {
 			quoted := strconv.Quote(fmt.Sprintf("%.*s", longestCell, cell)) // A terminal must not obey a file.

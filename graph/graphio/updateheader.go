@@ -32,7 +32,7 @@ func (r *UpdateReader) readHeader() error {
 	}
 	r.lines.skipThrough(header.last)
 	if err := r.adopt(header); err != nil {
-		s := &survey{lines: r.lines, all: sample{header}}
+		s := &survey{head: h, lines: r.lines, all: sample{header}}
 		return s.refuse(header.number, err)
 	}
 	return nil
@@ -83,7 +83,7 @@ func (r *UpdateReader) adopt(header splitRow) (err error) {
 	c := noColumns
 	c.time, p.op = r.timeColumn(t), t.index(opTitle)
 	if c.time == 0 && srcTitle.Match(t[2]) && dstTitle.Match(cellAt(t, 3)) && (p.op == absent || !isValueTitle(t[1])) {
-		p.op = 1
+		p.op, c.src, c.dst = 1, 2, 3
 	}
 	if p.op != absent {
 		t[p.op] = nil // It cannot be an end.

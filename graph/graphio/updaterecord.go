@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -31,9 +30,6 @@ func (t Times) ParseUpdate(record []byte, weights bool) (Update, error) {
 	cells, _, err := p.split(record)
 	if err != nil {
 		return Update{}, err
-	}
-	if slices.ContainsFunc(cells, func(cell []byte) bool { return bytes.IndexByte(cell, 0) >= 0 }) {
-		return Update{}, errors.New("the text has a zero byte")
 	}
 	// A record has no file to be the first of, and any stream that counts seconds passes through the numbers of years.
 	first, _ := parseCanonical(cellAt(cells, 0))

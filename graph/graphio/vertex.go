@@ -42,6 +42,8 @@ func (p *namePool) vertex(name []byte) (Vertex, error) {
 	switch {
 	case len(name) == 0:
 		return Vertex{}, errors.New("a vertex name is empty")
+	case bytes.IndexByte(name, 0) >= 0:
+		return Vertex{}, fmt.Errorf("the name %s has a zero byte", excerpt(name))
 	case !utf8.Valid(name):
 		return Vertex{}, fmt.Errorf("the name %s is not UTF-8; save the file as UTF-8", excerpt(name))
 	}

@@ -93,7 +93,7 @@ func (c *cursor) openUpdates(ctx context.Context) (err error) {
 		return fmt.Errorf("%s: earlier runs read %s, and this one has no --updates", c.State, plural.Count(c.position.rows, "update", "updates"))
 	case c.Updates == "" && !c.timed:
 		if c.Window > 0 {
-			c.warn(fmt.Errorf("%s: no edge has a time, so --window has no effect; --columns can name a time column", userfile.InputName(c.Graph)))
+			c.warn(fmt.Errorf("%s: no edge has a time, so --window has no effect; --time or --columns can name a time column", userfile.InputName(c.Graph)))
 		}
 		return c.unseen.absentFrom(c.Graph)
 	case c.Updates == "":
