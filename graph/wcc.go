@@ -14,12 +14,12 @@ func WCC[N any](edges *differential.Collection[Edge[N]]) *differential.Collectio
 	return LeastMembers(flood(Successors(Symmetric(edges)), Vertices(edges), itself))
 }
 
-// Components is the search of [WCC], for edges that are already keyed by each of their ends. Far returns an edge's other end. No count may be negative,
-// and vertices must have every end, once. It pairs each vertex with some member of its component, which is the same for all of that.
+// Components is the search of [WCC], for edges that are already keyed by each of their ends. Far returns an edge's other end. No count may be negative.
+// It pairs each vertex with one of the seeds in its component, which is the same for all of that. Any one seed in each will do, and fewer cost less.
 func Components[N, E any](
-	adjacent *differential.Collection[differential.Pair[N, E]], vertices *differential.Collection[N], far func(E) N,
+	adjacent *differential.Collection[differential.Pair[N, E]], seeds *differential.Collection[N], far func(E) N,
 ) *differential.Collection[differential.Pair[N, N]] {
-	return differential.Map(flood(adjacent, vertices, far), func(p differential.Pair[N, banner[N]]) differential.Pair[N, N] {
+	return differential.Map(flood(adjacent, seeds, far), func(p differential.Pair[N, banner[N]]) differential.Pair[N, N] {
 		return differential.PairOf(p.Key, p.Val.Vertex)
 	})
 }

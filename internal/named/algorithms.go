@@ -22,9 +22,13 @@ func (g *Graph) SSSP() *Answer[float64] {
 
 // WCC gives what [graph.WCC] does.
 func (g *Graph) WCC() *Answer[graphio.Vertex] {
-	adjacent := g.index(g.links)
-	g.vertices = g.nearEnds().Concat(g.declared).Distinct()
-	return graph.LeastMembers(answer(g.names, graph.Components(adjacent, g.vertices, arc.far)))
+	loops := differential.Map(g.declared, func(v id) link { return link{Src: v, Arc: arcTo(v, oneWay)} })
+	adjacent := g.index(g.links.Concat(loops))
+	least := differential.Min(adjacent)
+	g.vertices = differential.Keys(least)
+	// Every component has a vertex with no lesser neighbour, and most vertices are not such.
+	seeds := differential.Keys(least.Filter(func(a adjacency) bool { return a.Val.far() >= a.Key }))
+	return graph.LeastMembers(answer(g.names, graph.Components(adjacent, seeds, arc.far)))
 }
 
 // SCC gives what [graph.SCC] does.

@@ -42,10 +42,10 @@ func (l link) isMutual() bool { return l.Arc.kind() == mutual }
 // An adjacency is an arc, keyed by its near end.
 type adjacency = differential.Pair[id, arc]
 
-// index returns the links by their first ends, and some of them by their second ends too. It has repeats where the links do.
-func (g *Graph) index(bothWays *differential.Collection[link]) *differential.Collection[adjacency] {
+// index returns the graph's links by their first ends, and some links by their second ends. It has repeats where the links do.
+func (g *Graph) index(reversed *differential.Collection[link]) *differential.Collection[adjacency] {
 	forward := differential.Map(g.links, func(l link) adjacency { return adjacency{Key: l.Src, Val: l.Arc} })
-	back := differential.Map(bothWays, func(l link) adjacency { return adjacency{Key: l.Arc.far(), Val: arcTo(l.Src, backward)} })
+	back := differential.Map(reversed, func(l link) adjacency { return adjacency{Key: l.Arc.far(), Val: arcTo(l.Src, backward)} })
 	g.indexed = differential.Arrange(forward.Concat(back))
 	return g.indexed
 }

@@ -35,7 +35,8 @@ func (g *Graph) allVertices() *differential.Collection[id] {
 	switch {
 	case g.vertices != nil:
 	case g.indexed != nil:
-		g.vertices = g.nearEnds().Concat(differential.Map(g.indexed, func(a adjacency) id { return a.Val.far() }), g.declared).Distinct()
+		near := differential.Keys(differential.Min(g.indexed)) // That reads just one arc of each.
+		g.vertices = near.Concat(differential.Map(g.indexed, func(a adjacency) id { return a.Val.far() }), g.declared).Distinct()
 	default:
 		g.withLoneVertices(g.edges())
 	}
@@ -55,34 +56,5 @@ func countLinks(index *differential.Collection[adjacency]) *differential.Collect
 			out.Diffs = column.Repeated(links, 1)
 			send(out)
 		}
-	}))
-}
-
-// nearEnds has each key of the index, as often as it has arcs. A key's updates lie together, so those of one time are summed on the way.
-func (g *Graph) nearEnds() *differential.Collection[id] {
-	var (
-		ends   rel.Slice[id]
-		starts []int
-		out    = rel.Chunk{Data: &ends}
-	)
-	return (*differential.Collection[id])((*rel.Collection)(g.indexed).Derive("Keys", rel.TypeOf[id](), func(in *rel.Chunk, send func(rel.Chunk)) {
-		arcs, oneTime := rel.SliceOf[adjacency](in.Data), in.HasOneTime()
-		ends, starts = ends[:0], starts[:0]
-		for i, a := range arcs {
-			if i == 0 || a.Key != arcs[i-1].Key || !oneTime {
-				ends, starts = append(ends, a.Key), append(starts, i)
-			}
-		}
-		out.GatherColumns(in, starts)
-		out.Diffs.Reset()
-		starts = append(starts, len(arcs))
-		for k, end := range starts[1:] {
-			var sum int64
-			for i := starts[k]; i < end; i++ {
-				sum += in.Diff(i)
-			}
-			out.Diffs.Append(uint64(sum))
-		}
-		send(out)
 	}))
 }

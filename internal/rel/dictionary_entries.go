@@ -2,6 +2,7 @@ package rel
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
 	"github.com/gyre-dataflow/gyre/timely"
@@ -13,10 +14,13 @@ type entrySender struct {
 	at      timely.Frontier
 	diff    int64
 	entries Slice[Entry]
+	text    strings.Builder // of the entries, so that a name needs no allocation of its own
 }
 
 func (s *entrySender) add(number uint64, name []byte) {
-	s.entries = append(s.entries, Entry{number, string(name)})
+	start := s.text.Len()
+	s.text.Write(name)
+	s.entries = append(s.entries, Entry{number, s.text.String()[start:]})
 	if len(s.entries) == ChunkRows {
 		s.flush()
 	}
@@ -35,6 +39,7 @@ func (s *entrySender) flush() {
 		s.outlet.SendAt(step.time, c)
 	}
 	s.entries = s.entries[:0]
+	s.text.Reset()
 }
 
 type step struct {

@@ -96,6 +96,9 @@ func (t *nameTable) find(tag uint32, name string) *nameSlot {
 // add appends a name that is not there, and returns its slot as find does.
 func (t *nameTable) add(name string, number uint64) *nameSlot {
 	t.reserve(t.len() + 1)
+	if len(t.text)+len(name) > cap(t.text) {
+		t.text = slices.Grow(t.text, len(t.text)+len(name)) // Append would grow by only a quarter.
+	}
 	t.text = append(t.text, name...)
 	t.ends = append(t.ends, len(t.text))
 	return t.put(nameSlot{
@@ -111,6 +114,7 @@ func (t *nameTable) reserve(names int) {
 	old := *t
 	t.slots = make([]nameSlot, 1<<bits.Len(uint(4*names/3)))
 	clear(t.slots) // New memory is written before it is read.
+	t.ends = slices.Grow(t.ends, 3*len(t.slots)/4-t.len())
 	for s := range old.all {
 		t.put(*s)
 	}
