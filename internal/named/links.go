@@ -52,7 +52,7 @@ func (g *Graph) index(reversed *differential.Collection[link]) *differential.Col
 
 // edges returns each link in just one direction, for algorithms that ignore direction.
 func (g *Graph) edges() *differential.Collection[graph.Edge[id]] {
-	return differential.Map(g.links.Distinct(), func(l link) graph.Edge[id] { return graph.Edge[id]{Src: l.Src, Dst: l.Arc.far()} })
+	return differential.Map(g.distinctLinks(), func(l link) graph.Edge[id] { return graph.Edge[id]{Src: l.Src, Dst: l.Arc.far()} })
 }
 
 // arcs returns each link in each direction in which it can be followed.
@@ -61,7 +61,7 @@ func (g *Graph) arcs() *differential.Collection[graph.Edge[id]] {
 }
 
 func (g *Graph) weightedArcs() *differential.Collection[graph.WeightedEdge[id]] {
-	return differential.FlatMap(g.links.Distinct(), func(l link, emit func(graph.WeightedEdge[id])) {
+	return differential.FlatMap(g.distinctLinks(), func(l link, emit func(graph.WeightedEdge[id])) {
 		emit(graph.WeightedEdge[id]{Src: l.Src, Dst: l.Arc.far(), Weight: l.Weight})
 		if l.isMutual() {
 			emit(graph.WeightedEdge[id]{Src: l.Arc.far(), Dst: l.Src, Weight: l.Weight})

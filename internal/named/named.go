@@ -67,13 +67,12 @@ func New(in Input) *Graph {
 		g.names = n.names()
 		return g
 	}
-	if in.Removals {
-		g.links = g.links.Distinct()
-	}
-	balance := g.links.Concat(n.links(in.Changes, rel.UntilCancelled))
-	g.links, g.names = balance.Distinct(), n.names()
-	if in.Removals {
-		g.unmatched = g.names.links(balance.Threshold(func(_ link, n int64) int64 { return max(-n, 0) }))
+	changes := n.links(in.Changes, rel.UntilCancelled)
+	g.names = n.names()
+	var unmatched *differential.Collection[link]
+	g.links, unmatched = presence(g.links, changes, in.Removals)
+	if unmatched != nil {
+		g.unmatched = g.names.links(unmatched)
 	}
 	return g
 }

@@ -66,7 +66,7 @@ func (g *Graph) SSSPPaths(nearest int) *Answer[Route[float64]] {
 
 // namedArcs is for the trees of shortest paths, which break ties by name.
 func (g *Graph) namedArcs() *differential.Collection[graph.WeightedEdge[graphio.Vertex]] {
-	return differential.FlatMap(g.names.links(g.links.Distinct()), func(l Link, emit func(graph.WeightedEdge[graphio.Vertex])) {
+	return differential.FlatMap(g.names.links(g.distinctLinks()), func(l Link, emit func(graph.WeightedEdge[graphio.Vertex])) {
 		emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Src, Dst: l.Dst, Weight: l.Weight})
 		if l.Mutual {
 			emit(graph.WeightedEdge[graphio.Vertex]{Src: l.Dst, Dst: l.Src, Weight: l.Weight})

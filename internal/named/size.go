@@ -22,7 +22,7 @@ func (g *Graph) Size() *differential.Collection[Part] {
 	if g.fixed && g.indexed != nil {
 		size = countLinks(g.indexed)
 	} else {
-		size = differential.Map(g.links.Distinct(), func(link) Part { return EdgePart })
+		size = differential.Map(g.distinctLinks(), func(link) Part { return EdgePart })
 	}
 	if !g.counted {
 		return size
