@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// maxDocumentSize limits the formats that are held in memory, and maxDepth their nesting.
-	maxDocumentSize = 1 << 30
+	// These limit the formats that are held in memory: their text, their links times their attributes, and their nesting.
+	maxDocumentSize = 256 << 20
+	maxCells        = 1 << 26
 	maxDepth        = 100
 )
 
@@ -28,6 +29,7 @@ type document struct {
 
 	links  []link
 	titles titles
+	cells  int // that links have, or would have if there were room
 	// columns has the index of each attribute. ends has that of the ends, if the format sets them apart from the attributes.
 	columns map[string]int
 	ends    Columns
@@ -67,8 +69,12 @@ func (d *document) set(l *link, title string, value []byte) {
 	default:
 		i, d.columns[title], d.titles = len(d.titles), len(d.titles), append(d.titles, []byte(title))
 	}
-	l.cells = append(l.cells, make([][]byte, max(0, i+1-len(l.cells)))...)
-	l.cells[i] = bytes.TrimSpace(value)
+	added := max(0, i+1-len(l.cells))
+	d.cells += added
+	if d.cells <= maxCells {
+		l.cells = append(l.cells, make([][]byte, added)...)
+		l.cells[i] = bytes.TrimSpace(value)
+	}
 }
 
 // nameByLabels has nodes known by their labels, if each has one of its own.
@@ -101,7 +107,7 @@ func openDocument(parse documentParser, lines *lineReader, o *Options) (*Reader,
 	first := lines.Lines()
 	text, err := io.ReadAll(io.LimitReader(lines, maxDocumentSize+1))
 	if len(text) > maxDocumentSize {
-		err = fmt.Errorf("the file is larger than the limit of %d GiB for its format; export an edge list", maxDocumentSize>>30)
+		err = fmt.Errorf("the file is larger than the limit of %d MiB for its format; export an edge list", maxDocumentSize>>20)
 	}
 	if err != nil {
 		return nil, lines.blameLine(first+1+bytes.Count(text, []byte("\n")), err)
@@ -111,7 +117,11 @@ func openDocument(parse documentParser, lines *lineReader, o *Options) (*Reader,
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	d := &document{columns: map[string]int{}, ends: noColumns}
-	if line, err := parse(d, text); err != nil {
+	line, err := parse(d, text)
+	if d.cells > maxCells {
+		err = fmt.Errorf("the edges have more than the limit of %d attributes in all; export an edge list", maxCells)
+	}
+	if err != nil {
 		return nil, lines.blameLine(first+line, err)
 	}
 	l, err := d.layout(lines, o)
@@ -159,7 +169,7 @@ type documentReader struct {
 }
 
 func (r *documentReader) next(rows []Row) (_ []Row, err error) {
-	longer := rows
+	var longer []Row
 	switch {
 	case len(r.links) > 0:
 		l := r.links[0]

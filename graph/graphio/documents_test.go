@@ -25,6 +25,7 @@ var graphMLFiles = []example{
 	{inGraphML("", `<graph/><graph/>`), "g:3: the file has a second graph; save each in a file of its own"},
 	{inGraphML("", `<graph><hyperedge/></graph>`), "g:3: the graph has a hyperedge, which cannot be read"},
 	{inGraphML("", strings.Repeat("<a>", maxDepth)), "g:3: the file is nested more than 100 levels deep"},
+	{inGraphML(strings.Repeat("<key/>", maxKeys+1), ""), "g:2: the file declares more than 4096 keys"},
 	{"<graphml><graph>", "g:1: the XML is malformed: unexpected EOF"},
 	{"<gexf/>", `g:1: the file is XML with the root "gexf", and only GraphML can be read`},
 }

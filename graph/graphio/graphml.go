@@ -13,6 +13,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
+// maxKeys bounds the work for each edge.
+const maxKeys = 4096
+
 // A graphML parser reads the elements that make up a graph, at any depth, and passes over the rest.
 type graphML struct {
 	*document
@@ -92,6 +95,8 @@ func (g *graphML) open(e xml.StartElement, line int) error {
 	switch {
 	case len(g.path) == 1 && e.Name.Local != "graphml":
 		return fmt.Errorf("the file is XML with the root %s, and only GraphML can be read", excerpt([]byte(e.Name.Local)))
+	case g.within("key", "graphml") && len(g.keys) == maxKeys:
+		return fmt.Errorf("the file declares more than %d keys", maxKeys)
 	case g.within("key", "graphml"):
 		g.keys = append(g.keys, graphMLKey{id: attribute(e, "id"), name: cmp.Or(attribute(e, "attr.name"), attribute(e, "id"))})
 	case e.Name.Local == "graph":

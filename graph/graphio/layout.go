@@ -216,7 +216,7 @@ func (s *survey) findColumns() (err error) {
 	src, dst := s.columns.src, s.columns.dst
 	s.hasFloatEnd = s.body.holds(src, isInteger) && s.body.holds(dst, isWholeFloat) || s.body.holds(dst, isInteger) && s.body.holds(src, isWholeFloat)
 	if t := titles(s.titles.cells); t != nil {
-		s.header = t.ifUnlikeAnEdge(s.columns)
+		s.header = t.ifUnlikeAnEdge()
 		if i := t.index(typeTitle); !s.columns.uses(i) {
 			s.direction = i
 		}

@@ -128,9 +128,9 @@ func (t titles) differFrom(below sample) bool {
 }
 
 // ifUnlikeAnEdge returns the titles of a header, unless a row that repeats them could be an edge.
-func (t titles) ifUnlikeAnEdge(c Columns) titles {
+func (t titles) ifUnlikeAnEdge() titles {
 	isTitle := func(cell []byte) bool { return len(cell) > 1 && !slices.ContainsFunc(cell, isDigit) }
-	if slices.ContainsFunc(t, isValue) || len(t) <= 2 && !(isTitle(cellAt(t, c.src)) && isTitle(cellAt(t, c.dst))) {
+	if slices.ContainsFunc(t, isValue) || len(t) <= 2 && !every(t, isTitle) {
 		return nil
 	}
 	return t
