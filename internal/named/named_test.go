@@ -85,6 +85,11 @@ func randomStory(r *rand.Rand, epochs int, s story) story {
 			}
 		}
 	}
+	if s.removals { // The counts of this vertex's links add up to zero, and yet it is in use.
+		lone := nameOf(1<<20 + 5)
+		s.changes[0] = append(s.changes[0],
+			update{Record: named.Link{Src: lone, Dst: nameOf(0)}, Diff: +1}, update{Record: named.Link{Src: lone, Dst: nameOf(1)}, Diff: -1})
+	}
 	return s
 }
 
