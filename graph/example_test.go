@@ -248,7 +248,10 @@ func ExampleComponents() {
 }
 
 // scores gives each of four vertices a number, and then lowers that of 2.
-var scores = demo.Epochs[differential.Pair[int, int]]{{{1, 50}: +1, {2, 70}: +1, {3, 50}: +1, {4, 10}: +1}, {{2, 70}: -1, {2, 10}: +1}}
+var scores = demo.Epochs[differential.Pair[int, int]]{
+	{{Key: 1, Val: 50}: +1, {Key: 2, Val: 70}: +1, {Key: 3, Val: 50}: +1, {Key: 4, Val: 10}: +1},
+	{{Key: 2, Val: 70}: -1, {Key: 2, Val: 10}: +1},
+}
 
 func ExampleLeastMembers() {
 	demo.Run(func(s *timely.Scope) { demo.PrintChanges(graph.LeastMembers(demo.InputOf(s, scores[:1]))) })

@@ -15,7 +15,9 @@ type Arrival[N, D any] struct {
 }
 
 // BFSTree is like [BFS], but also tells from where each vertex is reached. See [Routes] for whole paths.
-func BFSTree[N any](edges *differential.Collection[Edge[N]], sources *differential.Collection[N]) *differential.Collection[differential.Pair[N, Arrival[N, uint32]]] {
+func BFSTree[N any](
+	edges *differential.Collection[Edge[N]], sources *differential.Collection[N],
+) *differential.Collection[differential.Pair[N, Arrival[N, uint32]]] {
 	return propagate(Successors(edges), roots[uint32](sources, "BFSTree"), func(src N, a Arrival[N, uint32], dst N) differential.Pair[N, Arrival[N, uint32]] {
 		return differential.PairOf(dst, Arrival[N, uint32]{a.Distance + 1, a.Hops + 1, src})
 	})

@@ -53,7 +53,8 @@ func (p Path) All() iter.Seq[graphio.Vertex] {
 	}
 }
 
-// BFSPaths is like [Graph.BFS], with a path to each vertex. If nearest is positive, it keeps just the rows that [Nearest] would, and builds only the paths that lead to those.
+// BFSPaths is like [Graph.BFS], with a path to each vertex. If nearest is positive, it keeps just the rows that [Nearest] would,
+// and builds only the paths that lead to those.
 func (g *Graph) BFSPaths(nearest int) *Answer[Route[uint32]] {
 	arcs := differential.Map(g.namedArcs(), func(e graph.WeightedEdge[graphio.Vertex]) graphio.Edge { return graphio.Edge{Src: e.Src, Dst: e.Dst} })
 	return routes(graph.BFSTree(arcs, g.namedSources()), nearest)
@@ -123,7 +124,9 @@ type child[D any] struct {
 }
 
 // withAncestors returns the vertices on the paths to some others.
-func withAncestors[D any](vertices *differential.Collection[graphio.Vertex], tree *Answer[graph.Arrival[graphio.Vertex, D]]) *differential.Collection[graphio.Vertex] {
+func withAncestors[D any](
+	vertices *differential.Collection[graphio.Vertex], tree *Answer[graph.Arrival[graphio.Vertex, D]],
+) *differential.Collection[graphio.Vertex] {
 	return graph.Reach(differential.Map(tree, func(p differential.Pair[graphio.Vertex, graph.Arrival[graphio.Vertex, D]]) graphio.Edge {
 		return graphio.Edge{Src: p.Key, Dst: p.Val.From}
 	}), vertices)
