@@ -17,9 +17,10 @@
 //
 // [Updates] is scratch space, and a [Page] its compact, immutable form. A [Batcher] collects pages until their times are complete, and
 // then sorts and consolidates them into a [RawBatch]. A [Spine] is a few batches, which it merges geometrically and compacts as far as
-// its [Reader]s allow. A [Cursor] lists the keys of any batches, and a [Finder] looks keys up in them.
+// its [Reader]s allow. A [Cursor] lists the keys of any batches, and a [Finder] looks keys up in them. Where a long
+// history cannot be compacted, [Reader.BatchesFrom] and [Finder.Narrow] leave out what does not matter at the times in hand.
 //
-// Pages and batches may be shared between goroutines. Nothing else here is safe for concurrent use. A sum of differences that
+// Pages and batches may be shared between goroutines, but only that of a batch's trace may narrow or size it. Nothing else here is safe for concurrent use. A sum of differences that
 // overflows is a panic.
 //
 // Batches, traces and compaction are ideas of differential dataflow; see McSherry and others, "Shared Arrangements", VLDB 2020.

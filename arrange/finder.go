@@ -3,6 +3,7 @@ package arrange
 import (
 	"iter"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -17,6 +18,15 @@ type Hit struct {
 	Lo, Hi int
 }
 
+// HitOf returns the hit of a key among those in one page. If it has none, it returns an empty one and false.
+func HitOf(hits []Hit, key int) (Hit, bool) {
+	i, ok := slices.BinarySearchFunc(hits, key, func(h Hit, key int) int { return h.Key - key })
+	if !ok {
+		return Hit{}, false
+	}
+	return hits[i], true
+}
+
 // Finder looks up many keys at once, so that its loops are tight and their cache misses
 // overlap. The zero value is ready.
 type Finder struct {
@@ -26,12 +36,20 @@ type Finder struct {
 	fence  column.Row
 	hashes *column.Vector // of the keys sought; nil until a page needs them
 	hasher hasher
-	likely []int // scratch
+
+	// Scratch.
+	likely     []int
+	parts      []part
+	spareHits  []Hit
+	sparePages []pageHits
 }
 
 type pageHits struct {
 	page *Page
 	end  int // of its hits
+	// Unless the page is part of a digest, it has this index in this batch.
+	batch *RawBatch
+	index int
 }
 
 // Find replaces the finder's hits by those of keys, which must be sorted and distinct.
@@ -86,7 +104,9 @@ func (f *Finder) findIn(b *RawBatch, keys *column.Records, lo, n int) {
 			b.fences.Read(&f.fence, index)
 			hi = f.firstBeyondFence(keys, lo+1, n)
 		}
+		start := len(f.hits)
 		f.findInPage(b.pages[index], keys, lo, hi)
+		f.endPage(pageHits{page: b.pages[index], batch: b, index: index}, start)
 		lo = hi
 	}
 }
@@ -123,14 +143,18 @@ func (f *Finder) findInPage(p *Page, keys *column.Records, lo, hi int) {
 		}
 	}
 	hits := f.hits[start:]
-	if len(hits) == 0 {
-		return
-	}
 	for i := range hits {
 		k := hits[i].Lo
 		hits[i].Lo, hits[i].Hi = p.start(k), k+1+int(p.extra.At(k))
 	}
-	f.pages = append(f.pages, pageHits{p, len(f.hits)})
+}
+
+// endPage says that the hits from start on, if there are any, are in a page.
+func (f *Finder) endPage(p pageHits, start int) {
+	if len(f.hits) > start {
+		p.end = len(f.hits)
+		f.pages = append(f.pages, p)
+	}
 }
 
 // verifyByHash is like verify, for a directory of hashes.

@@ -16,6 +16,8 @@ type RawBatch struct {
 	times      [progress.MaxCoordinates]column.Range
 	weight     float64
 	onePage    [1]*Page // backs pages in a small batch
+	// digests is nil, or has an element for each page. It is a cache, which only the worker that owns the batch's trace may touch.
+	digests []digest
 }
 
 // newBatch indexes a copy of the list of pages. It returns nil if there are none.
@@ -91,6 +93,9 @@ func (b *RawBatch) Len() int { return b.rows }
 func (b *RawBatch) Bytes() (bytes int) {
 	for _, p := range b.pages {
 		bytes += p.Bytes()
+	}
+	for i := range b.digests {
+		bytes += b.digests[i].bytes()
 	}
 	return bytes
 }

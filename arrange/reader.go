@@ -52,6 +52,9 @@ func (r *Reader) Close() {
 	r.trace.since()
 }
 
+// Since returns how far the trace compacts. No update has been moved into an epoch after that of this time.
+func (r *Reader) Since() progress.Time { return r.trace.advanced }
+
 // Wasted reports that the reader has read some updates only to see them cancel. Once that has
 // cost as much as merging everything would, the trace does so.
 func (r *Reader) Wasted(updates int) { r.trace.waste += updates }

@@ -22,7 +22,10 @@ func (b *Builder) restore(p *Page, share *partition.Set) {
 
 // Restore gives an empty trace its updates. Every reader counts as having acknowledged them.
 func (t *Spine) Restore(batches []*RawBatch) {
-	t.batches, t.merges = slices.Clone(batches), make([]*merge, len(batches))
+	t.batches, t.merges, t.summaries = slices.Clone(batches), make([]*merge, len(batches)), make([]*summary, len(batches))
+	for _, b := range batches {
+		t.advanced[0] = max(t.advanced[0], b.Latest().Epoch()) // An earlier run may have advanced them that far.
+	}
 }
 
 // Pages returns all the updates that the batcher holds.

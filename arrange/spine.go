@@ -23,12 +23,17 @@ type Spine struct {
 	schema  Schema
 	readers []*Reader
 	upper   frontier
+	// advanced is the join of the times to which merges have been allowed to advance updates.
+	advanced progress.Time
 
 	batches []*RawBatch // oldest first
 	// merges[i] is the unfinished merge that reads batches[i], or nil. A merge's
 	// inputs are adjacent.
 	merges []*merge
 	spare  *merge
+	// summaries[i], unless nil, stands for batches[:i+1].
+	summaries  []*summary
+	summarizer summarizer
 	// waste counts the updates that readers have seen cancel since the last merge of
 	// everything, and wasteSpent those of them already turned into fuel.
 	waste, wasteSpent int
@@ -50,17 +55,15 @@ func (t *Spine) Schema() Schema { return t.schema }
 func (t *Spine) Upper() progress.Antichain[progress.Time] { return slices.Clip(t.upper) }
 
 // Len returns the number of updates stored.
-func (t *Spine) Len() (rows int) {
-	for _, b := range t.batches {
-		rows += b.rows
-	}
-	return rows
-}
+func (t *Spine) Len() int { return countUpdates(t.batches) }
 
 // Bytes returns about how much memory the updates take.
 func (t *Spine) Bytes() (bytes int) {
-	for _, b := range t.batches {
+	for i, b := range t.batches {
 		bytes += b.Bytes()
+		if s := t.summaries[i]; s != nil && s.batch != nil {
+			bytes += s.batch.Bytes()
+		}
 	}
 	return bytes
 }
@@ -90,7 +93,7 @@ func (t *Spine) Insert(b *RawBatch, upper progress.Antichain[progress.Time]) {
 	if from, to := t.mergeDue(); to-from > 1 {
 		t.startMerge(from, to, since, fuel+pageRows)
 	}
-	t.batches, t.merges = append(t.batches, b), append(t.merges, nil)
+	t.batches, t.merges, t.summaries = append(t.batches, b), append(t.merges, nil), append(t.summaries, nil)
 	for _, r := range t.readers {
 		if !r.passive {
 			r.unread++
@@ -142,9 +145,25 @@ func (t *Spine) since() (since progress.Time, read bool) {
 		return r.closed
 	})
 	if !read {
-		t.batches, t.merges = nil, nil
+		t.batches, t.merges, t.summaries = nil, nil, nil
+		t.summarizer.stop()
 	}
+	t.advanced = t.advanced.Join(t.mergeTime(since))
 	return since, read
+}
+
+// mergeTime returns the time to which a merge advances updates. Where times have more than an epoch, it stays one epoch
+// behind, so that a reduction can tell what the epoch in hand has changed.
+func (t *Spine) mergeTime(since progress.Time) progress.Time {
+	if t.schema.Coordinates == 1 {
+		return since
+	}
+	return epochBefore(since)
+}
+
+func epochBefore(t progress.Time) progress.Time {
+	t[0] = max(t[0], 1) - 1
+	return t
 }
 
 // acknowledged returns how many batches every reader has accepted.
@@ -177,7 +196,7 @@ func (t *Spine) startMerge(from, to int, since progress.Time, fuel int) {
 	if m == nil {
 		m = new(merge)
 	}
-	m.reset(t.batches[from:to], since)
+	m.reset(t.batches[from:to], t.mergeTime(since))
 	if from == 0 {
 		t.waste, t.wasteSpent = 0, 0
 	}
@@ -209,17 +228,17 @@ func (t *Spine) fuelMerge(i int, fuel int) {
 	}
 	end, merged := i+len(m.inputs), newBatch(t.schema.Key, m.pages)
 	if t.onMerge != nil {
-		before := 0
-		for _, b := range t.batches[i:end] {
-			before += b.rows
-		}
-		t.onMerge(before, merged.Records())
+		t.onMerge(countUpdates(t.batches[i:end]), merged.Records())
+	}
+	if z := &t.summarizer; z.last != nil && slices.Contains(t.batches[i:end], z.last) {
+		z.stop()
 	}
 	if merged != nil {
-		t.batches[i], t.merges[i] = merged, nil
+		t.batches[i], t.merges[i], t.summaries[i] = merged, nil, t.summaries[end-1]
 		i++
 	}
 	t.batches, t.merges = slices.Delete(t.batches, i, end), slices.Delete(t.merges, i, end)
+	t.summaries = slices.Delete(t.summaries, i, end)
 	m.reset(nil, progress.Time{})
 	t.spare = m
 }

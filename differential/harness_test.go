@@ -51,6 +51,8 @@ type schedule struct {
 	// Each worker steps, and each waits for its output, with these chances after an epoch.
 	stepChance, awaitChance float64
 	seed                    uint64
+	// trailing says that the inputs move mostly along their epochs.
+	trailing bool
 }
 
 // config runs odd seeds on the simulator, and some of the others over TCP.
@@ -66,7 +68,7 @@ func (s schedule) config() timely.Config {
 
 func randomSchedule(r *rand.Rand) schedule {
 	chances := []float64{0, 0.3, 1}
-	return schedule{1 + r.IntN(4), chances[r.IntN(3)], chances[r.IntN(3)], r.Uint64()}
+	return schedule{workers: 1 + r.IntN(4), stepChance: chances[r.IntN(3)], awaitChance: chances[r.IntN(3)], seed: r.Uint64()}
 }
 
 // execute runs a dataflow over the histories of its inputs, and returns its output's
@@ -125,7 +127,14 @@ func (f *feeder[T]) feed(s schedule, last timely.Time) error {
 	}
 	for now := (timely.Time{}); now.LessEqual(last); {
 		before := now
-		now[route.IntN(last.Coordinates())]++
+		if c := route.IntN(last.Coordinates()); s.trailing && route.IntN(3) > 0 {
+			now[0]++
+		} else {
+			now[c]++
+		}
+		if s.trailing && now[0] > before[0] {
+			before[1] = last[1]
+		}
 		for i, in := range f.inputs {
 			unsent[i] = slices.DeleteFunc(unsent[i], func(u update[T]) bool {
 				if now.LessEqual(u.Time) && now.LessEqual(last) && own.IntN(4*len(unsent[i])) > 0 {

@@ -87,6 +87,8 @@ type scenario struct {
 	workers int
 	// ascending says that the inputs only add, in the order of their keys.
 	ascending bool
+	// window, unless zero, says that the second coordinate is event time, in which records last up to that long. Its frontier trails far behind.
+	window uint64
 }
 
 var scenarios = map[string]scenario{
@@ -95,6 +97,7 @@ var scenarios = map[string]scenario{
 	"three dimensions":    {height: 2, loops: 1, size: 4, keys: 3, updates: 14, last: timely.Time{2, 2, 2}},
 	"hot keys":            {height: 1, loops: 1, size: 14, keys: 2, updates: 200, last: timely.Time{60}},
 	"hot keys in a plane": {height: 1, loops: 0, size: 12, keys: 1, updates: 120, last: timely.Time{7, 7}},
+	"late updates":        {height: 2, loops: 1, size: 5, keys: 2, updates: 260, last: timely.Time{24, 48}, window: 5},
 }
 
 func TestRandomProgramsMatchTheInterpreter(t *testing.T) {
@@ -153,6 +156,7 @@ func checkProgram[T any](t *testing.T, s scenario, g generator[T], program node[
 	histories := [][]update[cell]{s.history(g.random), s.history(g.random)}
 	encoded := [][]update[pair[T, T]]{recode(histories[0], g.encode), recode(histories[1], g.encode)}
 	schedule := randomSchedule(g.random)
+	schedule.trailing = s.window > 0
 	if s.workers > 0 {
 		schedule.workers, schedule.seed = s.workers, schedule.seed|1
 	}
@@ -191,6 +195,9 @@ func interpret[T any](program node[T], histories [][]update[cell], times []timel
 // history mostly inserts, often retracts an earlier insertion, and sometimes removes what
 // was never there.
 func (s scenario) history(r *rand.Rand) (updates []update[cell]) {
+	if s.window > 0 {
+		return s.lateHistory(r)
+	}
 	for i := range s.updates {
 		u := update[cell]{Record: kv(r.IntN(s.keys), r.IntN(s.size)), Diff: []int64{1, 1, 1, 1, 2, -1}[r.IntN(6)]}
 		for c, last := range s.last {
@@ -203,6 +210,34 @@ func (s scenario) history(r *rand.Rand) (updates []update[cell]) {
 			u = update[cell]{Record: earlier.Record, Time: u.Time.Join(earlier.Time), Diff: -earlier.Diff}
 		}
 		updates = append(updates, u)
+	}
+	return updates
+}
+
+// lateHistory has event time keep pace with the epochs, but a third of the records come late. Most expire, and a few are withdrawn in a later epoch.
+func (s scenario) lateHistory(r *rand.Rand) (updates []update[cell]) {
+	epochs, end := s.last[0], s.last[1]
+	add := func(c cell, epoch, at uint64, diff int64) {
+		if at <= end {
+			updates = append(updates, update[cell]{Record: c, Time: timely.Time{max(epoch, at*epochs/end), at}, Diff: diff})
+		}
+	}
+	for len(updates) < s.updates {
+		c, start, epoch := kv(r.IntN(s.keys), r.IntN(s.size)), r.Uint64N(end+1), uint64(0)
+		expiry := start + 1 + r.Uint64N(s.window)
+		if r.IntN(3) == 0 {
+			epoch = r.Uint64N(epochs + 1)
+		}
+		if r.IntN(40) == 0 {
+			expiry = end + 1
+		}
+		add(c, epoch, start, +1)
+		add(c, epoch, expiry, -1)
+		if r.IntN(10) == 0 {
+			epoch += r.Uint64N(epochs + 1 - epoch)
+			add(c, epoch, start, -1)
+			add(c, epoch, expiry, +1)
+		}
 	}
 	return updates
 }

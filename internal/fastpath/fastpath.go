@@ -13,8 +13,9 @@ type Path string
 // All lists every path.
 var All = []Path{
 	Fusion, FusedFlatten, OneTime, WholeChunk, SoleWorker, OuterIndex, KnownDistinct, KnownPositive, KnownConsolidated, ClampIndex, Counter, ExtremeReducer, Sieve,
-	DirectJoin, SmallerDriver, HiddenBatches, JoinReplay, SameDiff, SettledReduce, SteppedReduce, ReduceReplay, LazyExtremes, EndsOnly, PackedValues, ScannedValues,
-	SortedValues, UnchangedPages, Condense, Tally, WordSort, BucketSort, SortedRuns, MergeSharing, TimeBuckets, Directory, HashDirectory, ExactDirectory,
+	DirectJoin, SmallerDriver, HiddenBatches, JoinReplay, SameDiff, SettledReduce, SteppedReduce, ReduceReplay, Spans, Revision, LazyExtremes, EndsOnly,
+	PackedValues, ScannedValues, SortedValues, UnchangedPages,
+	Condense, Tally, WordSort, BucketSort, SortedRuns, MergeSharing, TimeBuckets, Summaries, Digests, Directory, HashDirectory, ExactDirectory,
 	ConstantVector, OneColumnRuns, ShortTails, Interpolation, Radix, Presorted, EmptyTails,
 }
 
@@ -45,6 +46,8 @@ const (
 	SettledReduce  Path = "settled reduce"  // Changes that follow all stored updates are evaluated once.
 	SteppedReduce  Path = "stepped reduce"  // So are those of one iteration that revises an earlier epoch.
 	ReduceReplay   Path = "reduce replay"   // A reduction replays long histories too.
+	Spans          Path = "spans"           // A long history is confined to the times at which its key's changes do not cancel.
+	Revision       Path = "revision"        // Late changes are evaluated in order of event time, and only where their epochs differ.
 	LazyExtremes   Path = "lazy extremes"   // A large key is read from one end, as far as is needed.
 	EndsOnly       Path = "ends only"       // Where nothing is removed, only the end of each batch is read.
 	PackedValues   Path = "packed values"   // A value of several words is packed in one, and not interned.
@@ -62,6 +65,8 @@ const (
 	SortedRuns     Path = "sorted runs"     // Very many wider updates are sorted in runs, which are merged.
 	MergeSharing   Path = "merge sharing"   // A merge shares the pages that it would not change.
 	TimeBuckets    Path = "time buckets"    // Updates that wait are grouped by how soon they are due.
+	Summaries      Path = "summaries"       // A reader that is beyond a trace's oldest batches is given their sum.
+	Digests        Path = "digests"         // The parts of a long history that do not matter to a reader are read as sums, or not at all.
 	Directory      Path = "directory"       // A page has a filter and an index of its keys.
 	HashDirectory  Path = "hash directory"  // That goes by hashes if the keys are in clumps.
 	ExactDirectory Path = "exact directory" // If it tells all keys apart, they are not compared.

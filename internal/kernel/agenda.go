@@ -17,6 +17,10 @@ func (a *agenda[T]) load(updates []entry[T]) {
 			a.times = append(a.times, updates[i].time)
 		}
 	}
+	a.sort()
+}
+
+func (a *agenda[T]) sort() {
 	if len(a.times) > 1 {
 		slices.SortFunc(a.times, func(s, t T) int { return compareTimes(&t, &s) })
 		a.times = slices.Compact(a.times)

@@ -61,6 +61,6 @@ func BenchmarkReduce(b *testing.B) {
 	byTimes(b, func(spread uint64) func() {
 		fresh := []*arrange.RawBatch{batch(10, spread)}
 		reducer := kernel.NewExtremeReducer(input, input.Schema, kernel.Extreme{Count: 1})
-		return func() { reducer.Reduce(fresh, fresh, nil, nil) }
+		return func() { reducer.Reduce(fresh, kernel.Trace{Batches: fresh}, kernel.Trace{}, nil) }
 	})
 }

@@ -21,12 +21,14 @@ const blockKeys = 512
 // block is the updates of a block of keys in one collection, grouped by key. Loading
 // them page by page, not key by key, is what keeps the loops tight.
 type block[T coords] struct {
+	schema arrange.Schema
 	finder arrange.Finder
 	// Key k's entries are those from starts[k] to starts[k+1].
 	starts  []int
 	entries []entry[T]
 	next    []int // scratch
 	values  *dictionary
+	news    *dictionary // see source
 	// A value that has to be interned is left in its page. The entry then has the page's
 	// position in this list in its high half, and the value's position in its low half.
 	pages []*arrange.Page
@@ -34,13 +36,31 @@ type block[T coords] struct {
 	read  int // how many updates it has ever loaded
 }
 
-func newBlock[T coords](values *dictionary, since progress.Time) block[T] {
-	return block[T]{values: values, since: shorten[T](since)}
+func newBlock[T coords](values *dictionary, in Input) block[T] {
+	return block[T]{schema: in.Schema, values: values, since: shorten[T](in.Since)}
 }
 
 // find looks the keys up, and counts their updates.
 func (b *block[T]) find(batches []*arrange.RawBatch, keys *column.Records) {
 	b.finder.Find(batches, keys)
+	b.count(keys)
+}
+
+// narrow follows find, and leaves out what it can of the history that is not in focus.
+func (b *block[T]) narrow(keys *column.Records, f *focus) {
+	b.finder.Narrow(b.schema, f.interests)
+	b.count(keys)
+}
+
+// source returns what was found, for a focus to read.
+func (b *block[T]) source() source {
+	if b.news == nil {
+		b.news = newDictionary(b.schema.Val)
+	}
+	return source{&b.finder, b.news}
+}
+
+func (b *block[T]) count(keys *column.Records) {
 	// Until load, the count of key k is in starts[k+1].
 	b.starts = append(b.starts[:0], make([]int, keys.Len()+1)...)
 	counts := b.counts()

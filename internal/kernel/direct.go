@@ -135,7 +135,11 @@ func (d *directJoin) listRows(pages [2]*arrange.Page, limit int) (n int) {
 	return n
 }
 
-var zeros column.Packed
+var zeros = func() (p column.Packed) {
+	zero := column.Repeated(0, 1)
+	p.Fill(&zero, column.Room(p.Plan(&zero, column.Unsigned)))
+	return p
+}()
 
 // columnOrZero allows for a collection that has entered a loop, and lacks its coordinate.
 func columnOrZero(times []column.Packed, c int) *column.Packed {

@@ -18,15 +18,22 @@ type evaluator[T coords] struct {
 	// extreme, if its count is not zero, says that the logic is its take method.
 	extreme Extreme
 	upper   antichain[T]
+	// since is how far the input is compacted. No update of either collection has been moved into the epoch trusted, or a later one.
+	since   T
+	trusted uint64
 
 	changes, inputs, outputs block[T]
 	lazy                     lazyReader[T]
+	focus                    focus
 
 	group   Group
 	in, out history[T]
 	agenda  agenda[T]
 	joins   antichain[T] // to schedule after the current time
 	delta   []entry[T]   // scratch
+	// revising says that the epoch and the clock of every time are swapped.
+	revising bool
+	scanned  int // how many updates all sweeps have gone through
 
 	// The results for the key.
 	produced   []entry[T]
@@ -36,11 +43,40 @@ type evaluator[T coords] struct {
 // evaluateKey evaluates key k of the blocks at the times of its changes, and onwards.
 func (e *evaluator[T]) evaluateKey(k int) {
 	e.produced, e.incomplete = e.produced[:0], e.incomplete[:0]
-	e.load(k)
+	e.agenda.load(e.changes.of(k))
+	spans := e.focus.spansOf(k)
+	if spans != nil {
+		e.postponeCutoffs(k)
+	}
+	if e.extreme.Count > 0 && len(e.inputs.of(k)) == 0 {
+		since := e.agenda.meet()
+		e.loadLazily(k, &since, spans)
+	} else {
+		e.loadHistories(&e.inputs, k, k)
+		e.in.confine(spans)
+	}
+	e.out.confine(spans)
+	if e.isLate() && fastpath.Revision.Allowed() {
+		e.revise()
+	} else {
+		e.sweep()
+	}
+}
+
+// sweep visits the times of the agenda, and those that follow from them.
+func (e *evaluator[T]) sweep() {
+	since := e.floor()
+	e.in.compact(&since)
+	e.out.compact(&since)
+	const manyTimes = 4
+	if (e.revising || len(e.agenda.times) > manyTimes) && len(e.in.active)+len(e.out.active) > 2*replayBlock && fastpath.ReduceReplay.Take() {
+		e.in.rewind()
+		e.out.rewind()
+	}
 
 	outputLimit := 2*len(e.out.active) + replayBlock
 	for len(e.agenda.times) > 0 {
-		since := e.agenda.meet()
+		since = e.floor()
 		t := e.agenda.pop()
 		if e.upper.lessEqual(&t) {
 			e.incomplete.insert(&t)
@@ -53,28 +89,20 @@ func (e *evaluator[T]) evaluateKey(k int) {
 			outputLimit = 2*len(e.out.active) + replayBlock
 		}
 		e.evaluate(&t)
+		e.scanned += len(e.in.active) + len(e.out.active)
 		for i := range e.joins {
 			e.agenda.add(&e.joins[i])
 		}
 	}
 }
 
-func (e *evaluator[T]) load(k int) {
-	e.agenda.load(e.changes.of(k))
-	since := e.agenda.meet()
-	if e.extreme.Count > 0 && len(e.inputs.of(k)) == 0 {
-		e.loadLazily(k, &since)
-	} else {
-		e.loadHistories(&e.inputs, k, k)
-		e.in.compact(&since)
+// floor returns the time to which the histories may be compacted. A revision keeps each epoch of the agenda apart from those before.
+func (e *evaluator[T]) floor() T {
+	meet := e.agenda.meet()
+	if e.revising {
+		*swappedEpoch(&meet) = max(*swappedEpoch(&meet), 1) - 1
 	}
-	e.out.compact(&since)
-
-	const manyTimes = 4
-	if len(e.agenda.times) > manyTimes && len(e.in.active)+len(e.out.active) > 2*replayBlock && fastpath.ReduceReplay.Take() {
-		e.in.rewind()
-		e.out.rewind()
-	}
+	return meet
 }
 
 // loadHistories gives the input's values ids that sort in the order in which logic reads them.
@@ -130,8 +158,12 @@ func (e *evaluator[T]) evaluate(t *T) {
 	e.delta = e.out.consolidate(delta)
 	e.out.active = append(e.out.active, e.delta...)
 	e.produced = append(e.produced, e.delta...)
-	e.considerFuture(&e.in, t)
-	e.considerFuture(&e.out, t)
+	if e.revising && e.isQuiet(t) {
+		e.joinWithNews(t)
+		return
+	}
+	e.considerFuture(&e.in, t, 0)
+	e.considerFuture(&e.out, t, 0)
 }
 
 func (e *evaluator[T]) accumulateInput(t *T) {
@@ -166,9 +198,12 @@ func (e *evaluator[T]) considerJoin(t T, other *T) {
 }
 
 // considerFuture stops as soon as no further update could give a lesser join, which
-// for totally ordered times is at once.
-func (e *evaluator[T]) considerFuture(h *history[T], t *T) {
+// for totally ordered times is at once. A revision may have it pass over the updates before an epoch.
+func (e *evaluator[T]) considerFuture(h *history[T], t *T, epoch uint64) {
 	for i := len(h.future) - 1; i >= 0; i-- {
+		if *swappedEpoch(&h.future[i].time) < epoch {
+			continue
+		}
 		bound := *t
 		raise(&bound, &h.meets[i])
 		if e.joins.lessEqual(&bound) {

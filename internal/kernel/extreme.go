@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -61,6 +60,7 @@ func (x Extreme) skipLarge(counts []int) {
 // lazyReader reads just the wanted end of a large key's updates.
 type lazyReader[T coords] struct {
 	block block[T]
+	runs  []span // of the key in hand
 	// edges is the position in the block of the last entry read from each batch that has more.
 	edges  []int
 	wasted int
@@ -68,9 +68,15 @@ type lazyReader[T coords] struct {
 
 // loadLazily reads ever deeper into the input of key k, until it has all updates of enough
 // values that stay present at every time from since on.
-func (e *evaluator[T]) loadLazily(k int, since *T) {
+func (e *evaluator[T]) loadLazily(k int, since *T, spans []column.Range) {
+	// What cancels is counted as waste, so it must be only what a merge would cancel too.
+	floor := *since
+	if len(floor) > 1 {
+		lower(&floor, &e.since)
+	}
+	e.lazy.choose(&e.inputs.finder, k)
 	for depth := e.extreme.depth(); ; depth *= 4 {
-		e.lazy.read(&e.inputs.finder, k, depth, e.extreme.Greatest)
+		e.lazy.read(depth, e.extreme.Greatest)
 		e.loadHistories(&e.lazy.block, 0, k)
 		if len(e.lazy.edges) > 0 {
 			var cut uint64 = math.MaxUint64
@@ -80,24 +86,41 @@ func (e *evaluator[T]) loadLazily(k int, since *T) {
 			e.in.active = slices.DeleteFunc(e.in.active, func(u entry[T]) bool { return u.val >= cut })
 		}
 		read := len(e.in.active)
-		e.in.compact(since)
+		e.in.compact(&floor)
 		e.lazy.wasted += read - len(e.in.active)
+		if spans != nil {
+			e.in.confine(spans)
+			e.in.compact(&floor)
+		}
 		if len(e.lazy.edges) == 0 || lasting(e.in.active, since, e.extreme.Count) {
-			return
+			break
+		}
+	}
+	e.lazy.runs = slices.Delete(e.lazy.runs, 0, len(e.lazy.runs))
+}
+
+// choose makes key k the one to read.
+func (l *lazyReader[T]) choose(found *arrange.Finder, k int) {
+	for page, hits := range found.All() {
+		if hit, ok := arrange.HitOf(hits, k); ok {
+			l.runs = append(l.runs, span{page, hit.Lo, hit.Hi})
 		}
 	}
 }
 
-func (l *lazyReader[T]) read(found *arrange.Finder, k, depth int, fromTop bool) {
+func (l *lazyReader[T]) read(depth int, fromTop bool) {
 	b := &l.block
 	b.entries, b.pages, l.edges = b.entries[:0], b.pages[:0], l.edges[:0]
-	for page, hits := range found.All() {
-		i, ok := slices.BinarySearchFunc(hits, k, func(h arrange.Hit, k int) int { return cmp.Compare(h.Key, k) })
-		if !ok {
-			continue
-		}
-		fastpath.LazyExtremes.Note()
-		hit, start := arrange.Hit{Lo: hits[i].Lo, Hi: hits[i].Hi}, len(b.entries)
+	fastpath.LazyExtremes.Note()
+	all, ends := 0, 0
+	for _, s := range l.runs {
+		all, ends = all+s.hi-s.lo, ends+min(s.hi-s.lo, depth)
+	}
+	if 3*ends > all {
+		depth = all // So little would be left that it is not worth the risk of another try.
+	}
+	for _, s := range l.runs {
+		page, hit, start := s.page, arrange.Hit{Lo: s.lo, Hi: s.hi}, len(b.entries)
 		switch {
 		case hit.Hi-hit.Lo <= depth:
 		case fromTop:
@@ -117,7 +140,7 @@ func lasting[T coords](entries []entry[T], since *T, wanted int64) bool {
 	for i := 0; i < len(entries) && wanted > 0; {
 		var least int64
 		for val := entries[i].val; i < len(entries) && entries[i].val == val; i++ {
-			if entries[i].diff < 0 || entries[i].time == *since {
+			if entries[i].diff < 0 || lessEqual(&entries[i].time, since) {
 				least = diff.Add(least, entries[i].diff)
 			}
 		}

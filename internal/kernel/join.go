@@ -76,6 +76,7 @@ type joiner[T coords] struct {
 	keys   column.Records // the current block
 	blocks [2]block[T]
 	next   int // the position in keys of the next to match
+	focus  focus
 
 	key       column.Row
 	histories [2]history[T]
@@ -98,12 +99,12 @@ func newJoiner[T coords](inputs [2]Input, coordinates int, rule Rule) *joiner[T]
 	j := &joiner[T]{keyShape: inputs[Left].Key, coordinates: coordinates, rule: rule}
 	j.keys.Reset(j.keyShape)
 	j.direct = directJoin{rule: rule, since: [2]progress.Time{inputs[Left].Since, inputs[Right].Since}}
-	if rule&Size != 0 {
-		inputs[Right].Val = column.Shape{Words: 1}
-	}
 	for side, in := range inputs {
 		values := newDictionary(in.Val)
-		j.histories[side].values, j.blocks[side] = values, newBlock[T](values, in.Since)
+		if rule&Size != 0 && Side(side) == Right {
+			values = newDictionary(column.Shape{Words: 1})
+		}
+		j.histories[side].values, j.blocks[side] = values, newBlock[T](values, in)
 	}
 	return j
 }
@@ -181,6 +182,7 @@ func (j *joiner[T]) nextBlock() bool {
 	driver, sought := &j.blocks[j.driver], &j.blocks[j.driver.Other()]
 	driver.find(j.batches[j.driver], &j.keys)
 	sought.find(j.batches[j.driver.Other()], &j.keys)
+	j.narrow()
 	driver.values.prepare(&driver.finder)
 	sought.values.prepare(&sought.finder)
 	if j.rule&Size == 0 && fastpath.DirectJoin.Allowed() {
@@ -198,6 +200,32 @@ func (j *joiner[T]) nextBlock() bool {
 		j.blocks[Right].load()
 	}
 	return true
+}
+
+// narrow focuses on the keys of the block whose earlier updates are many.
+func (j *joiner[T]) narrow() {
+	fresh, other := &j.blocks[j.fresh], &j.blocks[j.fresh.Other()]
+	j.focus.reset()
+	if other.schema.Coordinates <= clock {
+		return
+	}
+	for k, n := range other.counts() {
+		if n >= longHistory && fresh.counts()[k] > 0 {
+			j.focus.add(k)
+		}
+	}
+	if len(j.focus.interests) == 0 {
+		return
+	}
+	j.focus.begin(j.keys.Len(), &fresh.finder, progress.Time{})
+	if j.rule == All {
+		j.focus.bound(&other.finder, &fresh.finder, 0, fresh.source())
+	} else {
+		for _, in := range j.focus.interests {
+			in.Spans[0].Min = DeltaSince(progress.Time{clock: in.Spans[0].Min})[clock]
+		}
+	}
+	other.narrow(&j.keys, &j.focus)
 }
 
 // nextKey starts on the block's next key that both sides have, or reports false.
@@ -224,6 +252,7 @@ func (j *joiner[T]) nextKey() bool {
 	// summed up to there.
 	fresh, other := &j.histories[j.fresh], &j.histories[j.fresh.Other()]
 	meet, join := timeBounds(fresh.active)
+	other.confine(j.focus.spansOf(j.next - 1))
 	other.compact(&meet)
 	if meet != join && min(len(fresh.active), len(other.active)) > replayBlock && fastpath.JoinReplay.Allowed() {
 		fresh.rewind()

@@ -22,7 +22,7 @@ type Reducer interface {
 	// Reduce returns the output's updates at the times that upper completes, or nil.
 	// The input is all updates at complete times, of which fresh are those that no
 	// earlier call has seen. The output is the results of the earlier calls.
-	Reduce(fresh, input, output []*arrange.RawBatch, upper progress.Antichain[progress.Time]) *arrange.RawBatch
+	Reduce(fresh []*arrange.RawBatch, input, output Trace, upper progress.Antichain[progress.Time]) *arrange.RawBatch
 	// Postponed returns the least times at which some key awaits evaluation. The
 	// slice is borrowed until the next call of Reduce.
 	Postponed() progress.Antichain[progress.Time]
@@ -31,8 +31,15 @@ type Reducer interface {
 	Restore(pages []*arrange.Page, share *partition.Set)
 	// Wasted returns how many input updates the last call read in vain, for want of merging.
 	Wasted() int
-	// Work returns how many updates the reducer has ever read.
+	// Work returns how many updates the reducer has ever read, or gone through again to evaluate a time.
 	Work() int
+}
+
+// Trace is the updates of a collection so far.
+type Trace struct {
+	Batches []*arrange.RawBatch
+	// Since is how far they are compacted, as [arrange.Reader.Since] says.
+	Since progress.Time
 }
 
 // NewReducer returns a reducer for any logic. The output has the input's keys.
@@ -93,9 +100,9 @@ func newReducerOf[T coords](spec reduction) *reducer[T] {
 		r.out.values = r.in.values
 	}
 	r.group = Group{Key: &r.key, inputs: r.in.values, outputs: r.out.values}
-	r.changes = newBlock[T](newDictionary(column.Shape{Words: 1}), spec.input.Since) // Only its times are used.
-	r.inputs, r.lazy.block = newBlock[T](r.in.values, spec.input.Since), newBlock[T](r.in.values, spec.input.Since)
-	r.outputs = newBlock[T](r.out.values, progress.Time{})
+	r.changes = newBlock[T](newDictionary(column.Shape{Words: 1}), spec.input) // Only its times are used.
+	r.inputs, r.lazy.block = newBlock[T](r.in.values, spec.input), newBlock[T](r.in.values, spec.input)
+	r.outputs = newBlock[T](r.out.values, Input{Schema: spec.output})
 	r.result.Reset(spec.output)
 	r.schema.Val = column.Shape{Words: 1}
 	r.postponed = arrange.NewBatcher(r.schema)
@@ -113,12 +120,12 @@ func (r *reducer[T]) Restore(pages []*arrange.Page, share *partition.Set) {
 }
 
 func (r *reducer[T]) Work() int {
-	return r.changes.read + r.inputs.read + r.outputs.read + r.lazy.block.read
+	return r.changes.read + r.inputs.read + r.outputs.read + r.lazy.block.read + r.scanned
 }
 
 func (r *reducer[T]) Wasted() int { return r.lazy.wasted }
 
-func (r *reducer[T]) Reduce(fresh, input, output []*arrange.RawBatch, upper frontier) *arrange.RawBatch {
+func (r *reducer[T]) Reduce(fresh []*arrange.RawBatch, input, output Trace, upper frontier) *arrange.RawBatch {
 	r.batches, r.lazy.wasted = append(r.batches[:0], fresh...), 0
 	if !upper.Covers(r.least) {
 		if due := r.postponed.Seal(upper); due != nil {
@@ -129,11 +136,13 @@ func (r *reducer[T]) Reduce(fresh, input, output []*arrange.RawBatch, upper fron
 	if len(r.batches) == 0 {
 		return nil
 	}
-	r.upper = r.upper[:0]
+	r.upper, r.focus.upper = r.upper[:0], append(r.focus.upper[:0], upper...)
 	for _, t := range upper {
 		r.upper = append(r.upper, shorten[T](t))
 	}
-	r.reduceChanged(input, output, upper)
+	r.evaluator.since = shorten[T](input.Since)
+	r.trusted = max(r.since.Epoch(), input.Since.Epoch(), output.Since.Epoch()) + 1
+	r.reduceChanged(input.Batches, output.Batches, upper)
 	r.flushPostponed()
 	clear(r.batches)
 	r.changes.release()
@@ -172,6 +181,11 @@ func (r *reducer[T]) reduceChanged(input, output []*arrange.RawBatch, upper fron
 func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool) {
 	r.inputs.find(input, &r.keys)
 	r.outputs.find(output, &r.keys)
+	if !settled {
+		r.changes.find(r.batches, &r.keys)
+		r.changes.load()
+	}
+	r.narrow(settled)
 	if r.extreme.Count > 0 {
 		r.in.values.prepare(&r.inputs.finder, &r.outputs.finder)
 		if settled && r.inputs.onlyAdds() && fastpath.EndsOnly.Allowed() {
@@ -184,10 +198,6 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 	}
 	r.inputs.load()
 	r.outputs.load()
-	if !settled {
-		r.changes.find(r.batches, &r.keys)
-		r.changes.load()
-	}
 	for k := range r.keys.Len() {
 		r.keys.Read(&r.key, k)
 		if settled {
@@ -199,6 +209,31 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 		}
 		r.emit(&r.key)
 	}
+}
+
+// narrow focuses on the keys of the block that have long histories. If they are to be evaluated only once, that is at the
+// time to which the inputs are raised, and their changes have not been found.
+func (r *reducer[T]) narrow(once bool) {
+	r.focus.reset()
+	if r.schema.Coordinates <= clock {
+		return
+	}
+	for k, n := range r.inputs.counts() {
+		if n+r.outputs.counts()[k] >= longHistory {
+			r.focus.add(k)
+		}
+	}
+	switch {
+	case len(r.focus.interests) == 0:
+		return
+	case once:
+		r.focus.begin(r.keys.Len(), nil, lengthen(&r.inputs.since))
+	default:
+		r.focus.begin(r.keys.Len(), &r.changes.finder, r.since)
+		r.focus.bound(&r.inputs.finder, &r.changes.finder, r.trusted, r.inputs.source(), r.outputs.source())
+	}
+	r.inputs.narrow(&r.keys, &r.focus)
+	r.outputs.narrow(&r.keys, &r.focus)
 }
 
 func (r *reducer[T]) emit(key *column.Row) {

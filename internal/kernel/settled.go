@@ -55,7 +55,8 @@ func (b *block[T]) onlyAdds() bool {
 // evaluateSettled is evaluateKey for blocks that were loaded with every time raised to t.
 func (e *evaluator[T]) evaluateSettled(k int, t *T) {
 	if e.extreme.Count > 0 && len(e.inputs.of(k)) == 0 {
-		e.loadLazily(k, t)
+		e.loadLazily(k, t, nil)
+		e.in.compact(t)
 	} else {
 		e.loadHistories(&e.inputs, k, k)
 		e.in.active = e.in.consolidate(e.in.active)

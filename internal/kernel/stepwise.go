@@ -112,6 +112,7 @@ func (r *reducer[T]) reduceStep(input, output []*arrange.RawBatch, c int) {
 	fastpath.SteppedReduce.Note()
 	r.inputs.find(input, &r.keys)
 	r.outputs.find(output, &r.keys)
+	r.narrow(true)
 	r.in.values.prepare(&r.inputs.finder)
 	r.ahead = r.ahead[:0]
 	for range r.keys.Len() {

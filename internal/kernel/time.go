@@ -11,6 +11,12 @@ type coords interface {
 	[1]uint64 | [2]uint64 | [3]uint64 | [progress.MaxCoordinates]uint64
 }
 
+// clockOf returns the clock's coordinate, or zero if times are just epochs.
+func clockOf[T coords]() int {
+	var t T
+	return min(clock, len(t)-1)
+}
+
 func lessEqual[T coords](a, b *T) bool {
 	for c := range len(*a) {
 		if (*a)[c] > (*b)[c] {

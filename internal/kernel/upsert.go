@@ -7,7 +7,6 @@ import (
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
-	"github.com/gyre-dataflow/gyre/progress"
 )
 
 // Order returns the second coordinate of a command's time, from its place in the sequence of
@@ -39,7 +38,7 @@ type Upserter struct {
 func NewUpserter(output arrange.Schema) *Upserter {
 	u := &Upserter{schema: output}
 	values := newDictionary(output.Val)
-	b := newBlock[commandTime](values, progress.Time{})
+	b := newBlock[commandTime](values, Input{})
 	u.blocks, u.commands.values, u.current.values = [2]block[commandTime]{b, b}, values, values
 	u.result.Reset(output)
 	return u

@@ -17,6 +17,7 @@ type matchSender struct {
 	out     *timely.Outlet[Chunk]
 	held    *timely.CapabilitySet
 	message [1]Chunk
+	others  []*arrange.RawBatch // scratch
 }
 
 func newMatchSender(op *timely.Operator, joiner kernel.Joiner, combine func(*kernel.Matches) Chunk) matchSender {
@@ -24,6 +25,13 @@ func newMatchSender(op *timely.Operator, joiner kernel.Joiner, combine func(*ker
 	op.Node().Role = state.Joining
 	op.OnUsage(func(u *timely.Usage) { u.Work += joiner.Work() })
 	return matchSender{joiner: joiner, combine: combine, out: out, held: out.NewCapabilitySet()}
+}
+
+// startJoin has the joiner match a batch with what a reader has, which may be advanced to from.
+func (s *matchSender) startJoin(side kernel.Side, fresh *arrange.RawBatch, other *arrange.Reader, from timely.Time) {
+	s.others = other.BatchesFrom(s.others[:0], from, fresh.Keys())
+	s.joiner.Start(side, fresh, s.others)
+	clear(s.others)
 }
 
 // sendNext sends up to a chunk of matches, and returns how many.
@@ -93,7 +101,7 @@ func (j *joinOperator) startBatch() bool {
 	if len(j.batches) == 0 && !j.takeMessage(j.side.Other()) && !j.takeMessage(j.side) {
 		return false
 	}
-	j.joiner.Start(j.side, j.batches[0], j.readers[j.side.Other()].Batches())
+	j.startJoin(j.side, j.batches[0], j.readers[j.side.Other()], j.batches[0].Earliest())
 	j.readers[j.side].Acknowledge()
 	j.batches = slices.Delete(j.batches, 0, 1)
 	return true

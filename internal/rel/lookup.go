@@ -165,7 +165,7 @@ func (l *lookupOperator) start() bool {
 		l.pending = append(l.pending[:0], l.batcher.Waiting()...)
 		return false
 	}
-	l.joiner.Start(kernel.Left, ready, l.reader.Batches())
+	l.startJoin(kernel.Left, ready, l.reader, kernel.DeltaSince(ready.Earliest()))
 	l.joining = true
 	return true
 }

@@ -48,9 +48,10 @@ func reduce(op *timely.Operator, input *Arrangement, result column.Shape, newRed
 
 type reduceOperator struct {
 	batchInput
-	input, output *arrange.Reader
-	reducer       kernel.Reducer
-	writer        *traceWriter
+	input, output   *arrange.Reader
+	reducer         kernel.Reducer
+	writer          *traceWriter
+	inputs, outputs []*arrange.RawBatch // scratch
 }
 
 func (r *reduceOperator) run() {
@@ -65,13 +66,32 @@ func (r *reduceOperator) run() {
 	// Every batch sent has now been read, so the upper frontier of the input holds here too.
 	// That is a round of progress sooner than the inlet's would say so.
 	upper := r.upper()
-	batch := r.reducer.Reduce(fresh, r.input.Batches(), r.output.Batches(), upper)
-	r.input.Wasted(r.reducer.Wasted())
+	batch := r.reduce(fresh, upper)
 	clear(fresh)
 	r.writer.write(batch, upper, r.reducer.Postponed())
 	if batch != nil {
 		r.output.Acknowledge()
 	}
+}
+
+func (r *reduceOperator) reduce(fresh []*arrange.RawBatch, upper timely.Frontier) *arrange.RawBatch {
+	if len(fresh) == 0 && upper.Covers(r.reducer.Postponed()) {
+		return nil
+	}
+	from, known := meetOf(r.reducer.Postponed())
+	keys := 1
+	for _, b := range fresh {
+		if !known {
+			from, known = b.Earliest(), true
+		}
+		from, keys = from.Meet(b.Earliest()), keys+b.Keys()
+	}
+	r.inputs, r.outputs = r.input.BatchesFrom(r.inputs[:0], from, keys), r.output.BatchesFrom(r.outputs[:0], from, keys)
+	batch := r.reducer.Reduce(fresh, kernel.Trace{Batches: r.inputs, Since: r.input.Since()}, kernel.Trace{Batches: r.outputs, Since: r.output.Since()}, upper)
+	r.input.Wasted(r.reducer.Wasted())
+	clear(r.inputs)
+	clear(r.outputs)
+	return batch
 }
 
 // batchInput is the input of an operator that takes all waiting batches at once.
