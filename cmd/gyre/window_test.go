@@ -61,10 +61,8 @@ func TestRevisionsHaveAFieldName(t *testing.T) {
 	}
 }
 
-func TestAWindowWithoutTimesEarnsAWarning(t *testing.T) {
-	if got := gyre(t, "1 2 86400", "wcc", "--window", "1d", "-"); !strings.Contains(got.err, "no edge has a time") || got.out != table("1 1|2 1") {
-		t.Errorf("got %+v", got)
-	}
+func TestAWindowWithoutTimesIsRefused(t *testing.T) {
+	requireFailure(t, gyre(t, "1 2 86400", "wcc", "--window", "1d", "-"), "no edge has a time")
 }
 
 func TestUpdatesThatAreTooLateAreSetAsideAsTyped(t *testing.T) {

@@ -79,7 +79,7 @@ func (f *Feed) open(ctx context.Context, encoded []byte, wake func(), saved bool
 	f.wake = wake
 	c := &cursor{Feed: f, position: l.position, waiting: l.waiting, settle: sync.OnceFunc(func() { close(f.settled) })}
 	c.publish()
-	if err := c.openUpdates(ctx); err != nil {
+	if err := c.openUpdates(ctx, !was.loaded); err != nil {
 		return nil, err
 	}
 	c.closer = c.updates
@@ -87,7 +87,8 @@ func (f *Feed) open(ctx context.Context, encoded []byte, wake func(), saved bool
 	return c, nil
 }
 
-func (c *cursor) openUpdates(ctx context.Context) (err error) {
+// openUpdates is told whether this is the job's first run.
+func (c *cursor) openUpdates(ctx context.Context, isNew bool) (err error) {
 	switch topic := userfile.IsTopic(c.Updates); {
 	case c.Updates == "" && c.position.rows > 0:
 		return fmt.Errorf("%s: earlier runs read %s, and this one has no --updates", c.State, plural.Count(c.position.rows, "update", "updates"))
