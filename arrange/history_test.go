@@ -42,6 +42,7 @@ func TestSummariesAmountToTheirBatches(t *testing.T) {
 	inWorldsWithClocks(t, fastpath.Summaries, func(t *testing.T, w *world) {
 		t.Helper()
 		trace := arrange.NewSpine(w.schema)
+		trace.HasClock = func() bool { return true }
 		c, size := newClaim(trace), pick(w, []int{10, 10, 150})
 		for epoch := range uint64(40) {
 			updates := w.fleeting(1+w.IntN(size), epoch, 10*(epoch-w.Uint64N(2)*w.Uint64N(epoch+1)), 10)

@@ -8,6 +8,7 @@ import (
 )
 
 // Clock is the coordinate along which histories are cut. It is event time in a timeline, and the first time domain of a dataflow.
+// If that coordinate counts a loop's iterations, the times have no clock.
 const Clock = 1
 
 // Interest says at which times a reader will look at a key.
@@ -23,11 +24,8 @@ type Interest struct {
 // Narrow replaces the hits of some keys by fewer updates, where it can, that accumulate to the same at the times of interest. A page
 // may then be yielded many times, and only its values, times and differences may be read. The interests are in order of their keys.
 //
-// It must follow [Finder.Find], on the worker whose trace has the batches and the schema.
+// It must follow [Finder.Find], on the worker whose trace has the batches. The schema is theirs, and must have a clock.
 func (f *Finder) Narrow(schema Schema, interests []Interest) {
-	if schema.Coordinates <= Clock {
-		return
-	}
 	found, pages := f.hits, f.pages
 	f.hits, f.pages = f.spareHits[:0], f.sparePages[:0]
 	start := 0

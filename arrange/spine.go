@@ -20,6 +20,9 @@ const (
 // update is merged a logarithmic number of times, with work in proportion to what
 // is inserted. A trace without readers stores nothing.
 type Spine struct {
+	// HasClock, unless nil, reports whether the times have a [Clock].
+	HasClock func() bool
+
 	schema  Schema
 	readers []*Reader
 	upper   frontier
@@ -152,19 +155,16 @@ func (t *Spine) since() (since progress.Time, read bool) {
 	return since, read
 }
 
-// mergeTime returns the time to which a merge advances updates. Where times have more than an epoch, it stays one epoch
+// mergeTime returns the time to which a merge advances updates. Where times have a clock, it stays one epoch
 // behind, so that a reduction can tell what the epoch in hand has changed.
 func (t *Spine) mergeTime(since progress.Time) progress.Time {
-	if t.schema.Coordinates == 1 {
-		return since
+	if t.hasClock() {
+		since[0] = max(since[0], 1) - 1
 	}
-	return epochBefore(since)
+	return since
 }
 
-func epochBefore(t progress.Time) progress.Time {
-	t[0] = max(t[0], 1) - 1
-	return t
-}
+func (t *Spine) hasClock() bool { return t.HasClock != nil && t.HasClock() }
 
 // acknowledged returns how many batches every reader has accepted.
 func (t *Spine) acknowledged() int {

@@ -64,7 +64,7 @@ func (s *summary) appendTo(dst []*RawBatch) []*RawBatch {
 // on. It may give fewer updates, which amount to the same there. It appends them to dst.
 func (r *Reader) BatchesFrom(dst []*RawBatch, from progress.Time, keys int) []*RawBatch {
 	t, batches := r.trace, r.Batches()
-	if t.schema.Coordinates <= Clock || r.backlog != nil {
+	if !t.hasClock() || r.backlog != nil {
 		return append(dst, batches...)
 	}
 	// The batches before past are all behind the reader, and base stands for those before covered.

@@ -22,6 +22,7 @@ type Feedback[T any] struct {
 // other queue.
 func NewFeedback[T any](s *Scope, steps uint64) *Feedback[T] {
 	op := newFused(s, "Feedback")
+	s.loops = true
 	op.unfinished = errors.New("the feedback edge is never connected")
 	return &Feedback[T]{out: &Stream[T]{core: newStream(s, op, reflect.TypeFor[T]())}, path: progress.Advance(s.coordinates-1, steps)}
 }

@@ -19,6 +19,8 @@ type Scope struct {
 	name, title string
 	depth       int
 	coordinates int
+	// loops says that a feedback edge advances the last coordinate.
+	loops bool
 }
 
 // Nest returns a new scope inside s. Scopes nest six deep, less one for each
@@ -44,6 +46,15 @@ func (s *Scope) Dataflow() *Dataflow { return s.dataflow }
 
 // Coordinates returns how many coordinates of a [Time] the scope uses.
 func (s *Scope) Coordinates() int { return s.coordinates }
+
+// HasClock is an engine hook. It reports whether the second coordinate of the scope's times is a time of its own, and not a count of iterations.
+// That is known once the dataflow is built.
+func (s *Scope) HasClock() bool {
+	for s.parent != nil && s.coordinates > 2 {
+		s = s.parent
+	}
+	return s.coordinates > 2 || s.coordinates == 2 && !s.loops
+}
 
 // Built reports whether the dataflow has been built, so that operators may send.
 func (s *Scope) Built() bool { return !s.dataflow.building() }

@@ -13,7 +13,11 @@ type Input struct {
 	arrange.Schema
 	// Since is joined with each time that is read.
 	Since progress.Time
+	// HasClock, unless nil, reports whether its own times have an [arrange.Clock].
+	HasClock func() bool
 }
+
+func (in *Input) hasClock() bool { return in.HasClock != nil && in.HasClock() }
 
 // blockKeys is how many keys a kernel looks up together.
 const blockKeys = 512
@@ -21,7 +25,7 @@ const blockKeys = 512
 // block is the updates of a block of keys in one collection, grouped by key. Loading
 // them page by page, not key by key, is what keeps the loops tight.
 type block[T coords] struct {
-	schema arrange.Schema
+	input  Input
 	finder arrange.Finder
 	// Key k's entries are those from starts[k] to starts[k+1].
 	starts  []int
@@ -37,7 +41,7 @@ type block[T coords] struct {
 }
 
 func newBlock[T coords](values *dictionary, in Input) block[T] {
-	return block[T]{schema: in.Schema, values: values, since: shorten[T](in.Since)}
+	return block[T]{input: in, values: values, since: shorten[T](in.Since)}
 }
 
 // find looks the keys up, and counts their updates.
@@ -48,14 +52,14 @@ func (b *block[T]) find(batches []*arrange.RawBatch, keys *column.Records) {
 
 // narrow follows find, and leaves out what it can of the history that is not in focus.
 func (b *block[T]) narrow(keys *column.Records, f *focus) {
-	b.finder.Narrow(b.schema, f.interests)
+	b.finder.Narrow(b.input.Schema, f.interests)
 	b.count(keys)
 }
 
 // source returns what was found, for a focus to read.
 func (b *block[T]) source() source {
 	if b.news == nil {
-		b.news = newDictionary(b.schema.Val)
+		b.news = newDictionary(b.input.Val)
 	}
 	return source{&b.finder, b.news}
 }

@@ -16,11 +16,12 @@ import (
 type evaluator[T coords] struct {
 	logic Logic
 	// extreme, if its count is not zero, says that the logic is its take method.
-	extreme Extreme
-	upper   antichain[T]
-	// since is how far the input is compacted. No update of either collection has been moved into the epoch trusted, or a later one.
-	since   T
-	trusted uint64
+	extreme  Extreme
+	upper    antichain[T]
+	hasClock bool
+	// compacted is how far the input is. No update of either collection has been moved into the epoch trusted, or a later one.
+	compacted T
+	trusted   uint64
 
 	changes, inputs, outputs block[T]
 	lazy                     lazyReader[T]
@@ -56,7 +57,7 @@ func (e *evaluator[T]) evaluateKey(k int) {
 		e.in.confine(spans)
 	}
 	e.out.confine(spans)
-	if e.isLate() && fastpath.Revision.Allowed() {
+	if e.hasClock && e.isLate() && fastpath.Revision.Allowed() {
 		e.revise()
 	} else {
 		e.sweep()

@@ -69,10 +69,10 @@ type lazyReader[T coords] struct {
 // loadLazily reads ever deeper into the input of key k, until it has all updates of enough
 // values that stay present at every time from since on.
 func (e *evaluator[T]) loadLazily(k int, since *T, spans []column.Range) {
-	// What cancels is counted as waste, so it must be only what a merge would cancel too.
+	// What cancels is counted as waste. So where a clock holds merges back, it must be only what they would cancel too.
 	floor := *since
-	if len(floor) > 1 {
-		lower(&floor, &e.since)
+	if e.hasClock {
+		lower(&floor, &e.compacted)
 	}
 	e.lazy.choose(&e.inputs.finder, k)
 	for depth := e.extreme.depth(); ; depth *= 4 {

@@ -150,7 +150,7 @@ func (f *focus) findSpans(in *arrange.Interest, cutoffs *frontier, changes *arra
 	}
 	for _, s := range news {
 		f.loadSteps(s, in)
-		f.addUncancelled(from, cutoffs)
+		f.addUncancelled(cutoffs)
 	}
 	in.Spans = unite(f.spans[first:])
 	f.spans = f.spans[:first+len(in.Spans)]
@@ -188,7 +188,7 @@ func (f *focus) loadSteps(s source, in *arrange.Interest) {
 }
 
 // addUncancelled adds a span from each step until those of its kind add up to zero, or else for as long as its times are complete.
-func (f *focus) addUncancelled(from uint64, cutoffs *frontier) {
+func (f *focus) addUncancelled(cutoffs *frontier) {
 	var sum int64
 	for i := range f.steps {
 		u := &f.steps[i]
@@ -201,9 +201,9 @@ func (f *focus) addUncancelled(from uint64, cutoffs *frontier) {
 			span.Max = u.clock
 		} else if i+1 == len(f.steps) || u.val != f.steps[i+1].val || u.time != f.steps[i+1].time {
 			sum = 0
-			// Where the clock counts iterations, the very next is incomplete. A cutoff there would have the key visited in every one.
-			if cutoff, ok := f.firstIncomplete(u.time); ok && cutoff[clock] > max(from+1, u.clock) {
-				span.Max = cutoff[clock] - 1
+			if cutoff, ok := f.firstIncomplete(u.time); ok {
+				cutoff[clock] = max(cutoff[clock], u.clock)
+				span.Max = cutoff[clock]
 				cutoffs.Insert(cutoff)
 			}
 		}

@@ -206,7 +206,7 @@ func (j *joiner[T]) nextBlock() bool {
 func (j *joiner[T]) narrow() {
 	fresh, other := &j.blocks[j.fresh], &j.blocks[j.fresh.Other()]
 	j.focus.reset()
-	if other.schema.Coordinates <= clock {
+	if !other.input.hasClock() {
 		return
 	}
 	for k, n := range other.counts() {

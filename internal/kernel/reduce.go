@@ -140,7 +140,7 @@ func (r *reducer[T]) Reduce(fresh []*arrange.RawBatch, input, output Trace, uppe
 	for _, t := range upper {
 		r.upper = append(r.upper, shorten[T](t))
 	}
-	r.evaluator.since = shorten[T](input.Since)
+	r.hasClock, r.compacted = r.inputs.input.hasClock(), shorten[T](input.Since)
 	r.trusted = max(r.since.Epoch(), input.Since.Epoch(), output.Since.Epoch()) + 1
 	r.reduceChanged(input.Batches, output.Batches, upper)
 	r.flushPostponed()
@@ -215,7 +215,7 @@ func (r *reducer[T]) reduceBlock(input, output []*arrange.RawBatch, settled bool
 // time to which the inputs are raised, and their changes have not been found.
 func (r *reducer[T]) narrow(once bool) {
 	r.focus.reset()
-	if r.schema.Coordinates <= clock {
+	if !r.hasClock {
 		return
 	}
 	for k, n := range r.inputs.counts() {

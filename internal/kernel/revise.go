@@ -26,7 +26,7 @@ import (
 // isLate reports whether the key's changes are before many updates of its input on the clock, but after them in epochs, and meet them at complete times.
 func (e *evaluator[T]) isLate() bool {
 	const many = 8
-	if clockOf[T]() == 0 || len(e.in.active) < many {
+	if len(e.in.active) < many {
 		return false
 	}
 	times, overtaken := e.agenda.times, 0

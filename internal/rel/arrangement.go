@@ -30,7 +30,7 @@ func (a *Arrangement) Scope() *timely.Scope { return a.batches.Scope() }
 
 // Input describes the arrangement to a kernel.
 func (a *Arrangement) Input() kernel.Input {
-	return kernel.Input{Schema: a.writer.trace.Schema(), Since: a.since}
+	return kernel.Input{Schema: a.writer.trace.Schema(), Since: a.since, HasClock: a.writer.trace.HasClock}
 }
 
 // history returns that of the operator which writes the trace.

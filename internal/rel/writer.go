@@ -31,6 +31,7 @@ type traceWriter struct {
 func newTraceWriter(op *timely.Operator, schema arrange.Schema) *traceWriter {
 	out := timely.NewOutlet[*arrange.RawBatch](op)
 	w := &traceWriter{trace: arrange.NewSpine(schema), out: out, held: out.NewCapabilitySet(), log: op.NewArrangementLog()}
+	w.trace.HasClock = out.Stream().Scope().HasClock
 	w.checksSums = out.Stream().Scope().Worker().Recovery().Durable && schema.Coordinates == 1
 	if w.log != nil {
 		w.trace.OnMerge(w.log.Merged)
