@@ -3,6 +3,7 @@ package durable_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/durable"
+	"github.com/gyre-dataflow/gyre/eventtime"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -66,5 +68,51 @@ func TestWhatFollowsDetachIsShownAndNotKept(t *testing.T) {
 `
 	if got, err := os.ReadFile(filepath.Join(dir, "out")); string(got) != want {
 		t.Errorf("the file has %s%v", got, err)
+	}
+}
+
+// wordCursor lends every word in the same buffer.
+type wordCursor struct {
+	words  []string
+	next   int
+	buffer []byte
+}
+
+func (c *wordCursor) Head() (*[]byte, error) {
+	if c.next == len(c.words) {
+		return nil, io.EOF
+	}
+	c.buffer = append(c.buffer[:0], c.words[c.next]...)
+	return &c.buffer, nil
+}
+
+func (c *wordCursor) Take()            { c.next++ }
+func (c *wordCursor) Position() []byte { return make([]byte, c.next) }
+func (*wordCursor) Close() error       { return nil }
+
+func TestASequenceGoesOnAfterItsEndWhetherOrNotItWasDetached(t *testing.T) {
+	dir, words := t.TempDir(), []string{"aa", "bb", "cc", "dd", "ee", "ff"}
+	for run := range 3 {
+		shown, atEnd := differential.NewView[string]("shown"), make(chan struct{})
+		feed := eventtime.Feed[[]byte]{
+			Open: func(_ context.Context, position []byte, _ func()) (eventtime.Cursor[[]byte], error) {
+				return &wordCursor{words: words[:2*run+2], next: len(position)}, nil
+			},
+			Time: func(*[]byte) int64 { return 0 }, AtEnd: func() { close(atEnd) },
+		}
+		build := func(s *timely.Scope) {
+			q, _ := eventtime.NewSequence(s, feed)
+			shown.Show(differential.Map(q.Events(), func(word []byte) string { return string(word) }))
+		}
+		err := differential.Run(t.Context(), timely.Config{Workers: 1 + run, Store: durable.In(dir)}, build, func(flow *differential.Flow) error {
+			<-atEnd
+			if run == 1 {
+				return nil
+			}
+			return flow.Detach(t.Context())
+		})
+		if got := slices.Collect(shown.All()); err != nil || !slices.Equal(got, words[:2*run+2]) || shown.Now().Count("aa") != 1 {
+			t.Fatalf("run %d: got %q; %v", run, got, err)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -33,17 +34,20 @@ func (q *Sequence[T]) Scope() *timely.Scope {
 // Counter returns what [differential.Collection.EnterAt] needs to bring a record into the sequence's scope at a time after −2^62.
 func (q *Sequence[T]) Counter(time int64) uint64 { return uint64(q.scale.tick(time) - Beginning) }
 
-// Effects returns the collection, in the sequence's scope, that has the effect of each record. It costs what [During] does.
+// Effects returns the collection, in the sequence's scope, that has the effect of each record. The slices in an effect are copied. It costs what [During] does.
 func Effects[T, U any](q *Sequence[T], effect func(*T) Effect[U]) *differential.Collection[U] {
 	marks := timely.Unary(q.cuts, nil, "Sequence", watermarksOfCuts)
 	// A revision that has been completed can be taken up again, one tick behind the watermark.
 	events := &Stream[T]{changes: q.events.out.Stream(), pace: pace{marks: marks, lateness: after(q.scale.ticksIn(q.feed.Lateness), 1)}}
+	detacher := detacherOf[change[effectSpan[U]]]()
 	spans := derive(events, "Effects", func(out []change[effectSpan[U]], c *change[T]) []change[effectSpan[U]] {
 		e := effect(&c.Record)
 		if e.Diff == 0 {
 			return out
 		}
-		return append(out, change[effectSpan[U]]{Event[effectSpan[U]]{c.At, effectSpan[U]{e.Record, q.ticksOf(e.At, e.Length, c.At)}}, e.Diff})
+		out = append(out, change[effectSpan[U]]{Event[effectSpan[U]]{c.At, effectSpan[U]{e.Record, q.ticksOf(e.At, e.Length, c.At)}}, e.Diff})
+		record.DetachLast(detacher, out)
+		return out
 	})
 	q.Scope()
 	return filterTemporally(q.timeline, spans, func(c *change[effectSpan[U]]) (*U, Window) { return &c.Record.record, c.Record.ticks }).changes

@@ -23,6 +23,9 @@ type Merge[T any] struct {
 
 // Open is an [Opener]. The position is those of the partitions, each after its length as a varint.
 func (m Merge[T]) Open(ctx context.Context, position []byte, wake func()) (Cursor[T], error) {
+	if m.From == nil || m.Time == nil {
+		return nil, errors.New("eventtime: a merge needs both From and Time")
+	}
 	count, growing, err := m.From.Partitions(ctx)
 	if err != nil {
 		return nil, err

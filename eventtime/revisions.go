@@ -21,7 +21,8 @@ type Revised[U any] struct {
 
 // Revisions returns the changes of a collection in a sequence's scope, as a top-level collection that gains each revision whole, in the epoch which
 // completes it. The counts of those with Revision ≤ r and Time ≤ t add up to the collection at time t, by the records up to revision r.
-// What entered the scope by itself is in the first revision.
+// What enters the scope by itself is at the first time, and in the revision that is open when it enters. So for rows that do not depend on the
+// schedule, it should all be there in epoch 0.
 //
 // It stores the changes of the revision in hand. The sequence now cuts its epochs where a late record follows a new revision, and begins only as many
 // revisions together as the dataflow takes quickly.

@@ -1,6 +1,7 @@
 package eventtime
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/checkpoint/state"
 	"github.com/gyre-dataflow/gyre/internal/coordinator"
 	"github.com/gyre-dataflow/gyre/internal/fault"
+	"github.com/gyre-dataflow/gyre/internal/record"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -26,6 +28,9 @@ type Feed[T any] struct {
 	// TooLate, if not nil, is called for a record that is later than that, while it is still the cursor's head. It is told the greatest time so far, and
 	// returns what is to go to the refusals. An error fails the run as one of the cursor's does, so the next run can find the record mended.
 	TooLate func(record *T, greatest int64) (T, error)
+	// AtEnd, if not nil, is called once, on the first worker, when the cursor has ended. It must not block. A durable run does not end by itself, so
+	// its program waits for this, and then returns or suspends the run.
+	AtEnd func()
 	// Reached, if not nil, is called after a job's first Open. It may return a time that counts as read, as for a job that continues another.
 	Reached func() (time int64, ok bool)
 }
@@ -57,10 +62,12 @@ type Sequence[T any] struct {
 	// pace is nil unless revisions are wanted. Epochs are then cut only by size.
 	pace *revisionPace
 
-	journal *timely.Journal[sequenceNote[T]]
-	// past has the logged epochs that have yet to be repeated, and note is the epoch in hand.
-	past []sequenceNote[T]
-	note sequenceNote[T]
+	// The positions have a journal of their own, since the last is needed before any records are.
+	journal   *timely.Journal[sequenceNote[T]]
+	positions *timely.Journal[[]byte]
+	note      sequenceNote[T] // of the epoch in hand
+	detacher  *record.Detacher
+	detached  [1]T // scratch
 
 	// The errand sets cursor. Failure is what it has given instead of a record, and waits for the epochs before failedAt.
 	opening  *timely.Errand
@@ -68,12 +75,14 @@ type Sequence[T any] struct {
 	cursor   Cursor[T]
 	failure  error
 	failedAt uint64
-	ended    bool
+	// atEnd says that the cursor has ended, and ended that the source has.
+	atEnd, ended bool
 }
 
 // sequenceState is what a checkpoint has of a sequence.
 type sequenceState struct {
 	sequenceProgress
+	position []byte
 	// expiries has, in order, ticks that are still to come and at which something expires. It serves only the pace.
 	expiries []int64
 }
@@ -83,12 +92,10 @@ type sequenceProgress struct {
 	greatest, least int64
 	// complete says that the revision of the greatest time has been given, and nothing has been taken since.
 	complete bool
-	position []byte
 }
 
 // sequenceNote is how the log has an epoch.
 type sequenceNote[T any] struct {
-	epoch           uint64
 	events, refused []T
 	after           sequenceProgress
 }
@@ -117,6 +124,7 @@ func NewSequence[T any](s *timely.Scope, feed Feed[T]) (*Sequence[T], *Refusals[
 	q.events, q.refuser = newSender[change[T]](op, &q.epoch), newRefuser[T](op, &q.epoch)
 	q.held = []*timely.CapabilitySet{q.events.out.NewCapabilitySet(), q.refuser.out.NewCapabilitySet(), q.cutter.NewCapabilitySet()}
 	q.cuts, q.journal = timely.Broadcast(q.cutter.Stream()), timely.NewJournal[sequenceNote[T]](op)
+	q.positions, q.detacher = timely.NewJournal[[]byte](op), detacherOf[T]()
 	state.Value(op, &q.sequenceState)
 	state.AddSetting(op, fmt.Sprint("step ", q.scale, ", lateness ", feed.Lateness))
 	q.ended = s.Worker().Index() > 0
@@ -166,11 +174,10 @@ func (q *Sequence[T]) run() {
 
 // open asks for a cursor at the end of the log. The logged epochs are repeated meanwhile.
 func (q *Sequence[T]) open() {
-	op, position := q.operator, q.position
-	q.past = q.journal.Recall(q.scope.Worker().Recovery().Logged)
-	if n := len(q.past); n > 0 {
-		position = q.past[n-1].after.position
+	for q.positions.Next() < q.logged() {
+		q.position = q.positions.Recall(q.positions.Next())[0]
 	}
+	op, position := q.operator, q.position
 	op.OnRelease(func() {
 		if q.cursor != nil {
 			_ = q.cursor.Close() // It has only been read.
@@ -186,19 +193,23 @@ func (q *Sequence[T]) open() {
 	})
 }
 
+func (q *Sequence[T]) logged() uint64 { return q.scope.Worker().Recovery().Logged }
+
+func (q *Sequence[T]) isReplaying() bool { return q.journal.Next() < q.logged() }
+
 func (q *Sequence[T]) mayBegin() bool {
 	return !q.ended && q.pace.admits() && q.valve.Open() && q.scope.Dataflow().Admits(q.epoch.Epoch())
 }
 
 // nextEpoch repeats an epoch or reads one, with at most some records. It returns how many it had, and whether there was any epoch to send.
 func (q *Sequence[T]) nextEpoch(most int) (n int, sent bool) {
-	if len(q.past) > 0 {
+	if q.isReplaying() {
 		return q.repeat()
 	}
 	if q.opening.Busy() {
 		return 0, false
 	}
-	q.epoch[0] = max(q.epoch.Epoch(), q.scope.Worker().Recovery().Logged)
+	q.epoch[0] = max(q.epoch.Epoch(), q.logged())
 	if !q.scope.Dataflow().Admits(q.epoch.Epoch()) {
 		return 0, false
 	}
@@ -210,22 +221,30 @@ func (q *Sequence[T]) nextEpoch(most int) (n int, sent bool) {
 	case q.failure == nil:
 		n = q.read(most)
 	}
-	if q.journal != nil {
-		q.position = q.cursor.Position()
-	}
-	if n == 0 && q.epoch.Epoch() > 0 && q.equals(&was) {
+	moved := q.notePosition()
+	if n == 0 && q.epoch.Epoch() > 0 && q.sequenceProgress == was && !moved {
 		q.epoch[0] = max(q.epoch.Epoch(), q.scope.Dataflow().Hooks().Reached()) // Other inputs' epochs cannot complete until this one has left them.
 		return 0, false
 	}
-	q.note.epoch, q.note.after = q.epoch.Epoch(), q.sequenceProgress
+	q.note.after = q.sequenceProgress
 	q.journal.Note(q.epoch.Epoch(), q.note)
 	q.note.events, q.note.refused = q.note.events[:0], q.note.refused[:0]
 	q.endEpoch(was.greatest, n)
 	return n, true
 }
 
-func (p *sequenceProgress) equals(other *sequenceProgress) bool {
-	return p.greatest == other.greatest && p.complete == other.complete && string(p.position) == string(other.position)
+// notePosition logs the cursor's position if that has moved, and reports whether it has.
+func (q *Sequence[T]) notePosition() (moved bool) {
+	if q.positions == nil {
+		return false
+	}
+	position := q.cursor.Position()
+	if bytes.Equal(position, q.position) {
+		return false
+	}
+	q.position = bytes.Clone(position)
+	q.positions.Note(q.epoch.Epoch(), q.position)
+	return true
 }
 
 func (q *Sequence[T]) startAtReached() {
@@ -239,12 +258,12 @@ func (q *Sequence[T]) startAtReached() {
 
 // repeat sends the next epoch that the log has.
 func (q *Sequence[T]) repeat() (n int, sent bool) {
-	note, from := &q.past[0], q.greatest
-	q.epoch[0] = note.epoch
-	if !q.scope.Dataflow().Admits(note.epoch) {
+	q.epoch[0] = q.journal.Next()
+	if !q.scope.Dataflow().Admits(q.epoch.Epoch()) {
 		return 0, false
 	}
-	if note.epoch == 0 {
+	note, from := q.journal.Recall(q.epoch.Epoch())[0], q.greatest
+	if q.epoch.Epoch() == 0 {
 		from = note.after.greatest
 	}
 	for i := range note.events {
@@ -256,7 +275,6 @@ func (q *Sequence[T]) repeat() (n int, sent bool) {
 		q.refuser.divert(q.refusal(&note.refused[i]))
 	}
 	n, q.sequenceProgress = len(note.events)+len(note.refused), note.after
-	*note, q.past = sequenceNote[T]{}, q.past[1:]
 	q.endEpoch(from, n)
 	return n, true
 }
@@ -286,18 +304,23 @@ func (q *Sequence[T]) hold() {
 	var still timely.Frontier
 	if q.ended {
 		q.journal.Close()
+		q.positions.Close()
 		if q.waker != nil {
 			q.waker.Close()
 		}
 	} else {
 		still = timely.Frontier{q.epoch}
 		q.journal.AdvanceTo(q.epoch.Epoch())
+		q.positions.AdvanceTo(q.epoch.Epoch())
 	}
 	for _, held := range q.held {
 		held.Replace(still)
 	}
 	coordinator.Demand(q.scope.Dataflow(), q.epoch.Epoch())
 }
+
+// mayEnd reports whether the cursor has ended, and no later run could go on from here.
+func (q *Sequence[T]) mayEnd() bool { return q.atEnd && !q.operator.Node().Keeps(q.epoch.Epoch()) }
 
 // hasDrainedToFailure reports whether the cursor has failed, and the log and the sinks have all that came before.
 func (q *Sequence[T]) hasDrainedToFailure() bool {
@@ -308,12 +331,13 @@ func (q *Sequence[T]) hasDrainedToFailure() bool {
 	return unfinished >= q.failedAt
 }
 
-// resumeWhenDue runs the operator for what no message tells it of: the dataflow has drained, or its other inputs have moved on.
+// resumeWhenDue runs the operator for what no message tells it of: the dataflow has drained, its other inputs have moved on, or the run has been detached.
 func (q *Sequence[T]) resumeWhenDue() bool {
-	if q.ended || q.opening == nil || q.opening.Busy() || len(q.past) > 0 {
+	if q.ended || q.opening == nil || q.opening.Busy() || q.isReplaying() {
 		return false
 	}
-	due := q.hasDrainedToFailure() || q.scope.Dataflow().Hooks().Reached() > q.epoch.Epoch() && q.mayBegin()
+	left := q.scope.Dataflow().Hooks().Reached() > q.epoch.Epoch() || q.mayEnd()
+	due := q.hasDrainedToFailure() || left && q.mayBegin()
 	if due {
 		q.operator.Activate()
 	}

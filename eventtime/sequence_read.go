@@ -3,6 +3,8 @@ package eventtime
 import (
 	"errors"
 	"io"
+
+	"github.com/gyre-dataflow/gyre/internal/record"
 )
 
 // This file is how a sequence judges each record, and where it ends an epoch.
@@ -77,11 +79,22 @@ func (q *Sequence[T]) reach(time int64) {
 }
 
 func (q *Sequence[T]) accept(record *T, time int64) {
+	record = q.own(record)
 	q.reach(time)
 	q.send(record, time)
 	if q.journal != nil {
 		q.note.events = append(q.note.events, *record)
 	}
+}
+
+// own lends a record whose slices are not the cursor's.
+func (q *Sequence[T]) own(lent *T) *T {
+	if q.detacher == nil {
+		return lent
+	}
+	q.detached[0] = *lent
+	record.DetachLast(q.detacher, q.detached[:])
+	return &q.detached[0]
 }
 
 func (q *Sequence[T]) send(record *T, time int64) {
@@ -105,13 +118,13 @@ func (q *Sequence[T]) refuseTooLate(record *T, time int64) (err error) {
 }
 
 func (q *Sequence[T]) refuse(record T, explain func() string) error {
-	c := q.refusal(&record)
+	c := q.refusal(q.own(&record))
 	if !q.refuser.claimed {
 		return refusalError(describe(&c.Record, c.At), c.diff, explain())
 	}
 	q.refuser.divert(c)
 	if q.journal != nil {
-		q.note.refused = append(q.note.refused, record)
+		q.note.refused = append(q.note.refused, c.Record)
 	}
 	return nil
 }
@@ -128,7 +141,11 @@ func (q *Sequence[T]) stopAt(err error) {
 		if q.greatest == Beginning {
 			q.reach(0)
 		}
-		q.complete, q.ended = true, end && !q.operator.Node().Keeps(q.epoch.Epoch())
+		if end && !q.atEnd && q.feed.AtEnd != nil {
+			q.feed.AtEnd()
+		}
+		q.complete, q.atEnd = true, end
+		q.ended = q.mayEnd()
 	default:
 		q.failure, q.failedAt = err, q.epoch.Epoch()
 	}

@@ -15,9 +15,9 @@ type Journal[T any] struct {
 	state *state.State
 	out   *Outlet[state.Entry]
 	held  *Capability
-	past  []state.Entry
-	// loaded is set once past has been read from the log.
-	loaded bool
+	// past has the next entries of the log, and exhausted is set once that has no more.
+	past      []state.Entry
+	exhausted bool
 }
 
 // NewJournal returns a journal, at epoch 0, for an operator of the top level. Its notes must be of the types that [Exchange] can pass between processes.
@@ -85,8 +85,9 @@ func (j *Journal[T]) Recall(epoch uint64) (notes []T) {
 }
 
 func (j *Journal[T]) remaining() []state.Entry {
-	if !j.loaded {
-		j.loaded, j.past = true, j.state.Node.Log.Past(j.state)
+	if len(j.past) == 0 && !j.exhausted {
+		j.past = j.state.Node.Log.Past(j.state)
+		j.exhausted = len(j.past) == 0
 	}
 	return j.past
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/gyre-dataflow/gyre/cluster"
@@ -29,6 +27,8 @@ type job struct {
 	workers int
 	// recovery is set as the first worker builds its dataflow.
 	recovery timely.Recovery
+	// written is set by the sink of the rows that are set aside.
+	written atomic.Pointer[graphfeed.Tally]
 
 	size      *differential.View[named.Part]
 	unmatched *differential.View[named.Link]
@@ -68,6 +68,7 @@ func (j *job) feedConfig() graphfeed.Config {
 		Undirected: j.undirected, Sources: j.distinctSources(), Window: j.window, Step: j.step, Lateness: j.lateness, Changes: j.changes,
 		State: j.state, Irrevocable: j.changes && !j.console.streams().IsPlainFile(j.output), Follow: j.progress.follow,
 	}
+	config.WholeLines = j.state != "" && (config.Irrevocable || userfile.IsTopic(j.output))
 	for reason, path := range j.asides() {
 		config.Asides[reason] = config.Streams.OutputName(path)
 	}
@@ -90,7 +91,7 @@ func (j *job) lead(ctx context.Context, run func() error) (err error) {
 	j.progress.stop()
 	if err != nil {
 		if j.feed != nil {
-			j.console.warn(errors.Join(j.feed.SetAside()...))
+			j.console.warn(j.feed.AsideWarnings(j.writtenAside()))
 		}
 		return j.console.unlessReaderLeft(err, j.output)
 	}
@@ -157,53 +158,10 @@ func (j *job) build(s *timely.Scope) {
 	}
 }
 
-func (j *job) asideSink() durable.Sink[graphfeed.Aside] {
-	sink := &textsink.Sink[graphfeed.Aside]{Streams: j.console.streams(), Continued: j.feed.ContinuedAsides}
-	for _, path := range j.asides() {
-		sink.Targets = append(sink.Targets, textsink.Target{Path: path})
-	}
-	sink.Print = func(out []io.Writer, asides iter.Seq[differential.Update[graphfeed.Aside]]) error {
-		for u := range asides {
-			if _, err := fmt.Fprintln(out[u.Record.Reason], u.Record.Text); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return sink
-}
-
 // drive is the job's program.
 func (j *job) drive(flow *differential.Flow) error {
 	if j.setsAside() && j.updates != "" && !userfile.IsRegular(j.updates) {
 		defer j.reportAsides()()
 	}
 	return j.feed.Drive(flow)
-}
-
-// reportAsides tells of the rows that are set aside while a stream runs, at first soon and then seldom, until stop is called.
-func (j *job) reportAsides() (stop func()) {
-	const soon, seldom = time.Second, 30 * time.Second
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		told := fmt.Sprint([]error(nil))
-		for wait := soon; ; {
-			select {
-			case <-stopping:
-				return
-			case <-time.After(wait):
-			}
-			wait = soon
-			if warnings := j.feed.SetAside(); fmt.Sprint(warnings) != told {
-				j.progress.stop()
-				j.console.warn(errors.Join(warnings...))
-				told, wait = fmt.Sprint(warnings), seldom
-			}
-		}
-	}()
-	return func() {
-		close(stopping)
-		<-stopped
-	}
 }

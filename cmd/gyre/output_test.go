@@ -50,9 +50,7 @@ func TestOnlyTheReaderOfTheResultsMayLeaveEarly(t *testing.T) {
 		"wcc -q --changes g": {},
 		"generate grid":      {},
 
-		"wcc -q --updates u --too-late - -o out g": {
-			status: exitFailed, err: "gyre: warning: 1 update was too late, and written to standard output\ngyre: standard output: broken pipe\n",
-		},
+		"wcc -q --updates u --too-late - -o out g": {status: exitFailed, err: "gyre: standard output: broken pipe\n"},
 	} {
 		var err strings.Builder
 		if status := run(t.Context(), strings.Fields(args), console{out: brokenPipe{}, err: &err}); (outcome{status: status, err: err.String()}) != want {

@@ -317,3 +317,32 @@ func TestBadRowsAreSetAsideOnceOverManyRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestALineThatIsLeftHoldsBackTheRowsOfGraphAfterIt(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "a a 1\nc c 100\n", "u": "2 + x x\n5 + lo lo"})
+	args := strings.Fields("wcc -q --columns src,dst,time --changes --state s --updates u g")
+	first := gyre(t, "", args...)
+	writeFile(t, "u", "2 + x x\n5 + lo long\n")
+	if got, want := gyre(t, "", args...), table("1 1 a a|2 1 x x|5 1 lo lo|5 1 long lo|100 1 c c"); first.out+got.out != want {
+		t.Errorf("got %+v and then %+v", first, got)
+	}
+}
+
+func TestRowsAreNotJudgedAgainByAnotherBound(t *testing.T) {
+	const args = "sssp -q --source a --columns src,dst,weight,time --changes --skip-bad-rows bad --state s -o out --updates u g --not-after "
+	for _, bounds := range [][2]string{{"2020-01-01", "2030-01-01"}, {"2030-01-01", "2020-01-01"}} {
+		inDirectoryWith(t, map[string]string{"g": "a b 1 2019-01-01\nb c 1 2028-01-01\n", "u": "2019-02-01 + a d 2\n2025-01-01 + a e 5\n"})
+		first := gyre(t, "", strings.Fields(args+bounds[0])...)
+		want := textOf("out")
+		if got := gyre(t, "", strings.Fields(args+bounds[1])...); got != first || got.status != exitDone || textOf("out") != want {
+			t.Errorf("%v: got %+v and then %+v", bounds, first, got)
+		}
+	}
+}
+
+func TestAHeaderThatGivesOldUpdatesAnotherMeaningIsAChange(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"g": "", "u": "time,op,src,dst\n1,+,a,b\n"})
+	gyre(t, "", strings.Fields(keptWCC)...)
+	writeFile(t, "u", "time,op,dst,src\n1,+,a,b\n")
+	requireFailure(t, gyre(t, "", strings.Fields(keptWCC)...), "what earlier runs read has changed")
+}

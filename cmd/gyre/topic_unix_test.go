@@ -214,3 +214,14 @@ func TestKafkaRefusesAStaleJob(t *testing.T) {
 	requireFailure(t, <-stale.done, "a later run has taken over the sink")
 	requireRecords(t, c.Committed(out), linesOf(table("0 1 a a|0 1 a a")))
 }
+
+func TestKafkaGetsNoAnswerFromALineThatIsHalfWritten(t *testing.T) {
+	c := kafkatest.Start(t)
+	out := c.NewTopic(1)
+	inDirectoryWith(t, map[string]string{"g": ""})
+	for _, updates := range []string{"1 + a lo", "1 + a long\n"} {
+		writeFile(t, "u", updates)
+		gyre(t, "", strings.Fields("wcc --state s --updates u --output-format csv g -o "+addressOf(c, out))...)
+	}
+	requireRecords(t, c.Committed(out), []string{"a,a", "long,a"})
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 )
 
 // Update adds or removes an edge, or only says that time has reached Time.
@@ -84,6 +85,11 @@ func (r *UpdateReader) parseRow() (u Update, isEmpty bool, _ error) {
 		err = errors.New("a header must come before all updates, and name their time; start any title above it with #")
 	}
 	return u, false, err
+}
+
+// SetNotAfter replaces [Times.NotAfter] for the rows that follow, as when those that have been judged before are read again.
+func (r *UpdateReader) SetNotAfter(bound func() time.Time) {
+	r.Times.NotAfter, r.parser.times.NotAfter, r.parser.times.allowed = bound, bound, 0
 }
 
 // Blame returns an [*Error] that attributes err to the line of the update last read.

@@ -37,7 +37,7 @@ func (p *plan) isDropped(names ...string) bool {
 
 func (p *plan) hasContents(stored int) bool {
 	return slices.ContainsFunc(p.found.Start.Blobs, func(e store.Extent) bool { return e.State == stored }) ||
-		slices.ContainsFunc(p.entries, func(e state.Entry) bool { return e.State == stored })
+		p.entries.Has(stored)
 }
 
 // requireNothingMissed fails if a new state would be sent retractions of what it was never sent: the earlier output of

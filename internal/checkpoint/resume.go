@@ -25,7 +25,7 @@ type resumption struct {
 	// The folder is in format 1 if old is not nil. Otherwise it has what was found, and those entries in its log.
 	old     *format1.Folder
 	found   store.Survey
-	entries []state.Entry
+	entries *store.Past
 	aside   []place.Range
 	// unused says that no run has left anything in the folder, and readsAgain that the program has changed and has asked to
 	// start from the sources. With neither tables nor events to go on from, restarts says that epochs start again from 0.
@@ -63,13 +63,13 @@ func (r *resumption) survey() (err error) {
 		err = r.claim()
 	}
 	if err == nil {
-		r.entries, err = r.Log(r.found.Job).Entries(r.found.Log.Segments())
+		r.entries, err = r.Log(r.found.Job).Past(r.found.Log.Segments())
 	}
 	if err != nil {
 		return err
 	}
 	job, start := &r.found.Job, &r.found.Start
-	r.unused = start.Epoch == 0 && len(start.Blobs)+len(r.entries) == 0 && !start.Migrated
+	r.unused = start.Epoch == 0 && len(start.Blobs) == 0 && r.entries.IsEmpty() && !start.Migrated
 	if r.ReadAgain && len(job.Program.Events) > 0 {
 		difference, err := r.differenceFrom(job.Program)
 		if err != nil {

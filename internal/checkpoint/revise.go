@@ -70,7 +70,7 @@ func (p *plan) startOfRevision() store.Manifest {
 
 func (c *carrier) carry(stored, heir int) error {
 	blobs := slices.DeleteFunc(slices.Clone(c.found.Start.Blobs), func(e store.Extent) bool { return e.State != stored })
-	entries := slices.DeleteFunc(slices.Clone(c.entries), func(e state.Entry) bool { return e.State != stored })
+	entries := c.entries.All(stored)
 	is := c.job.States[heir]
 	switch {
 	case c.conversions[stored] != nil:

@@ -20,10 +20,10 @@ type wal struct {
 	held     *timely.CapabilitySet
 	task     *timely.Errand
 
-	// What earlier runs logged is in the segments, and in past, by state, once a journal has asked for it.
+	// What earlier runs logged is in the segments, and in past once a journal has asked for it.
 	log      store.Log
 	segments []store.Segment
-	past     map[int][]state.Entry
+	past     *store.Past
 
 	pending []state.Entry
 	// logged is the first epoch that is not in the log, or on its way there.
@@ -63,17 +63,12 @@ func (w *wal) start(log store.Log, segments []store.Segment) { w.log, w.segments
 
 func (w *wal) Past(s *state.State) []state.Entry {
 	if w.past == nil {
-		entries, err := w.log.Entries(w.segments)
-		if err != nil {
+		var err error
+		if w.past, err = w.log.Past(w.segments); err != nil {
 			w.operator.Fail(err)
 		}
-		w.past = map[int][]state.Entry{}
-		for _, e := range entries {
-			w.past[e.State] = append(w.past[e.State], e)
-		}
 	}
-	defer delete(w.past, s.Index)
-	return w.past[s.Index]
+	return w.past.Take(s.Index)
 }
 
 func (w *wal) Amend(s *state.State, data []byte, done func()) {

@@ -32,8 +32,8 @@ type update struct {
 	fault error
 	// place is a file's line, or a topic's partition and offset.
 	place [2]int64
-	// sum is the hash of a file's updates up to this one. Unfinished says that it is the file's last line, and has no end.
-	sum        uint64
+	// texts is the hash of a file's rows up to this one. Unfinished says that it is the file's last line, and has no end.
+	texts      uint64
 	unfinished bool
 }
 
@@ -50,7 +50,9 @@ type cursor struct {
 	// from is where the head is from. If that is the updates, it is made of current.
 	from    origin
 	current *update
-	settle  func()
+	// heldBack says that the input goes on in a line which this run has left, so GRAPH's later rows must wait too.
+	heldBack bool
+	settle   func()
 }
 
 type origin uint8
@@ -93,8 +95,8 @@ func (c *cursor) openUpdates(ctx context.Context, isNew bool) (err error) {
 	case c.Updates == "" && c.position.rows > 0:
 		return fmt.Errorf("%s: earlier runs read %s, and this one has no --updates", c.State, plural.Count(c.position.rows, "update", "updates"))
 	case c.Updates == "" && !c.timed:
-		if c.Window > 0 {
-			c.warn(fmt.Errorf("%s: no edge has a time, so --window has no effect; --time or --columns can name a time column", userfile.InputName(c.Graph)))
+		if c.Window > 0 && isNew {
+			return fmt.Errorf("%s: no edge has a time, so --window would have no effect; name a column with --time or --columns, or give --updates", userfile.InputName(c.Graph))
 		}
 		return c.unseen.absentFrom(c.Graph)
 	case c.Updates == "":
@@ -121,9 +123,9 @@ func (c *cursor) Head() (*change, error) {
 		return c.headAtEnd()
 	case err != nil:
 		return nil, err
-	case u.unfinished && c.State != "" && c.Irrevocable:
+	case u.unfinished && c.WholeLines:
 		c.warn(c.blame(u, errors.New("the line has no end, so it may be half written, and is left for a later run")))
-		c.updates = nil
+		c.updates, c.heldBack = nil, true
 		return c.headAtEnd()
 	case u.unfinished && !c.mayGoOn():
 		return nil, eventtime.ErrPending
@@ -141,7 +143,7 @@ func (c *cursor) mayGoOn() bool {
 
 // headAtEnd gives GRAPH's last rows. They are settled only if no update can come before them.
 func (c *cursor) headAtEnd() (*change, error) {
-	switch waits := c.released < c.scheduled; {
+	switch waits := c.released < c.scheduled && !c.heldBack; {
 	case waits && (c.Updates == "" || c.Irrevocable):
 		return c.headOfGraph(), nil
 	case !c.mayGoOn() && !c.Irrevocable:
@@ -151,7 +153,7 @@ func (c *cursor) headAtEnd() (*change, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.absent = c.unseen.absentFrom(c.Graph)
+	c.absent, c.Feed.aside = c.unseen.absentFrom(c.Graph), c.position.aside
 	return nil, io.EOF
 }
 
@@ -228,7 +230,11 @@ func (c *cursor) Take() {
 			c.waiting = spool{}
 		}
 	case fromUpdates:
-		c.position.rows, c.sum = c.position.rows+1, c.current.sum
+		c.position.rows++
+		c.digest.texts, c.digest.weighted = c.current.texts, false
+		if c.current.fault == nil {
+			c.digest.row, c.digest.sample = c.position.rows, c.current.Update
+		}
 		if aside := &c.head.aside; aside.Number > 0 {
 			c.position.aside[aside.Reason] = aside.Number
 		} else if c.head.diff != 0 {
@@ -239,15 +245,8 @@ func (c *cursor) Take() {
 	}
 }
 
-// publish shows the counts to other goroutines.
-func (c *cursor) publish() {
-	c.Feed.rows.Store(c.position.rows)
-	for reason, n := range c.position.aside {
-		if c.Feed.aside[reason].Load() != n {
-			c.Feed.aside[reason].Store(n)
-		}
-	}
-}
+// publish shows the count of updates to other goroutines.
+func (c *cursor) publish() { c.Feed.rows.Store(c.position.rows) }
 
 func (c *cursor) Position() []byte {
 	if userfile.IsTopic(c.Updates) {

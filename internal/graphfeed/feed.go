@@ -30,9 +30,9 @@ type Config struct {
 	Window, Step, Lateness int64
 	// Changes says that the answer is wanted at every time, and not only at the last.
 	Changes bool
-	// State is the folder of a durable run. Irrevocable says that what it prints cannot be taken back.
-	State       string
-	Irrevocable bool
+	// State is the folder of a durable run. Irrevocable says that its changes cannot be taken back, and WholeLines that it must leave a line with no end.
+	State                   string
+	Irrevocable, WholeLines bool
 	// Asides has the names of the files to which rows may be set aside, by [Reason].
 	Asides [reasons]string
 	// Follow, unless nil, is told of each input as it is opened. Its result is called when that has been read.
@@ -57,6 +57,9 @@ type Aside struct {
 	Text   string
 }
 
+// Tally counts the rows that have been set aside, by their reason.
+type Tally [reasons]int64
+
 // Feed is the input of one run. Every process has one, but only the first's reads anything.
 type Feed struct {
 	Config
@@ -71,14 +74,14 @@ type Feed struct {
 	unsettled atomic.Bool
 	wake      func()
 
-	// These count the rows that the job has read as updates, and has set aside, in all its runs.
-	rows  atomic.Int64
-	aside [reasons]atomic.Int64
+	// rows counts the updates that the job has read, in all its runs.
+	rows atomic.Int64
 
 	mu       sync.Mutex
 	warnings []error
-	// absent is a source that no row has named, once the input has ended.
+	// Once the input has ended, absent is a source that no row has named, and aside counts the rows that the job has set aside.
 	absent error
+	aside  Tally
 }
 
 // New returns a feed for a process, which has some workers.
@@ -112,26 +115,27 @@ func (f *Feed) Drive(flow *differential.Flow) error {
 // Rows returns how many updates the job has read so far.
 func (f *Feed) Rows() int64 { return f.rows.Load() }
 
-// SetAside returns a warning for each file to which the job has set rows aside so far.
-func (f *Feed) SetAside() (warnings []error) {
+// AsideWarnings returns one for each file that has rows, joined.
+func (c *Config) AsideWarnings(t Tally) error {
+	var warnings []error
 	wordings := [reasons][2]string{
 		TooLate:    {"update was too late", "updates were too late"},
 		DeadLetter: {"update was unreadable", "updates were unreadable"},
 		BadRow:     {"row was unreadable", "rows were unreadable"},
 	}
-	for reason, name := range f.Asides {
-		if n := f.aside[reason].Load(); n > 0 && name != "" {
+	for reason, name := range c.Asides {
+		if n := t[reason]; n > 0 && name != "" {
 			warnings = append(warnings, fmt.Errorf("%s, and written to %s", plural.Count(n, wordings[reason][0], wordings[reason][1]), name))
 		}
 	}
-	return warnings
+	return errors.Join(warnings...)
 }
 
 // Warnings returns all of them, once the run has ended well.
 func (f *Feed) Warnings() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return errors.Join(errors.Join(f.warnings...), errors.Join(f.SetAside()...), f.absent)
+	return errors.Join(errors.Join(f.warnings...), f.AsideWarnings(f.aside), f.absent)
 }
 
 // warn ignores nil.

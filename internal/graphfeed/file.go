@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"sync"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/gyre-dataflow/gyre/eventtime"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
@@ -39,7 +36,7 @@ func (f *Feed) openFile(ctx context.Context, at position) *fileCursor {
 	const readAhead = 8
 	c := &fileCursor{full: make(chan *updateBatch, readAhead), spare: make(chan *updateBatch, readAhead), hand: new(updateBatch)}
 	ctx, c.cancel = context.WithCancel(ctx)
-	r := &updateFile{Feed: f, ctx: ctx, to: c, taken: at, open: new(updateBatch)}
+	r := &updateFile{Feed: f, ctx: ctx, to: c, taken: at, digester: digester{taken: at.digest, takenRows: at.rows}, open: new(updateBatch)}
 	c.running.Go(func() {
 		err := f.read(ctx, f.Updates, r.readAll)
 		if err == nil {
@@ -93,11 +90,10 @@ type updateFile struct {
 	to     *fileCursor
 	in     *userfile.Input
 	reader *graphio.UpdateReader
-	// Earlier runs took the updates up to a position. This one has read some, which have a hash.
+	// Earlier runs took the updates up to a position.
 	taken position
-	count int64
-	sum   uint64
-	open  *updateBatch
+	digester
+	open *updateBatch
 }
 
 func (r *updateFile) readAll(in *userfile.Input) error {
@@ -106,6 +102,9 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 	if r.Asides[BadRow] != "" || r.taken.aside[BadRow] > 0 {
 		r.reader.BadRow = r.addBad
 	}
+	if r.taken.rows > 0 { // They have been judged, by a clock that has since moved.
+		r.reader.SetNotAfter(nil)
+	}
 	in.BeforeWaiting = r.flush
 	for {
 		u, err := r.reader.Read()
@@ -113,7 +112,7 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 		switch {
 		case err == nil:
 			err = r.add(&update{Update: u, place: [2]int64{int64(r.reader.Line())}}, r.reader.Text())
-		case isBad && r.reader.Unfinished() && r.State != "" && r.Irrevocable:
+		case isBad && r.reader.Unfinished() && r.WholeLines:
 			return r.addBad(fault, nil)
 		case errors.Is(err, io.EOF) && r.count < r.taken.rows:
 			return r.changed(fmt.Sprintf("it has %s, and earlier runs read %d", plural.Count(r.count, "update", "updates"), r.taken.rows))
@@ -127,27 +126,40 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 }
 
 func (r *updateFile) addBad(fault *graphio.Error, text []byte) error {
-	return r.add(&update{Update: graphio.Update{Weight: 1}, fault: fault, place: [2]int64{int64(fault.Line)}}, text)
+	return r.add(&update{fault: fault, place: [2]int64{int64(fault.Line)}}, text)
 }
 
 func (r *updateFile) add(u *update, text []byte) error {
 	const batchSize = 1024
-	r.count++
-	if r.State != "" { // The weight is in the hash because a header can move it.
-		r.sum = xxh3.HashSeed(text, r.sum^math.Float64bits(u.Weight))
+	switch {
+	case r.State == "":
+	case u.fault == nil:
+		r.digester.add(&u.Update, text)
+	default:
+		r.digester.add(nil, text)
 	}
-	if r.count == r.taken.rows && (r.sum != r.taken.sum || len(r.taken.offsets) > 0) {
-		return r.changed("what earlier runs read has changed, within the first " + plural.Count(r.count, "update", "updates"))
-	} else if r.count <= r.taken.rows {
-		return nil
+	if r.count > 0 && r.count <= r.taken.rows {
+		return r.skip()
 	}
 	b, start := r.open, len(r.open.texts)
 	b.texts = append(b.texts, text...)
-	u.text, u.sum, u.unfinished = b.texts[start:], r.sum, r.reader.Unfinished()
+	u.text, u.texts, u.unfinished = b.texts[start:], r.texts, r.reader.Unfinished()
 	b.updates = append(b.updates, *u)
 	if len(b.updates) == batchSize {
 		r.flush()
 	}
+	return nil
+}
+
+// skip follows a row that earlier runs took.
+func (r *updateFile) skip() error {
+	if r.count < r.taken.rows {
+		return nil
+	}
+	if r.differs || len(r.taken.offsets) > 0 {
+		return r.changed("what earlier runs read has changed, within the first " + plural.Count(r.count, "update", "updates"))
+	}
+	r.reader.SetNotAfter(r.Reading.Times.NotAfter)
 	return nil
 }
 

@@ -172,8 +172,8 @@ func linkOf(l handover.Link) named.Link {
 func positionOf(p *handover.Position) position {
 	converted := position{
 		loaded: p.Loaded, graphSum: p.GraphSum, verticesSum: p.VerticesSum, mutual: p.Mutual, timed: p.Timed,
-		scheduled: p.Scheduled, released: p.Released, rows: p.Rows, sum: p.Sum,
-		aside: [reasons]int64{TooLate: p.Late.Rows, DeadLetter: p.Unreadable.Rows},
+		scheduled: p.Scheduled, released: p.Released, rows: p.Rows, digest: digest{texts: p.Sum, weighted: true},
+		aside: Tally{TooLate: p.Late.Rows, DeadLetter: p.Unreadable.Rows},
 	}
 	for _, v := range p.Unseen {
 		converted.unseen = append(converted.unseen, graphio.Vertex(v))

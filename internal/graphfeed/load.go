@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -54,7 +55,10 @@ func (l *loader) load(was position) (err error) {
 		l.position = was
 		return cmp.Or(l.check(l.Vertices, was.verticesSum), l.check(l.Graph, was.graphSum))
 	}
-	l.position = position{loaded: true, unseen: l.Sources}
+	l.position = position{loaded: true, unseen: l.Sources, notAfter: was.notAfter}
+	if bound := l.Reading.Times.NotAfter; bound != nil && !was.loaded {
+		l.notAfter = bound().Unix()
+	}
 	if l.verticesSum, err = l.readWhole(l.Vertices, l.loadVertices); err != nil {
 		return err
 	}
@@ -180,6 +184,10 @@ func (c *Config) usesTimes() bool { return c.Changes || c.Window > 0 }
 func (l *loader) loadGraph(in *userfile.Input) error {
 	options := l.Reading
 	options.IgnoreTimes, options.BadRow = !l.usesTimes(), l.badRows()
+	options.Times.NotAfter = nil
+	if bound := time.Unix(l.notAfter, 0); l.notAfter != 0 {
+		options.Times.NotAfter = func() time.Time { return bound }
+	}
 	reader, err := graphio.NewReader(in, in.Name, options)
 	if err != nil {
 		return err

@@ -18,16 +18,18 @@ type position struct {
 	// mutual is set by the flag, or by the file's own word. Timed says that GRAPH has a time column.
 	mutual, timed bool
 	unseen        sources
+	// notAfter is the bound, in Unix seconds, by which GRAPH's times were first judged, or 0 for none. They must be judged alike when they are read again.
+	notAfter int64
 	// Of GRAPH's rows that wait for their times, some have been released.
 	scheduled, released int64
 	// inherited is how many changes have been taken, of those that a job of format 1 left.
 	inherited int64
 
-	// rows counts the updates that have been taken, even those that were set aside. A file's have a hash, and a topic's the offsets of a merge.
+	// rows counts the updates that have been taken, even those that were set aside. A file's have a digest, and a topic's the offsets of a merge.
 	rows    int64
-	sum     uint64
+	digest  digest
 	offsets []byte
-	aside   [reasons]int64
+	aside   Tally
 }
 
 func (p *position) encode() []byte { return state.Append(nil, *p) }

@@ -22,6 +22,8 @@ type Sink[T any] struct {
 	Targets []Target
 	// Print writes whole lines for the changes, given a writer for each target. They must be the same whenever a change is given again.
 	Print func(out []io.Writer, changes iter.Seq[differential.Update[T]]) error
+	// Committed, unless nil, is called when the targets have all that has been printed.
+	Committed func()
 	// Continued, unless nil, returns the receipts of a job that this one continues, or nil if there is none.
 	Continued func() ([]Receipt, error)
 
@@ -129,6 +131,9 @@ func (s *Sink[T]) CommitEach(ctx context.Context, changes iter.Seq[differential.
 	for i := 0; i < len(s.logs) && err == nil; i++ {
 		err = s.commit(ctx, i, final)
 		receipt = wire.AppendBytes(receipt, s.receipts[i].Mark)
+	}
+	if err == nil && s.Committed != nil {
+		s.Committed()
 	}
 	return receipt, err
 }

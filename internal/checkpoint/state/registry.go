@@ -54,7 +54,8 @@ type Start struct {
 
 // Log is the write-ahead log, as the journals of one worker see it.
 type Log interface {
-	// Past removes and returns what earlier runs logged for a state since the checkpoint, on all their workers, in order of epoch.
+	// Past removes and returns the next of what earlier runs logged for a state since the checkpoint, on all their workers, in order of epoch.
+	// It returns nil when there is no more.
 	Past(*State) []Entry
 	// Amend adds to the last epoch that is logged, and calls done when that lasts. It is for the first worker.
 	Amend(s *State, data []byte, done func())

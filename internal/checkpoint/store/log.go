@@ -161,22 +161,31 @@ func (log Scan) Segments() (segments []Segment) {
 }
 
 // Entries returns those of some segments, in order of epoch.
-func (l Log) Entries(segments []Segment) (entries []state.Entry, _ error) {
+func (l Log) Entries(segments []Segment) (entries []state.Entry, err error) {
+	err = l.eachFrame(segments, func(frame []byte) (err error) {
+		entries, err = appendEntries(entries, frame)
+		return err
+	})
+	return entries, err
+}
+
+// eachFrame takes an error of use for damage.
+func (l Log) eachFrame(segments []Segment, use func(frame []byte) error) error {
 	for _, segment := range segments {
 		s, err := l.scan(segment.Number, segment.Size)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if s.Size != segment.Size {
-			return nil, l.Damaged(l.name(s.Number), "%d of its %d bytes are sound", s.Size, segment.Size)
+			return l.Damaged(l.name(s.Number), "%d of its %d bytes are sound", s.Size, segment.Size)
 		}
 		for _, frame := range s.frames {
-			if entries, err = appendEntries(entries, frame); err != nil {
-				return nil, l.Damaged(l.name(s.Number), "%v", err)
+			if err := use(frame); err != nil {
+				return l.Damaged(l.name(s.Number), "%v", err)
 			}
 		}
 	}
-	return entries, nil
+	return nil
 }
 
 // appendEntries decodes a frame: the first epoch after it, and then its entries, compressed.
