@@ -232,7 +232,7 @@ func TestAStrayQuoteSpoilsOnlyItsLine(t *testing.T) {
 		durable.Write(readSales(s, from, func(c *differential.Collection[eventtime.BadRecord]) { durable.Write(c, &letters) }), &sales)
 	}))
 	requireSame(t, recordsOf(sales.lines), []string{"{2 cake}", "{3 pie}", "{5 toast}"})
-	const reason = `extraneous or missing " in quoted-field`
+	const reason = `a quoted field does not end`
 	requireSame(t, recordsOf(letters.lines), []string{`{in:2 ` + reason + ` 1,"tea}`, `{in:5 ` + reason + ` 4,"jam}`})
 }
 

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/gyre-dataflow/gyre/internal/named"
 	"github.com/gyre-dataflow/gyre/internal/userfile"
 )
 
@@ -43,7 +45,7 @@ func (o *options) check(n needs) error {
 	case o.tooLate != "" && o.updates == "":
 		return errors.New("--too-late needs --updates")
 	}
-	return o.checkSideFiles()
+	return cmp.Or(named.CheckPageRank(o.iterations, o.damping), o.checkSideFiles())
 }
 
 // checkSideFiles keeps the other files that are written from the inputs, the results and each other.

@@ -233,6 +233,7 @@ func TestErrors(t *testing.T) {
 		{"wcc --too-late late g", exitUsage, "--too-late needs --updates"},
 		{"wcc --window 5 --updates removal g", exitFailed, "removal:1: an edge cannot be removed under --window"},
 		{"wcc --window 1.5s g", exitUsage, "--window: want a whole number of time units"},
+		{"pagerank --damping 1 --iterations 1000000000 g", exitUsage, "with a damping above 0.999"},
 		{"wcc --top 0 g", exitUsage, `invalid argument "0" for "--top" flag: want a number of at least 1`},
 		{"wcc --skip-bad-rows g g", exitUsage, "--skip-bad-rows would overwrite the input"},
 		{"pagerank --source 9 g", exitFailed, `g: the source "9" is not in the graph`},

@@ -8,6 +8,7 @@ import (
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
 	"github.com/gyre-dataflow/gyre/graph/graphio"
+	"github.com/gyre-dataflow/gyre/internal/fault"
 	"github.com/gyre-dataflow/gyre/iterate"
 )
 
@@ -79,9 +80,21 @@ func (g *Graph) namedSources() *differential.Collection[graphio.Vertex] {
 	return differential.Values(g.names.of(g.sources))
 }
 
-// MaxPathHops is the most hops that the paths of an answer may have in all. Those of a chain grow as the square of
-// its length, so 100,000 edges would need 5 billion. Beyond the limit the run fails, before it has built them.
-const MaxPathHops = 100_000_000
+// mostPathBytes bounds the text of all the paths of an answer, which take about ten times that in memory. Those of a chain grow as the square of
+// its length. Beyond the bound the run fails, before it has built them.
+const mostPathBytes = 256 << 20
+
+// errLongPaths is the cause of that failure.
+var errLongPaths = fmt.Errorf("the paths would be over %d MiB of text in all; ask for those to the nearest vertices, with --top", mostPathBytes>>20)
+
+// requireShortPaths takes the names on each path to be as long as its last.
+func requireShortPaths[D any](tree *Answer[graph.Arrival[graphio.Vertex, D]]) {
+	const least = 8 // for an integer, or for what stands between names
+	size := differential.Sum(differential.Map(tree, func(b differential.Pair[graphio.Vertex, graph.Arrival[graphio.Vertex, D]]) differential.Pair[struct{}, int64] {
+		return differential.PairOf(struct{}{}, int64(b.Val.Hops)*int64(least+len(b.Key.Text)))
+	}))
+	differential.Values(size).Filter(func(n int64) bool { return n > mostPathBytes }).Consolidate().Inspect(func(differential.Update[int64]) { fault.Raise(errLongPaths) })
+}
 
 // routes extends each vertex's path to its children, so a hop costs a copy of a few bytes. [graph.Routes] would
 // store a record for each, which pays only where few paths share their start.
@@ -96,9 +109,7 @@ func routes[D any](tree *Answer[graph.Arrival[graphio.Vertex, D]], nearest int) 
 		targets = differential.Keys(graph.First(tree, nearest, func(a arrival) D { return a.Distance }))
 		tree = differential.Semijoin(tree, withAncestors(targets, tree))
 	}
-	hops := differential.Sum(differential.Map(tree, func(b branch) differential.Pair[struct{}, uint32] { return differential.PairOf(struct{}{}, b.Val.Hops) }))
-	excess := differential.Values(hops).Filter(func(n int64) bool { return n > MaxPathHops })
-	excess.AssertEmpty(fmt.Sprintf("the paths have more than %d hops in all; ask for just the nearest vertices", MaxPathHops))
+	requireShortPaths(tree)
 
 	roots := differential.Map(tree.Filter(func(b branch) bool { return b.Val.Hops == 0 }), func(b branch) route {
 		return route{Key: b.Key, Val: Route[D]{b.Val.Distance, Path("").then(b.Key)}}
