@@ -122,8 +122,10 @@ func TestLateUpdatesAcrossCheckpointsMatchTheInterpreter(t *testing.T) {
 	})
 }
 
+// Count is left out, because in plain epochs it has a shortcut that stores no output.
 func TestAnEpochOfManyEventTimesCostsWhatAsManyEpochsDo(t *testing.T) {
-	for name, program := range windowedPrograms {
+	for _, name := range []string{"BFS", "WCC"} {
+		program := windowedPrograms[name]
 		f := feed{vertices: 50, updates: 3000, perEpoch: 100, together: 1}
 		timeline := f.cost(t, program)
 		f.plain, f.perEpoch, f.together = true, 1, 100
