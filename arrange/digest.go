@@ -15,7 +15,7 @@ import (
 //
 // Claim: at each time u of an [Interest], the parts of a digest that are chosen for it accumulate to what the page does.
 //
-//  1. The page's epochs are all before that of u. So advancing an update to the last of them changes nothing at u.
+//  1. Only the clock of an update is ever advanced, so its other coordinates compare with those of u as they did.
 //  2. A cut's sum is the slabs before it, advanced to its start. So it equals them if u is at or after that start, and is nothing otherwise.
 //  3. For each span, the choice has the slabs that overlap it. Those that it passes over, from cut i to cut j, are replaced
 //     by the sum of j less the sum of i.
@@ -123,9 +123,8 @@ func (d *digest) bytes() int {
 type digester struct {
 	digest
 	source Updates
-	epoch  uint64 // the source's last
 
-	// The digest's rows so far. Each is a row of the source, with another epoch, clock and difference if it is part of a sum.
+	// The digest's rows so far. Each is a row of the source, with another clock and difference if it is part of a sum.
 	rows []int
 	out  Updates
 
@@ -138,7 +137,7 @@ type digester struct {
 }
 
 func newDigest(schema Schema, p *Page) digest {
-	g := digester{digest: digest{made: true}, epoch: p.Latest().Epoch(), kinds: make([]int, p.rows)}
+	g := digester{digest: digest{made: true}, kinds: make([]int, p.rows)}
 	g.source.Reset(schema)
 	p.Unpack(&g.source)
 	schema.Key = column.Shape{Words: 1}
@@ -151,8 +150,10 @@ func newDigest(schema Schema, p *Page) digest {
 	if len(g.rows) > 0 {
 		g.out.Keys.Words[0].Repeat(0, len(g.rows))
 		g.out.Vals.Gather(&g.source.Vals, g.rows)
-		for c := Clock + 1; c < schema.Coordinates; c++ {
-			g.out.Times[c].Gather(&g.source.Times[c], g.rows)
+		for c := range schema.Coordinates {
+			if c != Clock {
+				g.out.Times[c].Gather(&g.source.Times[c], g.rows)
+			}
 		}
 		g.page = g.out.Pack()
 	}
@@ -180,9 +181,9 @@ func (g *digester) classify(lo, hi int) {
 		for ; row < hi && (len(g.order) == first || g.source.Vals.Compare(row-1, row) == 0); row++ {
 			g.order = append(g.order, row)
 		}
-		slices.SortFunc(g.order[first:], g.compareIterations)
+		slices.SortFunc(g.order[first:], g.compareButClocks)
 		for i, kind := first, first; i < len(g.order); i++ {
-			if g.compareIterations(g.order[kind], g.order[i]) != 0 {
+			if g.compareButClocks(g.order[kind], g.order[i]) != 0 {
 				kind = i
 			}
 			g.kinds[g.order[i]] = kind
@@ -190,9 +191,9 @@ func (g *digester) classify(lo, hi int) {
 	}
 }
 
-func (g *digester) compareIterations(i, j int) int {
-	for c := Clock + 1; c < len(g.source.Times); c++ {
-		if order := cmp.Compare(g.source.Times[c].At(i), g.source.Times[c].At(j)); order != 0 {
+func (g *digester) compareButClocks(i, j int) int {
+	for c := range g.source.Times {
+		if order := cmp.Compare(g.source.Times[c].At(i), g.source.Times[c].At(j)); order != 0 && c != Clock {
 			return order
 		}
 	}
@@ -239,19 +240,18 @@ func (g *digester) addSlabs() {
 func (g *digester) addCut(start uint64, slab []int) {
 	c := cut{start: start, sum: len(g.rows)}
 	for _, kind := range g.live {
-		g.addRow(g.order[kind], g.epoch, start, uint64(g.sums[kind]))
+		g.addRow(g.order[kind], start, uint64(g.sums[kind]))
 	}
 	c.slab = len(g.rows)
 	for _, row := range slab {
-		g.addRow(row, g.source.Times[0].At(row), g.source.Times[Clock].At(row), g.source.Diffs.At(row))
+		g.addRow(row, g.source.Times[Clock].At(row), g.source.Diffs.At(row))
 	}
 	c.end = len(g.rows)
 	g.cuts = append(g.cuts, c)
 }
 
-func (g *digester) addRow(row int, epoch, clock, difference uint64) {
+func (g *digester) addRow(row int, clock, difference uint64) {
 	g.rows = append(g.rows, row)
-	g.out.Times[0].Append(epoch)
 	g.out.Times[Clock].Append(clock)
 	g.out.Diffs.Append(difference)
 }

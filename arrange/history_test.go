@@ -65,11 +65,11 @@ func fromEpoch(epoch uint64, updates []update) []update {
 	return slices.DeleteFunc(slices.Clone(updates), func(u update) bool { return u.time.Epoch() < epoch })
 }
 
-// confined returns what some updates amount to in some spans from an epoch on.
+// confined returns what some updates amount to in some spans.
 func confined(in arrange.Interest, updates []update) (kept []update) {
 	for _, u := range updates {
 		if i := slices.IndexFunc(in.Spans, func(s column.Range) bool { return s.Max >= u.time[arrange.Clock] }); i >= 0 {
-			u.time = u.time.Join(Time{in.Epoch, in.Spans[i].Min})
+			u.time[arrange.Clock] = max(u.time[arrange.Clock], in.Spans[i].Min)
 			kept = append(kept, u)
 		}
 	}

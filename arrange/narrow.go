@@ -1,6 +1,7 @@
 package arrange
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -15,10 +16,16 @@ const Clock = 1
 type Interest struct {
 	// Key is the position of the key among those sought.
 	Key int
-	// Epoch is the earliest.
+	// Epoch is the earliest. It serves only to tell which pages are history.
 	Epoch uint64
 	// Spans are the values of the [Clock]. They ascend, and do not overlap.
 	Spans []column.Range
+}
+
+// repays reports whether a page with some epochs may be worth a digest. One that has the reader's own epochs is mostly needed
+// as it is, unless it also has history and the reader wants only some of that.
+func (in *Interest) repays(epochs column.Range) bool {
+	return epochs.Max < in.Epoch || epochs.Min < in.Epoch && in.Spans[0].Max < math.MaxUint64
 }
 
 // Narrow replaces the hits of some keys by fewer updates, where it can, that accumulate to the same at the times of interest. A page
@@ -45,7 +52,7 @@ func (f *Finder) narrowPage(schema Schema, p pageHits, hits []Hit, interests []I
 	for _, hit := range hits {
 		if hit.Hi-hit.Lo >= longHit && !times[Clock].Constant() {
 			i, wanted := slices.BinarySearchFunc(interests, hit.Key, func(in Interest, key int) int { return in.Key - key })
-			if wanted && times[0].Max < interests[i].Epoch {
+			if wanted && interests[i].repays(times[0].Range) {
 				if d == nil {
 					d = p.batch.digestOf(schema, p.index)
 				}

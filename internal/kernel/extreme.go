@@ -85,12 +85,11 @@ func (e *evaluator[T]) loadLazily(k int, since *T, spans []column.Range) {
 			}
 			e.in.active = slices.DeleteFunc(e.in.active, func(u entry[T]) bool { return u.val >= cut })
 		}
+		e.in.confine(spans)
 		read := len(e.in.active)
 		e.in.compact(&floor)
-		e.lazy.wasted += read - len(e.in.active)
-		if spans != nil {
-			e.in.confine(spans)
-			e.in.compact(&floor)
+		if spans == nil {
+			e.lazy.wasted += read - len(e.in.active)
 		}
 		if len(e.lazy.edges) == 0 || lasting(e.in.active, since, e.extreme.Count) {
 			break

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/gyre-dataflow/gyre/arrange"
 	"github.com/gyre-dataflow/gyre/internal/column"
@@ -123,13 +124,16 @@ func (f *focus) eachHit(found *arrange.Finder, visit func(i int, page *arrange.P
 func (f *focus) bound(history, changes *arrange.Finder, trusted uint64, news ...source) {
 	f.balance = append(f.balance[:0], make([]int, len(f.interests))...)
 	f.eachHit(history, func(i int, page *arrange.Page, hit arrange.Hit) {
-		if in, times := &f.interests[i], page.Times(); times[0].Max < in.Epoch && columnOrZero(times, clock).Max > in.Spans[0].Min {
+		if in, times := &f.interests[i], page.Times(); times[0].Min < in.Epoch && columnOrZero(times, clock).Max > in.Spans[0].Min {
 			f.balance[i] += hit.Hi - hit.Lo
 		}
 	})
 	f.eachHit(news[0].found, func(i int, page *arrange.Page, hit arrange.Hit) {
-		if page.Times()[0].Max >= f.interests[i].Epoch {
-			f.balance[i] -= 2 * (hit.Hi - hit.Lo)
+		epochs, first := &page.Times()[0], f.interests[i].Epoch
+		for row := hit.Lo; row < hit.Hi && epochs.Max >= first && f.balance[i] >= longHistory; row++ {
+			if epochs.At(row) >= first {
+				f.balance[i] -= 2
+			}
 		}
 	})
 	for i := range f.interests {
@@ -264,8 +268,8 @@ func (h *history[T]) confine(spans []column.Range) {
 	kept := h.active[:0]
 	for _, u := range h.active {
 		at := &u.time[clockOf[T]()]
-		if i, _ := slices.BinarySearchFunc(spans, *at, func(s column.Range, at uint64) int { return cmp.Compare(s.Max, at) }); i < len(spans) {
-			*at = max(*at, spans[i].Min)
+		if *at <= spans[len(spans)-1].Max {
+			*at = max(*at, spans[sort.Search(len(spans), func(i int) bool { return spans[i].Max >= *at })].Min)
 			kept = append(kept, u)
 		}
 	}
