@@ -3,9 +3,9 @@
 package named_test
 
 import (
-	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gyre-dataflow/gyre/differential"
@@ -66,7 +66,7 @@ func TestPathsThatAreTooLongInAllAreRefused(t *testing.T) {
 			return err
 		})
 	}
-	if err := run(0); !errors.Is(err, errLongPaths) {
+	if err := run(0); err == nil || !strings.Contains(err.Error(), "MiB of text") {
 		t.Errorf("all the paths of a long chain gave %v", err)
 	}
 	if err := run(100); err != nil {
