@@ -1,5 +1,6 @@
 // Command times the gyre command from a text file to a written answer, on one worker, beside a script that does the same with pandas and SciPy.
-// It checks that the answers are the same bytes, and prints the ratios of times and of peak memory.
+// It checks that the answers are the same bytes, and prints the ratios of times and of peak memory. With -streams it instead measures how
+// the cost grows with the length of a stream of updates, and with late ones.
 package main
 
 import (
@@ -29,6 +30,7 @@ type plan struct {
 	// python and older are empty if the script, or an older commit, is not to be run.
 	python, older string
 	dir           string
+	onStreams     bool
 }
 
 func main() {
@@ -38,6 +40,7 @@ func main() {
 	flag.IntVar(&p.runs, "runs", 5, "runs of each program, which take turns")
 	flag.StringVar(&p.python, "python", "python3", "a Python `PROGRAM` that has pandas, pyarrow and SciPy; if empty, the script is not run")
 	flag.StringVar(&p.older, "older", "", "also run the command of this git `COMMIT`")
+	flag.BoolVar(&p.onStreams, "streams", false, "measure streams of updates instead")
 	flag.Parse()
 	if err := p.print(context.Background(), os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "command:", err)
@@ -69,6 +72,11 @@ func (p plan) print(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(p.dir)) }()
+	if p.onStreams {
+		text, err := p.streams(ctx)
+		_, writeErr := io.WriteString(out, text)
+		return errors.Join(err, writeErr)
+	}
 	contenders, err := p.prepare(ctx)
 	if err != nil {
 		return err
@@ -88,11 +96,17 @@ func (p plan) print(ctx context.Context, out io.Writer) (err error) {
 	return err
 }
 
+func (p plan) gyre() string { return filepath.Join(p.dir, "gyre") }
+
+func (p plan) build() []string {
+	return []string{"go", "build", "-o", p.gyre(), "github.com/gyre-dataflow/gyre/cmd/gyre"}
+}
+
 // prepare builds the programs, of which this tree's is the first, and writes the graphs.
 func (p plan) prepare(ctx context.Context) ([]contender, error) {
-	gyre := filepath.Join(p.dir, "gyre")
+	gyre := p.gyre()
 	contenders := []contender{commandAt("gyre", gyre)}
-	steps := [][]string{{"go", "build", "-o", gyre, "github.com/gyre-dataflow/gyre/cmd/gyre"}}
+	steps := [][]string{p.build()}
 	for _, t := range tasks[:2] {
 		steps = append(steps, []string{
 			gyre, "generate", "rmat", fmt.Sprint("--vertices=", p.vertices), fmt.Sprint("--edges=", p.edges), "--prefix=" + t.prefix, "-o", filepath.Join(p.dir, t.names),
@@ -156,19 +170,25 @@ type result struct {
 	peak               []float64 // in bytes
 }
 
+// measure adds the samples of one run.
+func (r *result) measure(ctx context.Context, dir string, args []string) error {
+	start := time.Now()
+	state, err := run(ctx, dir, args)
+	if err != nil {
+		return err
+	}
+	r.elapsed, r.processor = append(r.elapsed, time.Since(start).Seconds()), append(r.processor, (state.UserTime()+state.SystemTime()).Seconds())
+	r.peak = append(r.peak, float64(stats.PeakRSS(state)))
+	return nil
+}
+
 // race runs each contender once, and fails unless all give the first's answer.
 func (p plan) race(ctx context.Context, t task, contenders []contender, results []result) error {
 	var want []byte
 	for i, c := range contenders {
-		start := time.Now()
-		state, err := run(ctx, p.dir, c.command(t))
-		if err != nil {
+		if err := results[i].measure(ctx, p.dir, c.command(t)); err != nil {
 			return err
 		}
-		r := &results[i]
-		r.elapsed, r.processor = append(r.elapsed, time.Since(start).Seconds()), append(r.processor, (state.UserTime()+state.SystemTime()).Seconds())
-		r.peak = append(r.peak, float64(stats.PeakRSS(state)))
-
 		path := filepath.Join(p.dir, "answer")
 		got, err := os.ReadFile(path)
 		if err = errors.Join(err, os.Remove(path)); err != nil {

@@ -32,6 +32,7 @@ func table(contenders []contender, results [][]result) string {
 func row(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 func ratios(a, b result) string {
-	ratio := func(x, y []float64) float64 { return stats.Median(stats.PairedRatios(x, y)) }
-	return fmt.Sprintf("%.2f, %.2f, %.2f", ratio(a.elapsed, b.elapsed), ratio(a.processor, b.processor), ratio(a.peak, b.peak))
+	return fmt.Sprintf("%.2f, %.2f, %.2f", medianRatio(a.elapsed, b.elapsed), medianRatio(a.processor, b.processor), medianRatio(a.peak, b.peak))
 }
+
+func medianRatio(x, y []float64) float64 { return stats.Median(stats.PairedRatios(x, y)) }
