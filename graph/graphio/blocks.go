@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,8 +31,8 @@ type edgeList struct {
 	history   history
 	err       error // that ended the reading
 	spare     []*block
-	// These are counted only if a comment states the size.
-	edges, loops int
+	edges     int
+	loops     int // counted only if a comment states the size
 }
 
 // A block is some whole rows, and what parses them.
@@ -114,7 +115,10 @@ func (l *edgeList) commit(b *block, rows []Row, start int, assumed history, fail
 		return rows
 	case failed || assumed != l.history:
 		b.lines.Restart(l.number)
-		b.history, b.lines.badRow = l.history, l.options.BadRow
+		b.history = l.history
+		if l.options.BadRow != nil {
+			b.lines.badRow = l.setAside
+		}
 		rows, l.err = b.appendRows(rows[:start], b.lines)
 		l.number = b.lines.Lines()
 	default:
@@ -132,16 +136,23 @@ func (l *edgeList) end(err error) {
 		l.err = l.lines.blameLine(l.number+1, err)
 	case l.unproven != nil && l.history.firstNamed < 2:
 		l.err = l.unproven
+	case l.sized != nil && l.edges == l.size+1:
+		l.err = l.sized
 	default:
-		l.err = io.EOF
+		l.err = cmp.Or(l.checkSize(), io.EOF)
 	}
 }
 
+func (l *edgeList) setAside(err *Error, text []byte) error {
+	l.edges++
+	return l.options.BadRow(err, text)
+}
+
 func (l *edgeList) count(rows []Row) {
+	l.edges += len(rows)
 	if l.preamble.statedLine == 0 {
 		return
 	}
-	l.edges += len(rows)
 	for i := range rows {
 		if e := &rows[i].Edge; e.Src.Number == e.Dst.Number && e.Src == e.Dst {
 			l.loops++
@@ -149,16 +160,15 @@ func (l *edgeList) count(rows []Row) {
 	}
 }
 
-// doubt compares the file with the size that a comment states. It allows for an edge that is counted once and listed both ways,
-// and in a symmetric file for the reverse. A self loop may then stand for one edge or two.
-func (l *edgeList) doubt() error {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+// checkSize compares the file with the size that a comment states, unless its format was given. Bad rows count as edges. It allows
+// for an edge that is counted once and listed both ways, and in a symmetric file for the reverse. A self loop may then stand for one edge or two.
+func (l *edgeList) checkSize() error {
 	stated := l.preamble.statedEdges
 	isTwice := func(both, once int) bool { return both == 2*once || both == 2*once-l.loops }
-	if !errors.Is(l.err, io.EOF) || l.edges == stated || isTwice(l.edges, stated) || l.symmetric && isTwice(stated, l.edges) {
+	fits := l.edges == stated || isTwice(l.edges, stated) || l.symmetric && isTwice(stated, l.edges)
+	if fits || l.preamble.statedLine == 0 || l.options.Format != AutoFormat {
 		return nil
 	}
 	return l.lines.blameLine(l.preamble.statedLine, fmt.Errorf(
-		"the comment counts %d edges, but the file has %d; fetch the file again, or remove the comment if it was changed on purpose", stated, l.edges))
+		"the comment counts %d edges, but the file has %d; fetch it again if it was cut short, or pass --format edges to read it as it is", stated, l.edges))
 }

@@ -56,8 +56,8 @@ func TestRealFiles(t *testing.T) {
 					edges++
 				}
 			}
-			if got := (counts{edges, len(vertices), r.Symmetric()}); got != c.want || r.Doubt() != nil {
-				t.Errorf("got %+v and the doubt %v, want %+v", got, r.Doubt(), c.want)
+			if got := (counts{edges, len(vertices), r.Symmetric()}); got != c.want {
+				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/gyre-dataflow/gyre/internal/tabular"
@@ -113,8 +114,8 @@ func openDocument(parse documentParser, lines *lineReader, o *Options) (*Reader,
 		return nil, lines.blameLine(first+1+bytes.Count(text, []byte("\n")), err)
 	}
 	text = bytes.TrimPrefix(text, []byte(tabular.ByteOrderMark))
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	if bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
+		text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	}
 	d := &document{columns: map[string]int{}, ends: noColumns}
 	line, err := parse(d, text)

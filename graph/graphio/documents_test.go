@@ -47,6 +47,9 @@ var pajekFiles = []example{
 	{"% note\n*Network n\n*vertices 2\n1 \"a b\" 0.1 0.2\n2 c\n*arcs\n1 2 2.5 c Blue\n2 1 c Red\n*Edges\n", "a b>c:2.5|c>a b|a b|c"},
 	{"*Vertices 3\r1 \"a\"\r*Edgeslist\r1 2 3\r", "sym|1>2|1>3|1|2|3"},
 	{"*Vertices 2\n*Arcs :1 \"likes\"\n1 1\n*Edges\n1 2\n*Partition p\n*Vertices 2\n5\n5\n", "1>1|1>2|2>1|1|2"},
+	{"*Vertices 2\r*Arcs\r1 2\n", "1>2|1|2"},
+	{"Two monks\n\n*Vertices 2\n*Arcs\n1 2\n", "1>2|1|2"},
+	{"*Partition p\n*Vertices 2\n5\n5\n*Network n\n*Vertices 2\n*Arcs\n1 2\n", "1>2|1|2"},
 	{"*Vertices 2\n*Matrix\n0 2\n0.0 0\n", "1>2:2|1|2"},
 	{"*Vertices 3 1\n*Matrix\n0 1\n", "sym|1>3|1|2|3"},
 
@@ -61,6 +64,8 @@ var jsonFiles = []example{
 	{`{"directed":false,"graph":{},"nodes":[{"id":1},{"id":0}],"edges":[{"weight":2,"source":0,"target":1}]}`, "sym|0>1:2|1|0"},
 	{"{\n\"links\":[{\"source\":1,\"target\":0,\"value\":3}],\n\"nodes\":[{\"name\":\"a\"},{\"name\":\"b\"}]}", "b>a:3|a|b"},
 	{`{"nodes":[{},{}],"links":[{"source":1,"target":0}]}`, "1>0|0|1"},
+	{`{"nodes":[1,2,3],"edges":[[1,2]]}`, "1>2|1|2|3"},
+	{`{"data":[],"elements":{"nodes":[{"data":{"id":"a"}},{"data":{"id":"b"}}],"edges":[{"data":{"source":"a","target":"b"}}]}}`, "a>b|a|b"},
 	{`[{"to":"b","from":"a"}]`, "a>b"},
 	{`{"src":"a","dst":7,"tags":["x"]}` + "\n\n" + `{"dst":"a \"b\"","src":7}`, `a>7|7>a "b"`},
 	{`{"src":1,"dst":2,"time":"1970-01-02","w":2}`, "1>2:2@86400"},
@@ -71,7 +76,7 @@ var jsonFiles = []example{
 	{`{"a":1,"b":2,"c":3}`, "g:1: the titles do not say which columns are the ends of an edge; pass --src TITLE --dst TITLE"},
 	{"{\"nodes\":[\"a\"],\n\"links\":[{\"source\":\"a\",\"target\":\"b\"}]}", `g:2: the file has no node "b"`},
 	{`{"src":1,"dst":"a\u0000"}`, `g:1: the name "a\x00" has a zero byte`},
-	{`{"nodes":[]}`, `g:1: the JSON has no array of "links" or "edges"`},
+	{`{"nodes":[]}`, `g:1: the JSON has no array of "links" or "edges"; save a graph as node-link data, or a table as records`},
 	{`{"links":[`, "g:1: the JSON is cut short"},
 	{"[1, 2]", "g:1: among the links: want a JSON object"},
 }

@@ -58,6 +58,9 @@ var edgeLists = []example{
 	{"geneA geneB activates\ngeneB geneC inhibits\n", "geneA>geneB|geneB>geneC"},
 	{"node1,node2,NA\nnode2,node3,5\n", "node1>node2|node2>node3"},
 	{"0 1 5\n1 2 3\n2 3 4\n", "0>1|1>2|2>3"},
+	{"0,1\n1,2\n3,4\n", "0>1|1>2|3>4"},
+	{"9 3\n1 2\n2 3\n", "9>3|1>2|2>3"},
+	{"1 2\n2 3\n3 1\n", "1>2|2>3|3>1"},
 	{"BZh9 PAR1\n", "BZh9>PAR1"},
 }
 
@@ -141,15 +144,17 @@ func TestHeaders(t *testing.T) {
 }
 
 func TestStatedSizesAndDirections(t *testing.T) {
-	const advice = "; fetch the file again, or remove the comment if it was changed on purpose"
+	const advice = "; fetch it again if it was cut short, or pass --format edges to read it as it is"
 	check(t, "g", Options{}, []example{
-		{"% asym unweighted\n% 2 3 3\n1 2\n", "1>2|g:2: the comment counts 2 edges, but the file has 1" + advice},
+		{"% asym unweighted\n% 2 3 3\n1 2\n", "g:2: the comment counts 2 edges, but the file has 1" + advice},
 		{"# Nodes: 3 Edges: 3\n", "g:1: the comment counts 3 edges, but the file has 0" + advice},
 		{"# Nodes: 2 Edges: 2\n1 2\n2 1\n2 2\n", "1>2|2>1|2>2"},
 		{"% sym unweighted\n% 2 2 2\n1 2\n", "sym|1>2"},
 		{"# Undirected graph: g.txt\n1 2\n", "sym|1>2"},
 		{"# Directed graph (each unordered pair of nodes is saved once): g.txt\n1 2\n", "1>2"},
 	})
+	check(t, "g", Options{Format: EdgeList}, []example{{"# Nodes: 3 Edges: 3\n1 2\n", "1>2"}})
+	check(t, "g", Options{BadRow: func(*Error, []byte) error { return nil }}, []example{{"# Nodes: 3 Edges: 3\n1 2\n2\n2 3\n", "1>2|2>3"}})
 }
 
 func TestWeights(t *testing.T) {
@@ -160,6 +165,7 @@ func TestWeights(t *testing.T) {
 			"g:1001: the row has a weight, but the first rows have none; give all rows one, or pass --columns src,dst if every edge weighs 1"},
 		{"a b {'kind': 2, 'weight': 1.5}\nb c {'weight': np.float64(2.0)}\n", "a>b:1.5|b>c:2"},
 		{"a b {}\n", "a>b"},
+		{"1,2,{'kind': 2, 'weight': 1.5}\n2,3,{'weight': 2}\n", "1>2:1.5|2>3:2"},
 		{"1 2 0\n1 2 -0\n1 2 .5 9\n1 2 1e3\n1 2 +2\n", "1>2:0|1>2:0|1>2:0.5|1>2:1000|1>2:2"},
 		{"1,2,,x\n", "1>2"},
 		{"1;2;0,5\n1;2;2.5\n", "1>2:0.5|1>2:2.5"},

@@ -129,6 +129,7 @@ func TestMatrices(t *testing.T) {
 		{",a,b\na,0,2\nb,,0.0\n", "a|a>b:2|b|a|b"},
 		{"Trade\nfrom/to;a;b\nb;0,5;NA\na;0;0\n", "b|b>a:0.5|a|a|b"},
 		{"\"a\" \"b\"\n\"a\" 0 1\n\"b\" 0 0\n", "a|a>b|b|a|b"},
+		{",id1,id2\nid1,0,2\nid2,0,0\n", "id1|id1>id2:2|id2|id1|id2"},
 		{",a,b,\na,0,1,\nb,0,0,\n", "a|a>b|b|a|b"},
 		{",a,b\na,0,-2\nb,0,0\n", `g:2: the weight "-2" is negative`},
 	})

@@ -46,6 +46,27 @@ func membersOf(object []byte) (members []member, _ error) {
 	return members, nil
 }
 
+// attributesOf returns those of a node or a link: its members, those of Cytoscape's "data", or the two ends in an array.
+func attributesOf(element json.RawMessage) (members []member, err error) {
+	if element[0] == '[' {
+		var ends []scalar
+		if json.Unmarshal(element, &ends) != nil || len(ends) != 2 {
+			return nil, errors.New("want a JSON object, or an array of two ends")
+		}
+		return []member{{"source", ends[0]}, {"target", ends[1]}}, nil
+	}
+	members, err = membersOf(element)
+	if err != nil || valueOf(members, "id") != nil || valueOf(members, "source") != nil || !bytes.Contains(element, []byte(`"data"`)) {
+		return members, err
+	}
+	var wrapped struct{ Data json.RawMessage }
+	if json.Unmarshal(element, &wrapped) == nil && bytes.HasPrefix(wrapped.Data, []byte("{")) {
+		data, err := membersOf(wrapped.Data)
+		return append(members, data...), err
+	}
+	return members, nil
+}
+
 func scalarText(value json.RawMessage) []byte {
 	var text scalar
 	if text.UnmarshalJSON(value) != nil {
@@ -133,7 +154,7 @@ func parseJSON(d *document, text []byte) (int, error) {
 	case err != nil:
 		return p.line(), err
 	case !p.hasLinks:
-		return 1, errors.New(`the JSON has no array of "links" or "edges"`)
+		return 1, errors.New(`the JSON has no array of "links" or "edges"; save a graph as node-link data, or a table as records`)
 	}
 	src, hasSrc := d.columns["source"]
 	dst, hasDst := d.columns["target"]
@@ -171,12 +192,14 @@ func (p *nodeLink) parseGraph(isArray bool) error {
 
 func (p *nodeLink) parseMember(key string) error {
 	switch {
+	case key == "elements": // Cytoscape's
+		return p.parseGraph(false)
 	case key == "nodes":
 		return p.parseArray(key, p.addNode)
 	case isLinksKey(key):
 		p.hasLinks = true
 		return p.parseArray(key, func(object json.RawMessage) error {
-			members, err := membersOf(object)
+			members, err := attributesOf(object)
 			p.links = append(p.links, p.linkOf(members, p.line()))
 			return err
 		})
@@ -209,7 +232,7 @@ func (p *nodeLink) addNode(element json.RawMessage) error {
 		p.nodes = append(p.nodes, node{line: p.line(), id: id})
 		return nil
 	}
-	members, err := membersOf(element)
+	members, err := attributesOf(element)
 	n := node{line: p.line()}
 	for _, key := range []string{"label", "name", "key", "id"} { // The last is preferred.
 		if value := valueOf(members, key); value != nil {

@@ -40,6 +40,9 @@ type layout struct {
 	// unproven, unless it is nil, is the refusal that stands if no later row has either of firstNames, the ends of the first.
 	unproven   error
 	firstNames [2]string
+	// sized, unless it is nil, is the refusal that stands if the first row is followed by size others, and so may count them.
+	sized error
+	size  int
 }
 
 // A survey is the work of finding a layout.
@@ -302,7 +305,7 @@ func (s *survey) checkRows() error {
 
 func (s *survey) checkHeadless(edges sample) error {
 	if s.options.Header != NoHeader {
-		if err := s.checkFirstRow(edges[0], edges[1:]); err != nil {
+		if err := cmp.Or(s.checkFirstNumbers(edges), s.checkFirstRow(edges[0], edges[1:])); err != nil {
 			return err
 		}
 	}
@@ -311,6 +314,28 @@ func (s *survey) checkHeadless(edges sample) error {
 	}
 	if err := edges.checkShape(s.options.Format == AutoFormat); err != nil && !titles(s.commentedHeader().cells).hasUsualEnds() {
 		return s.refuse(edges[0].number, err)
+	}
+	return nil
+}
+
+// checkFirstNumbers refuses a first row of numbers that may title the columns or count the graph. The count may have to wait for the end of the file.
+func (s *survey) checkFirstNumbers(edges sample) error {
+	columns := "src,dst"
+	if edges.holds(2, isNumber) && edges.usualWidth() > 2 {
+		columns += ",weight"
+	}
+	refuse := func(what string) error {
+		return s.refuse(edges[0].number, fmt.Errorf("the first row may %s; pass --header --columns %s if so, or --no-header if it is an edge", what, columns))
+	}
+	const counts = "count the vertices and edges"
+	switch size := edges.statedSize(); {
+	case s.options.Format == AutoFormat && edges.isLikeAMatrix(): // That is the better reason to refuse it.
+	case edges.mayBeOfPandas(s.sep):
+		return refuse("number the columns, as pandas does")
+	case edges.opensWithOddNumbers(), s.whole && size > 0 && size == len(edges)-1:
+		return refuse(counts)
+	case !s.whole && size > 0:
+		s.sized, s.size = refuse(counts), size
 	}
 	return nil
 }
@@ -327,7 +352,7 @@ func (s *survey) checkFirstRow(first splitRow, below sample) error {
 		advice = "--src TITLE --dst TITLE"
 	}
 	advice += " if it is a header, "
-	if last := len(t) - 1; last > 2 && below.holds(1, isNumber) && below.holds(2, isNumber) && below.holds(last, isNumber) {
+	if last := len(t) - 1; below.isLikeAMatrix() || last > 2 && below.holds(1, isNumber) && below.holds(2, isNumber) && below.holds(last, isNumber) {
 		advice += "--format matrix if it labels a matrix, "
 	}
 	refusal := s.refuse(first.number, fmt.Errorf("the first row may be a header or an edge; pass %sor --no-header if it is an edge", advice))
@@ -342,7 +367,7 @@ func (s *survey) checkFirstRow(first splitRow, below sample) error {
 func (s *survey) checkValues(edges sample) error {
 	o, c := s.options, s.columns
 	if o.Weights && s.titles.cells == nil && !c.given {
-		s.hasAttributes = s.sep == blanks && edges.holds(c.weight, func(cell []byte) bool { return cell[0] == '{' })
+		s.hasAttributes = edges.holds(c.weight, func(cell []byte) bool { return cell[0] == '{' })
 		s.unweighted = every(edges, func(row splitRow) bool { return len(s.weightOf(row.cells, row.text)) == 0 })
 		if edges.holds(c.weight, isTimeLike) {
 			return s.refuse(edges[0].number, errors.New("the third column may hold weights or times; pass --columns src,dst,weight or --columns src,dst,time"))

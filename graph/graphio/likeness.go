@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -12,6 +13,9 @@ import (
 )
 
 // This file weighs what the cells of a sample show: whether a row is like the rows below it, and whether two columns are like the ends of edges.
+
+// enoughRows is how many rows it takes before what they lack, or share by chance, says anything.
+const enoughRows = 10
 
 type likeness int
 
@@ -35,10 +39,6 @@ func (t titles) resembles(below sample, c Columns) likeness {
 	switch {
 	case len(t[0]) == 0 && (c.src == 0 || c.dst == 0), t.standAboveNumbers(below, 2), below.hasLateTitles():
 		return likeAHeader
-	case t.numberTheColumns() && len(below) > 0 && !slices.ContainsFunc(slices.Concat(below.column(c.src), below.column(c.dst)), isNumber):
-		return likeAHeader
-	case t.numberTheColumns() && len(below) > 0 && bytes.Contains(below[0].text, []byte(",")) && !below.namesLike(c, src, dst):
-		return likeAHeader
 	case len(below) == 0 && (slices.ContainsFunc(t, isValue) || !titled), isNumber(src) && isNumber(dst), sharesAValue && !titled, below.namesLike(c, src, dst):
 		return likeAnEdge
 	case !isNumber(src) && !isNumber(dst) && below.holds(c.src, isNumber) && below.holds(c.dst, isNumber):
@@ -49,8 +49,8 @@ func (t titles) resembles(below sample, c Columns) likeness {
 
 // hasLateTitles reports whether one of the first rows stands above many that have numbers, as a header below a title does.
 func (s sample) hasLateTitles() bool {
-	const latest, many = 3, 10
-	for i := range min(latest, len(s)-many) {
+	const latest = 3
+	for i := range min(latest, len(s)-enoughRows) {
 		if titles(s[i].cells).standAboveNumbers(s[i+1:], 0) {
 			return true
 		}
@@ -64,6 +64,48 @@ func (t titles) standAboveNumbers(below sample, from int) bool {
 		return false
 	}
 	return len(t.where(func(i int) bool { return i >= from && !isMissing(t[i]) && below.holds(i, isValue) })) > 0
+}
+
+// mayBeOfPandas reports whether a first row could be the header 0, 1 and so on, which pandas gives to columns that have no names.
+// Many a graph opens with the edge 0,1, so that is in doubt only if vertex 0 ought to be among the rows below, and is not.
+func (s sample) mayBeOfPandas(sep separator) bool {
+	t, below := titles(s[0].cells), s[1:]
+	ends := slices.Concat(below.column(0), below.column(1))
+	switch {
+	case !t.numberTheColumns() || len(below) == 0:
+		return false
+	case !slices.ContainsFunc(ends, isNumber):
+		return true
+	case sep == blanks || s[0].number > 1:
+		return false
+	case len(t) > 2:
+		return true
+	case len(below) < enoughRows:
+		return !below.namesLike(defaultColumns, t[0], t[1])
+	}
+	return !slices.ContainsFunc(ends, isZero) && !s.countsRows()
+}
+
+// statedSize returns how many rows follow, if the first row is N M or N N M and counts the vertices and edges of a graph. Otherwise it returns 0.
+func (s sample) statedSize() int {
+	t := s[0].cells
+	edges := t[1]
+	if len(t) == 3 && bytes.Equal(t[0], t[1]) {
+		edges = t[2]
+	}
+	n, isN := parseCanonical(t[0])
+	m, isM := parseCanonical(edges)
+	names := s[1:].distinct(0, isAny)
+	maps.Copy(names, s[1:].distinct(1, isAny))
+	if !isN || !isM || m < 2 || n < int64(len(names)) {
+		return 0
+	}
+	return int(m)
+}
+
+// opensWithOddNumbers reports whether the first row is integers, and no other is as wide.
+func (s sample) opensWithOddNumbers() bool {
+	return len(s) > 3 && every(s[0].cells, isInteger) && every(s[1:], func(row splitRow) bool { return row.width != s[0].width })
 }
 
 // numberTheColumns reports whether the row is 0, 1 and so on, as pandas titles the columns that have no names.
@@ -145,8 +187,6 @@ func (s sample) checkShape(anyFormat bool) error {
 		return errors.New("the rows may be those of a matrix; pass --format matrix if so, or --format edges")
 	case anyFormat && s.isLikeLists():
 		return errors.New("the rows differ in width, as lists of neighbours do; pass --format adjacency, --format metis or --format edges, or quote names")
-	case anyFormat && s.opensWithASize():
-		return errors.New("the first row may count the vertices and edges; pass --header --columns src,dst if so, or --format edges")
 	case s.usualWidth() < 3:
 		return nil
 	case s.holds(0, isTimeLike) && !s.holds(1, isTimeLike):
@@ -162,7 +202,7 @@ func (s sample) checkShape(anyFormat bool) error {
 
 // likelierEnds returns two columns that have more names in common than the first two, or absent.
 func (s sample) likelierEnds() (src, dst int) {
-	const mostColumns, enoughRows = 32, 10
+	const mostColumns = 32
 	var values, names []map[string]bool
 	for i := range min(s.usualWidth(), mostColumns) {
 		values, names = append(values, s.distinct(i, isAny)), append(names, s.distinct(i, isText))
@@ -182,24 +222,26 @@ func (s sample) likelierEnds() (src, dst int) {
 			}
 		}
 	}
-	if src == absent && s.opensWithLabels(ends, shared(values[1], values[2]), len(s) >= enoughRows) {
+	if src == absent && s.opensWithLabels(values) {
 		return 1, 2
 	}
 	return src, dst
 }
 
-// opensWithLabels reports whether the first column is numbers that may only label the rows. It is given how many values the second
-// column shares with the first and with the third.
-func (s sample) opensWithLabels(withFirst, withThird int, hasManyRows bool) bool {
+// opensWithLabels reports whether the first column is numbers that may only label the rows. It is given the values of each column.
+func (s sample) opensWithLabels(values []map[string]bool) bool {
+	withFirst, withThird := shared(values[0], values[1]), shared(values[1], values[2])
 	switch {
 	case len(s) < 2 || !s.holds(0, isNumber):
 		return false
 	case s.holds(1, isText) && s.holds(2, isText):
 		return true
-	case !s.countsRows() || s.holds(1, isNumber) && s.holds(2, isNumber) && !s.holds(2, isInteger):
+	case len(values[0]) < len(s) || s.holds(1, isNumber) && s.holds(2, isNumber) && !s.holds(2, isInteger):
 		return false
-	case !hasManyRows:
-		return withFirst == 0 && withThird > 0
+	case len(s) < enoughRows:
+		return s.countsRows() && withFirst == 0 && withThird > 0
+	case !s.countsRows(): // The table may have been sorted or filtered since its rows were numbered.
+		return 2*withThird >= max(len(values[1]), len(values[2]))
 	}
 	return 10*withFirst < 9*len(s) || withThird > withFirst // The first column of a path counts too, but nearly all of it is in the second.
 }
@@ -218,14 +260,20 @@ func shared(a, b map[string]bool) (n int) {
 // wideMatrix is the least width at which rows of numbers are more often a matrix than edges.
 const wideMatrix = 5
 
-// isLikeAMatrix reports whether the rows are all numbers, and are square with zeros on the diagonal, or are wide and square or mostly zeros.
+// isLikeAMatrix reports whether the rows are like a matrix, with or without a first row and a first column of labels.
 func (s sample) isLikeAMatrix() bool {
-	width, zeros, zeroDiagonal := s.usualWidth(), 0, true
+	return s.areEntries(0) || s.areEntries(1) || len(s) > 1 && (s[1:].areEntries(0) || s[1:].areEntries(1))
+}
+
+// areEntries reports whether the rows, from some column on, are all numbers, and are square with zeros on the diagonal, or are wide and square or mostly zeros.
+func (s sample) areEntries(from int) bool {
+	width, zeros, zeroDiagonal := s.usualWidth()-from, 0, true
 	for i, row := range s {
-		if row.width != width || !every(row.cells, isNumber) {
+		entries := row.cells[min(from, len(row.cells)):]
+		if len(entries) != width || !every(entries, isNumber) {
 			return false
 		}
-		zeros, zeroDiagonal = zeros+count(row.cells, isZero), zeroDiagonal && isZero(cellAt(row.cells, i))
+		zeros, zeroDiagonal = zeros+count(entries, isZero), zeroDiagonal && isZero(cellAt(entries, i))
 	}
 	square := len(s) == width
 	return square && width > 2 && zeroDiagonal || width >= wideMatrix && len(s) > 2 && (square || 2*zeros >= width*len(s))
@@ -240,14 +288,4 @@ func (s sample) isLikeLists() bool {
 	}
 	third := s.distinct(2, isText)
 	return widest > narrowest && shared(third, s.distinct(0, isText))+shared(third, s.distinct(1, isText)) > 0
-}
-
-// opensWithASize reports whether only the first row has its width, and opens with a number that no end exceeds.
-func (s sample) opensWithASize() bool {
-	size, ok := parseCanonical(s[0].cells[0])
-	return ok && len(s) > 3 && every(s[1:], func(row splitRow) bool {
-		src, isSrc := parseCanonical(row.cells[0])
-		dst, isDst := parseCanonical(row.cells[1])
-		return row.width != s[0].width && isSrc && isDst && max(src, dst) <= size
-	})
 }

@@ -11,7 +11,7 @@ import (
 // that are labelled as its columns are titled.
 func (s *survey) isMatrix(format Format) (bool, error) {
 	o := s.options
-	if format == Matrix || o.Format != AutoFormat || o.Columns.given || o.Titles != (Titles{}) || o.Header == NoHeader || s.titles.cells != nil {
+	if format == Matrix || o.Format != AutoFormat || o.Columns.given || o.Titles != (Titles{}) || o.Header == NoHeader || titles(s.titles.cells).hasUsualEnds() {
 		return format == Matrix, nil
 	}
 	top := s.matrixTop()
@@ -21,7 +21,7 @@ func (s *survey) isMatrix(format Format) (bool, error) {
 	labels, hasRowLabels := top.matrixLabels(s.whole)
 	below := top[1:]
 	if labels != nil && !hasRowLabels {
-		return isText(labels[0]) && below.isLikeAMatrix() && len(labels) >= wideMatrix, nil
+		return isText(labels[0]) && below.areEntries(0) && len(labels) >= max(wideMatrix, len(below)), nil
 	}
 	if len(cellAt(top[0].cells, 0)) > 0 && len(labels) < wideMatrix && !every(labels, isText) {
 		return false, nil // It is an edge, rather than a title in the corner.

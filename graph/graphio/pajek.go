@@ -51,7 +51,7 @@ func (p *pajek) parseRow(row []byte) error {
 	switch {
 	case row[0] == '*':
 		return cmp.Or(p.closeSection(), p.openSection(words))
-	case p.aside:
+	case p.aside || p.networks == 0:
 		return nil
 	case p.section == "*matrix":
 		return p.parseEntries(words)

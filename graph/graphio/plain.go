@@ -229,7 +229,7 @@ func scanUntil(text []byte, start int, sep separator) (end int, isASCII bool) {
 func (r *UpdateReader) readPlain(u *Update) bool {
 	p, text := &r.parser, r.lines.Buffered()
 	isInOrder := p.columns.time == 0 && p.op == 1 && p.columns.src == 2 && p.columns.dst == 3
-	if !isInOrder || p.sep == undecided || p.titled && p.wantWeights || p.times.Format != "" || !p.times.started {
+	if !isInOrder || p.sep == undecided || p.wantWeights && !p.unweighted || p.times.Format != "" || !p.times.started {
 		return false
 	}
 	t, i := scanInteger(text, 0)

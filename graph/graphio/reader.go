@@ -171,14 +171,8 @@ func (r *Reader) Read() (_ Row, err error) {
 // The names of a block may be parts of one string, which lives as long as any of them. So clone a name to keep it.
 func (r *Reader) ReadBlock(dst []Row) ([]Row, error) { return r.body.appendRows(dst, true) }
 
-// Doubt returns nil, or an [*Error] which warns that an opening comment counts other edges than the file has. The rows mean what
-// they say even so, but some may be lost. Call it after the last row.
-func (r *Reader) Doubt() error {
-	if list, ok := r.body.(*edgeList); ok {
-		return list.doubt()
-	}
-	return nil
-}
+// Doubt returns nil, since a file whose meaning is not plain is refused.
+func (*Reader) Doubt() error { return nil }
 
 // A serial body is one that cannot be split, and so is parsed under a lock.
 type serial struct {

@@ -58,9 +58,6 @@ func describe(in io.Reader, file string, o Options) string {
 		}
 		parts = append(parts, part)
 	}
-	if doubt := r.Doubt(); doubt != nil {
-		parts = append(parts, strings.Split(doubt.Error(), "\n")...)
-	}
 	return strings.Join(parts, "|")
 }
 

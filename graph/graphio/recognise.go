@@ -25,7 +25,7 @@ var extensions = map[string]Format{
 }
 
 // foreignExtensions name formats whose first row is not always distinctive.
-var foreignExtensions = map[string]string{".dot": "DOT", ".gv": "DOT", ".gdf": "GDF"}
+var foreignExtensions = map[string]string{".dot": "DOT", ".gv": "DOT", ".gdf": "GDF", ".lgl": "LGL"}
 
 // openings match the first row of a format. One that cannot be read has only a name.
 var openings = []struct {
@@ -36,12 +36,13 @@ var openings = []struct {
 	{pattern: lazyregexp.New(`(?i)^<(!doctype html|html)\b`), foreign: "HTML"},
 	{pattern: lazyregexp.New(`(?i)^<(\?xml|!--|(!doctype|graphml|gexf)\b)`), format: GraphML},
 	{pattern: lazyregexp.New(`^(\{\s*("|$)|\[\s*([\[{"]|-?\d+\s*,|$))`), format: JSON},
-	{pattern: lazyregexp.New(`(?i)^\*(vertices|network)\b`), format: Pajek},
+	{pattern: lazyregexp.New(`(?i)^\*(vertices|network|partition|vector)\b`), format: Pajek},
 	{pattern: lazyregexp.New(`^(graph\s*(\[|$)|Creator ")`), format: GML},
 	{pattern: lazyregexp.New(`^\[?\([^(),]+, [^()]+\)(,|$)`), foreign: "a list of Python tuples"},
 	{pattern: lazyregexp.New(`^((strict\s+)?(di)?graph\b[^,;]*\{|//\s|/\*)`), foreign: "DOT"},
 	{pattern: lazyregexp.New(`(?i)^nodedef>`), foreign: "GDF"},
 	{pattern: lazyregexp.New(`(?i)^dl(\s*$|[\s,]+nr?\s*=)`), foreign: "UCINET's DL"},
+	{pattern: lazyregexp.New(`^LEDA\.GRAPH`), foreign: "LEDA"},
 	{pattern: lazyregexp.New(`^<NUMBER OF `), foreign: "TNTP"},
 }
 
@@ -52,12 +53,15 @@ var signatures = []struct{ prefix, problem string }{
 	{"7z\xbc\xaf", "a 7z archive; unpack it first"},
 	{"PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV"},
 	{"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
+	{"ARROW1\x00", "Arrow or Feather; save it as Parquet"},
 	{"%PDF-", "a PDF document"},
 }
 
 var (
 	// problemLine matches the line that gives a DIMACS file's size.
 	problemLine = lazyregexp.New(`^\s*p\s+(sp|edges?|col|clq|max|min|asn|tw)\s+\d+\s+\d+\s*$`)
+	// verticesLine matches the line that gives a Pajek file's size. A description may stand above it.
+	verticesLine = lazyregexp.New(`(?i)^\s*\*vertices\s+\d+`)
 	// compressedName matches what compression adds to a file's name.
 	compressedName = lazyregexp.New(`(?i)(\.(gz|zst|zstd|bz2))+$`)
 )
@@ -103,6 +107,8 @@ func recogniseTable(h *head, name string) (Format, error) {
 		return 0, unreadable(foreign)
 	case problem >= 0 && problemLine.Match(h.rows[problem].text):
 		return DIMACS, nil
+	case slices.ContainsFunc(h.rows[:min(len(h.rows), titleRows)], func(l line) bool { return verticesLine.Match(l.text) }):
+		return Pajek, nil
 	case named == AutoFormat, h.konect.text != nil, named == CSV && 2*count(h.rows, hasMark) < len(h.rows):
 		return EdgeList, nil
 	default:

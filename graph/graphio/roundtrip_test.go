@@ -180,9 +180,6 @@ func TestRandomGraphsAreReadBack(t *testing.T) {
 		f := pick(rng, writeEdgeList, writeEdgeList, writeAdjacency, writeEntries, writeMETIS)(rng)
 		name, data := f.save(rng)
 		r, rows, err := readRows(strings.NewReader(data), name, weighted)
-		if err == nil {
-			err = r.Doubt()
-		}
 		if err != nil || !slices.Equal(rows, f.rows) || r.Symmetric() != f.symmetric {
 			t.Fatalf("seed %d, %s, error %v:\n%q\ngot  %v\nwant %v", seed, name, err, f.lines, rows, f.rows)
 		}

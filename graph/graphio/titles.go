@@ -109,7 +109,7 @@ func (t titles) columns(c Columns, o *Options) (_ Columns, err error) {
 	for _, r := range roles {
 		for _, pattern := range r.usual {
 			switch found := t.where(func(i int) bool { return !c.uses(i) && pattern.Match(t[i]) }); {
-			case *r.column != absent || found == nil:
+			case *r.column != absent || found == nil || t.isInSeries(found[0]):
 			case len(found) > 1 && r.matters:
 				return c, fmt.Errorf("both %s and %s could be the %s; say which with %s TITLE", excerpt(t[found[0]]), excerpt(t[found[1]]), r.name, r.flag)
 			default:
@@ -168,10 +168,16 @@ func areOpposite(src, dst []byte) bool {
 	return isSrc && isDst && slices.Equal(srcRest, dstRest) && !isProperty && !bytes.EqualFold(src, []byte("start"))
 }
 
-// areNumbered reports whether a title and the next end in 1 and 2, or a and b, and are not the start of a series such as V1, V2, V3.
+// areNumbered reports whether a title and the next end in 1 and 2, or a and b, and are not the start of a series.
 func (t titles) areNumbered(i int) bool {
 	stems := pairedEnding.FindSubmatch(slices.Concat(t[i], []byte("\n"), t[i+1]))
-	return stems != nil && bytes.Equal(stems[1], slices.Concat(stems[2], stems[3])) && !isDigit(stems[1][0]) && t.named(string(stems[1])+"3") == nil
+	return stems != nil && bytes.Equal(stems[1], slices.Concat(stems[2], stems[3])) && !isDigit(stems[1][0]) && !t.isInSeries(i)
+}
+
+// isInSeries reports whether a title is one of three or more that differ only in a number, as V1, V2 and V3 or the labels of a matrix do.
+func (t titles) isInSeries(i int) bool {
+	form := formOf(t[i])
+	return slices.ContainsFunc(t[i], isDigit) && count(t, func(cell []byte) bool { return formOf(cell) == form }) > 2
 }
 
 // without returns the words of a title, in lower case, less the first that is among some. It reports whether there was one.

@@ -96,7 +96,7 @@ func (r *UpdateReader) adopt(header splitRow) (err error) {
 	case p.op == absent && further != nil:
 		return errors.New("no column says whether a row adds or removes its edge; title one op, or leave only the time, the ends and the weight")
 	case p.columns.weight != absent:
-		p.titled = true
+		p.weighted = true
 	case further == nil && p.op == 1 && p.columns.time == 0 && len(t) == 4:
 		p.columns.weight = len(t) // As in a row that has no header.
 		return nil

@@ -12,8 +12,8 @@ type updateParser struct {
 	sep     separator
 	columns Columns
 	op      int // absent if every row adds an edge
-	// titled says that a header names the weight, which every edge must then have.
-	titled bool
+	// Either every edge has a weight or none has. A header that names the weight settles which, and otherwise the first edge does.
+	weighted, unweighted bool
 	// untitled is the header, if it names no weight. A number in one of its further columns could be one.
 	untitled titles
 	maxWidth int // the header's, or 0
@@ -125,10 +125,16 @@ func (p *updateParser) parseWeight(cells [][]byte) (float64, error) {
 			return 0, unclearf("no column is titled weight, but %s holds numbers; pass --weight TITLE, or title it weight", excerpt(title))
 		}
 	}
-	if cell := cellAt(cells, p.columns.weight); len(cell) > 0 || p.titled {
-		return p.decimals.parseWeight(cell, p.sep)
+	cell := cellAt(cells, p.columns.weight)
+	switch {
+	case len(cell) == 0 && !p.weighted:
+		p.unweighted = true
+		return 1, nil
+	case p.unweighted:
+		return 0, unclearf("the row has a weight, but the updates before it have none; give every update one")
 	}
-	return 1, nil
+	p.weighted = true
+	return p.decimals.parseWeight(cell, p.sep)
 }
 
 func isOp(cell []byte) bool {

@@ -28,7 +28,7 @@ type Update struct {
 //
 // Set its fields before the first Read.
 type UpdateReader struct {
-	// Weights has weights read and checked.
+	// Weights has weights read and checked. If one edge has a weight, all must.
 	Weights bool
 	// Titles, Times and BadRow are as in [Options]. A title counts only if the header has it. BadRow may call Unfinished.
 	Titles Titles

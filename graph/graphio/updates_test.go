@@ -89,15 +89,23 @@ func TestBadUpdates(t *testing.T) {
 }
 
 func TestWeightsOfUpdates(t *testing.T) {
-	r := NewUpdateReader(strings.NewReader("1;+;a;b;0,5\n2;+;a;b\n3;+;a;b;-1\n"), "u")
-	r.Weights = true
-	for _, want := range []float64{0.5, 1} {
-		if u, err := r.Read(); err != nil || u.Weight != want {
-			t.Errorf("got %v, %v; want the weight %v", u, err, want)
+	const padding = "# The fast path stays clear of the end.\n"
+	for text, want := range map[string]string{
+		"1;+;a;b;0,5\n2;+;a;b;-1\n":     `0.5 u:2: the weight "-1" is negative`,
+		"1 + 1 2 3\n2\n2 - 1 2\n":       "3 0 u:3: the weight is missing",
+		"1 + 1 2\n2 + 2 3\n3 + 3 4 5\n": "1 1 u:3: the row has a weight, but the updates before it have none; give every update one",
+		"1 + 1 2\n2 + 2 3\n":            "1 1 EOF",
+		`{"time":1,"src":1,"dst":2,"weight":2}` + "\n" + `{"time":1,"src":1,"dst":3}` + "\n": "2 u:2: the weight is missing",
+	} {
+		r, got := NewUpdateReader(strings.NewReader(text+padding), "u"), ""
+		r.Weights = true
+		u, err := r.Read()
+		for ; err == nil; u, err = r.Read() {
+			got += fmt.Sprint(u.Weight, " ")
 		}
-	}
-	if _, err := r.Read(); gist(err) != `u:3: the weight "-1" is negative` {
-		t.Errorf("got %v", err)
+		if got += gist(err); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
 	}
 }
 
