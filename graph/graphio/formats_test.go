@@ -134,6 +134,8 @@ func TestMatrices(t *testing.T) {
 		{",a,b\na,0,-2\nb,0,0\n", `g:2: the weight "-2" is negative`},
 	})
 	check(t, "g", Options{Format: Matrix}, []example{
+		{"1 2\n1 0 2\n2 0 0\n", "1|1>2|2|1|2"},
+		{",a,a\na,0,2\nb,0,0\n", `g:1: two columns of the matrix have the label "a"; give each its own, in the first row`},
 		{"0 1\n-1 0\n", "1|1>2|2|2>1|1|2"},
 		{"a,b\n0,1\n0,0\n", "a|a>b|b|a|b"},
 		{"0,1\n0,1\n0,0\n", "0|0>1|1|0|1"},

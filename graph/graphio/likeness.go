@@ -39,6 +39,8 @@ func (t titles) resembles(below sample, c Columns) likeness {
 	switch {
 	case len(t[0]) == 0 && (c.src == 0 || c.dst == 0), t.standAboveNumbers(below, 2), below.hasLateTitles():
 		return likeAHeader
+	case titled && len(below) > 0 && !slices.ContainsFunc(t, isValue) && !below.hasEnd(c, src, dst):
+		return unknownLikeness // It does not help that user1 and user2 are of the series of user10.
 	case len(below) == 0 && (slices.ContainsFunc(t, isValue) || !titled), isNumber(src) && isNumber(dst), sharesAValue && !titled, below.namesLike(c, src, dst):
 		return likeAnEdge
 	case !isNumber(src) && !isNumber(dst) && below.holds(c.src, isNumber) && below.holds(c.dst, isNumber):
@@ -70,7 +72,7 @@ func (t titles) standAboveNumbers(below sample, from int) bool {
 // Many a graph opens with the edge 0,1, so that is in doubt only if vertex 0 ought to be among the rows below, and is not.
 func (s sample) mayBeOfPandas(sep separator) bool {
 	t, below := titles(s[0].cells), s[1:]
-	ends := slices.Concat(below.column(0), below.column(1))
+	ends := below.ends(defaultColumns)
 	switch {
 	case !t.numberTheColumns() || len(below) == 0:
 		return false
@@ -81,7 +83,7 @@ func (s sample) mayBeOfPandas(sep separator) bool {
 	case len(t) > 2:
 		return true
 	case len(below) < enoughRows:
-		return !below.namesLike(defaultColumns, t[0], t[1])
+		return !below.hasEnd(defaultColumns, t[0], t[1])
 	}
 	return !slices.ContainsFunc(ends, isZero) && !s.countsRows()
 }
@@ -113,17 +115,21 @@ func (t titles) numberTheColumns() bool {
 	return len(t.where(func(i int) bool { return string(t[i]) == strconv.Itoa(i) })) == len(t)
 }
 
+// hasEnd reports whether one of two names is an end of a row.
+func (s sample) hasEnd(c Columns, a, b []byte) bool {
+	return slices.ContainsFunc(s.ends(c), func(end []byte) bool { return bytes.Equal(end, a) || bytes.Equal(end, b) })
+}
+
+func (s sample) ends(c Columns) [][]byte { return slices.Concat(s.column(c.src), s.column(c.dst)) }
+
 // namesLike reports whether one of two names is an end of a row, or is text with the form of a third of the ends.
 func (s sample) namesLike(c Columns, a, b []byte) bool {
-	ends, formA, formB := slices.Concat(s.column(c.src), s.column(c.dst)), formOf(a), formOf(b)
-	if slices.ContainsFunc(ends, func(end []byte) bool { return bytes.Equal(end, a) || bytes.Equal(end, b) }) {
-		return true
-	}
+	ends, formA, formB := s.ends(c), formOf(a), formOf(b)
 	alike := count(ends, func(end []byte) bool {
 		form := formOf(end)
 		return !isNumber(end) && (form == formA || form == formB)
 	})
-	return alike > 0 && 3*alike >= len(ends)
+	return alike > 0 && 3*alike >= len(ends) || s.hasEnd(c, a, b)
 }
 
 var digitRun = lazyregexp.New(`\d+`)
@@ -135,7 +141,7 @@ func formOf(name []byte) string {
 		return "0a0"
 	case digits > 0:
 		return string(digitRun.ReplaceAll(name, []byte("0")))
-	case utf8.RuneCount(name) == 1 && !bytes.ContainsAny(name, "uvij"):
+	case utf8.RuneCount(name) == 1 && !bytes.ContainsAny(name, "uvijxy"):
 		return "a"
 	}
 	return string(name)
@@ -186,7 +192,7 @@ func (s sample) checkShape(anyFormat bool) error {
 	case anyFormat && s.isLikeAMatrix():
 		return errors.New("the rows may be those of a matrix; pass --format matrix if so, or --format edges")
 	case anyFormat && s.isLikeLists():
-		return errors.New("the rows differ in width, as lists of neighbours do; pass --format adjacency, --format metis or --format edges, or quote names")
+		return errors.New("the rows may be lists of neighbours; pass --format adjacency, --format metis or --format edges, or quote names")
 	case s.usualWidth() < 3:
 		return nil
 	case s.holds(0, isTimeLike) && !s.holds(1, isTimeLike):
@@ -222,7 +228,12 @@ func (s sample) likelierEnds() (src, dst int) {
 			}
 		}
 	}
-	if src == absent && s.opensWithLabels(values) {
+	isWord := func(i int) bool { return len(s) > 1 && len(values[i]) == 1 && len(names[i]) == 1 && len(values[2]) > 1 } // as in "e 1 2" or "a - b"
+	switch {
+	case src != absent:
+	case isWord(1) && s.holds(0, isInteger) == s.holds(2, isInteger) && s.holds(0, isText) == s.holds(2, isText):
+		return 0, 2
+	case isWord(0) && s.holds(1, isInteger) && s.holds(2, isInteger), s.opensWithLabels(values):
 		return 1, 2
 	}
 	return src, dst
@@ -265,25 +276,29 @@ func (s sample) isLikeAMatrix() bool {
 	return s.areEntries(0) || s.areEntries(1) || len(s) > 1 && (s[1:].areEntries(0) || s[1:].areEntries(1))
 }
 
-// areEntries reports whether the rows, from some column on, are all numbers, and are square with zeros on the diagonal, or are wide and square or mostly zeros.
+// areEntries reports whether the rows, from some column on, are all numbers, and are square with zeros on the diagonal
+// or only zeros and ones, or are wide and square or mostly zeros.
 func (s sample) areEntries(from int) bool {
-	width, zeros, zeroDiagonal := s.usualWidth()-from, 0, true
+	width, zeros, ones, zeroDiagonal := s.usualWidth()-from, 0, 0, true
 	for i, row := range s {
 		entries := row.cells[min(from, len(row.cells)):]
 		if len(entries) != width || !every(entries, isNumber) {
 			return false
 		}
 		zeros, zeroDiagonal = zeros+count(entries, isZero), zeroDiagonal && isZero(cellAt(entries, i))
+		ones += count(entries, func(cell []byte) bool { return string(cell) == "1" })
 	}
 	square := len(s) == width
-	return square && width > 2 && zeroDiagonal || width >= wideMatrix && len(s) > 2 && (square || 2*zeros >= width*len(s))
+	return square && width > 2 && (zeroDiagonal || zeros+ones == width*width) || width >= wideMatrix && len(s) > 2 && (square || 2*zeros >= width*len(s))
 }
 
-// isLikeLists reports whether rows differ in width: rows of integers by more than a weight that is left out, or others by a name that is also an end.
+// isLikeLists reports whether each row opens with a colon after its name, or rows differ in width:
+// rows of integers by more than a weight that is left out, or others by a name that is also an end.
 func (s sample) isLikeLists() bool {
 	byLength := func(a, b splitRow) int { return len(a.cells) - len(b.cells) }
 	narrowest, widest := len(slices.MinFunc(s, byLength).cells), len(slices.MaxFunc(s, byLength).cells)
-	if widest > max(narrowest, 3) && every(s, func(row splitRow) bool { return every(row.cells[2:], isInteger) }) {
+	hasColon := func(cell []byte) bool { return bytes.HasSuffix(cell, []byte(":")) }
+	if s.holds(0, hasColon) || widest > max(narrowest, 3) && every(s, func(row splitRow) bool { return every(row.cells[2:], isInteger) }) {
 		return true
 	}
 	third := s.distinct(2, isText)

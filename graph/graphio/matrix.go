@@ -57,7 +57,7 @@ func (s sample) matrixLabels(whole bool) (labels [][]byte, hasRowLabels bool) {
 	switch {
 	case len(first.cells) == 0:
 		return nil, false
-	case len(below) > 0 && below[0].width == first.width+1 && (!isNumber(corner) || first.text[0] == '"'):
+	case len(below) > 0 && below[0].width == first.width+1 && (!isNumber(corner) || first.text[0] == '"' || isSquare):
 		return first.cells, true
 	case isNumber(corner) && !isSquare:
 		return nil, false
@@ -89,19 +89,27 @@ func openMatrix(s *survey) (*Reader, error) {
 	}
 	var labels [][]byte
 	labels, m.labelled = top.matrixLabels(s.whole)
+	hasHeader := labels != nil
+	if s.whole && len(top) == top[0].width-1 && len(top.distinct(0, isAny)) == len(top) && top.areEntries(1) { // Only the rows are labelled.
+		labels, m.labelled, hasHeader = top.column(0), true, false
+	}
+	seen := map[Vertex]bool{}
 	for _, label := range labels {
 		v, err := parseVertex(label)
+		if err == nil && seen[v] {
+			err = fmt.Errorf("two columns of the matrix have the label %s; give each its own, in the first row", excerpt(label))
+		}
 		if err != nil {
 			return nil, s.refuse(top[0].number, err)
 		}
-		m.columns = append(m.columns, v)
+		m.columns, seen[v] = append(m.columns, v), true
 	}
-	if labels != nil {
+	if hasHeader {
 		s.lines.skipThrough(top[0].last)
 		return r, nil
 	}
 	s.lines.skipThrough(top[0].number - 1)
-	for i := range top[0].width {
+	for i := 0; labels == nil && i < top[0].width; i++ {
 		m.columns = append(m.columns, Vertex{Number: int64(i + 1)})
 	}
 	return r, nil

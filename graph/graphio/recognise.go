@@ -38,7 +38,7 @@ var openings = []struct {
 	{pattern: lazyregexp.New(`^(\{\s*("|$)|\[\s*([\[{"]|-?\d+\s*,|$))`), format: JSON},
 	{pattern: lazyregexp.New(`(?i)^\*(vertices|network|partition|vector)\b`), format: Pajek},
 	{pattern: lazyregexp.New(`^(graph\s*(\[|$)|Creator ")`), format: GML},
-	{pattern: lazyregexp.New(`^\[?\([^(),]+, [^()]+\)(,|$)`), foreign: "a list of Python tuples"},
+	{pattern: lazyregexp.New(`^\[?\([^(),]+,[^()]+\)(,|$)`), foreign: "a list of Python tuples"},
 	{pattern: lazyregexp.New(`^((strict\s+)?(di)?graph\b[^,;]*\{|//\s|/\*)`), foreign: "DOT"},
 	{pattern: lazyregexp.New(`(?i)^nodedef>`), foreign: "GDF"},
 	{pattern: lazyregexp.New(`(?i)^dl(\s*$|[\s,]+nr?\s*=)`), foreign: "UCINET's DL"},
