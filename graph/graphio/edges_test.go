@@ -59,7 +59,7 @@ var edgeLists = []example{
 	{"node1,node2,NA\nnode2,node3,5\n", "node1>node2|node2>node3"},
 	{"0 1 5\n1 2 3\n2 3 4\n", "0>1|1>2|2>3"},
 	{"0,1\n1,2\n3,4\n", "0>1|1>2|3>4"},
-	{"9 3\n1 2\n2 3\n", "9>3|1>2|2>3"},
+	{"9 2\n1 2\n2 3\n", "9>2|1>2|2>3"},
 	{"1 2\n2 3\n3 1\n", "1>2|2>3|3>1"},
 	{"BZh9 PAR1\n", "BZh9>PAR1"},
 }
@@ -102,6 +102,7 @@ var headed = []example{
 	{"Flights from Oslo to Rome\nfrom to\n1 2\n", "1>2"},
 	{"gene1,gene2,score,weight\ngeneA,geneB,0.5,2\n", "geneA>geneB:2"},
 	{"node1,node2,type\na,b,friend\n", "a>b"},
+	{"protein1,protein2,mode\nTP53,MDM2,binding\n", "TP53>MDM2"},
 	{"Source,Receiver\nB,C\n", "B>C"},
 	{"dstUser,srcUser\nbirch,alder\n", "alder>birch"},
 	{":START_ID(Town)|:END_ID(Town)|weight:float\n1|2|3\n", "1>2:3"},

@@ -328,7 +328,7 @@ func (s *survey) checkFirstNumbers(edges sample) error {
 		return s.refuse(edges[0].number, fmt.Errorf("the first row may %s; pass --header --columns %s if so, or --no-header if it is an edge", what, columns))
 	}
 	const counts = "count the vertices and edges"
-	switch size := edges.statedSize(); {
+	switch size := edges.statedSize(s.whole); {
 	case s.options.Format == AutoFormat && edges.isLikeAMatrix(): // That is the better reason to refuse it.
 	case edges.mayBeOfPandas(s.sep):
 		return refuse("number the columns, as pandas does")

@@ -2,6 +2,7 @@ package graphio
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -112,5 +113,25 @@ func TestTheWholeFileMayShowThatTheFirstRowIsAnEdge(t *testing.T) {
 	}
 	if got := describe(strings.NewReader(text), "g", Options{}); !strings.HasPrefix(got, "g:1: the first row may be a header") {
 		t.Errorf("got %.80s", got)
+	}
+}
+
+func TestSmallGraphsOfIntegersAreHardlyEverRefused(t *testing.T) {
+	const graphs = 3000
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, row := range []string{"%[1]d %[2]d\n", "%[1]d %[2]d %[3]d\n"} {
+		refused := 0
+		for range graphs {
+			text, vertices := "", 4+rng.IntN(30)
+			for range 1 + rng.IntN(2*vertices) {
+				text += fmt.Sprintf(row, rng.IntN(vertices), rng.IntN(vertices), 1+rng.IntN(9))
+			}
+			if _, _, err := readRows(strings.NewReader(text), "g", Options{}); err != nil {
+				refused++
+			}
+		}
+		if refused > graphs/1000 {
+			t.Errorf("%d of %d graphs with rows %q are refused", refused, graphs, row)
+		}
 	}
 }

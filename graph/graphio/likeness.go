@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -89,17 +88,23 @@ func (s sample) mayBeOfPandas(sep separator) bool {
 }
 
 // statedSize returns how many rows follow, if the first row is N M or N N M and counts the vertices and edges of a graph. Otherwise it returns 0.
-func (s sample) statedSize() int {
+// An edge of a small graph often ends at M by chance, so if M could be a vertex there, N must be exact.
+func (s sample) statedSize(whole bool) int {
 	t := s[0].cells
-	edges := t[1]
-	if len(t) == 3 && bytes.Equal(t[0], t[1]) {
-		edges = t[2]
-	}
 	n, isN := parseCanonical(t[0])
-	m, isM := parseCanonical(edges)
-	names := s[1:].distinct(0, isAny)
-	maps.Copy(names, s[1:].distinct(1, isAny))
-	if !isN || !isM || m < 2 || n < int64(len(names)) {
+	m, isM := parseCanonical(t[len(t)-1])
+	if !isN || !isM || m < 2 || len(t) > 3 || !bytes.Equal(t[0], t[len(t)-2]) {
+		return 0
+	}
+	names, greatest := map[string]bool{}, n
+	for _, end := range s[1:].ends(defaultColumns) {
+		names[string(end)] = true
+		if number, ok := parseCanonical(end); ok {
+			greatest = max(greatest, number)
+		}
+	}
+	isExact := n == int64(len(names)) && n == greatest
+	if n < int64(len(names)) || whole && m <= greatest && !isExact {
 		return 0
 	}
 	return int(m)
@@ -164,15 +169,11 @@ func (t titles) differFrom(below sample) bool {
 		return false
 	case t.standAboveNumbers(below, 2), len(t.where(func(i int) bool { return isValueTitle(t[i]) && below.holds(i, hasDigit) })) > 0:
 		return true
-	case t.endInValueTitles():
-		return false
-	case t.index(detailTitle) != absent && numberedName.Match(t[c.src]):
-		return true
-	case below.namesLike(c, t[c.src], t[c.dst]) || slices.ContainsFunc(below.column(c.src), numberedName.Match):
+	case t.endInValueTitles(), below.namesLike(c, t[c.src], t[c.dst]), slices.ContainsFunc(below.column(c.src), numberedName.Match):
 		return false
 	}
 	_, isDirected := without(t[c.src], srcWords)
-	return isDirected || len(t) == 2 && numberedName.Match(t[0]) || t.standAboveNumbers(below, 0)
+	return isDirected || numberedName.Match(t[c.src]) || t.standAboveNumbers(below, 0)
 }
 
 // ifUnlikeAnEdge returns the titles of a header, unless a row that repeats them could be an edge.

@@ -33,8 +33,6 @@ var (
 	weightSynonym = title(`(w|wt|cost|dist|distance|length|value)( ?\(.*\))?`)
 	timeTitle     = title(`time|time_stamp|date_time|unix_(time|ts)`)
 	typeTitle     = title(`type`)
-	// detailTitle matches the usual titles of columns that describe an edge in words.
-	detailTitle = title(`(edge_|link_|interaction_)?(type|label|kind|id|name)|relation(ship)?|interaction|notes?|date`)
 	// indexTitle matches what pandas and R put above the labels of rows.
 	indexTitle = lazyregexp.New(`^(|Unnamed: 0|__index_level_0__)$`)
 
