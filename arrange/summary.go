@@ -40,11 +40,6 @@ type summarizer struct {
 	merge merge
 }
 
-// precedes reports whether a summary that is advanced to since may be read from a time on.
-func precedes(since, from *progress.Time) bool {
-	return since[0] < from[0] && since[Clock] <= from[Clock]
-}
-
 // reach returns the latest epoch and clock of a time and of some batches.
 func reach(t progress.Time, batches ...*RawBatch) progress.Time {
 	for _, b := range batches {

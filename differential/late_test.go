@@ -29,9 +29,10 @@ func forLateCases(t *testing.T, drive func(*lateCase) (since timely.Time)) {
 	t.Helper()
 	trial := fastpath.Try(t)
 	for seed := range *seeds / 2 {
-		c := &lateCase{scenario: scenarios["late updates"]}
-		c.generator = generator[int16]{smallIntegers(c.scenario.size), rand.New(rand.NewPCG(seed, 0))}
-		c.program, c.history = c.generator.program(c.height, 2, c.loops), c.scenario.history(c.random)
+		s := scenarios["late updates"]
+		c := &lateCase{scenario: s}
+		c.generator = generator[int16]{smallIntegers(s.size), rand.New(rand.NewPCG(seed, 0))}
+		c.program, c.history = c.generator.program(c.height, 2, c.loops), s.history(c.random)
 		times := timesUpTo(c.last)
 		wants, fits := interpret(c.program, [][]update[cell]{c.history, c.history}, times)
 		if !fits {
@@ -52,8 +53,8 @@ func forLateCases(t *testing.T, drive func(*lateCase) (since timely.Time)) {
 	}
 }
 
-func (c *lateCase) build(input *collection[pair[int16, int16]]) *timely.Probe {
-	return c.program.build([]*collection[pair[int16, int16]]{input, input}).Inspect(c.output.add).Probe()
+func (c *lateCase) build(input *collection[pair[int16, int16]]) {
+	c.program.build([]*collection[pair[int16, int16]]{input, input}).Inspect(c.output.add)
 }
 
 func TestLateUpdatesOfAnImportMatchTheInterpreter(t *testing.T) {
