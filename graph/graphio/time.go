@@ -42,6 +42,8 @@ type timeParser struct {
 	layout string
 	// allowed, unless it is 0, is a time that NotAfter has let pass.
 	allowed int64
+	// rereading is as [UpdateReader.SetRereading] says.
+	rereading bool
 }
 
 // parse reads and checks a time. A fraction of the unit rounds up.
@@ -63,7 +65,7 @@ func (p *timeParser) check(t int64, isDate bool, cell []byte) error {
 	switch {
 	case !isDate && p.Unit == 0 && p.Clocked && t >= beyondSeconds:
 		return unclearf("the time %s is too large for Unix seconds; pass --time-unit ms, us or ns, or --time-format if it is a date", excerpt(cell))
-	case p.NotAfter == nil || p.allowed != 0 && t <= p.allowed || !isDate && p.Unit == 0 && !p.Clocked:
+	case p.NotAfter == nil || p.rereading || p.allowed != 0 && t <= p.allowed || !isDate && p.Unit == 0 && !p.Clocked:
 		return nil
 	}
 	bound := p.NotAfter()

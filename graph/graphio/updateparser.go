@@ -130,10 +130,12 @@ func (p *updateParser) parseWeight(cells [][]byte) (float64, error) {
 	case len(cell) == 0 && !p.weighted:
 		p.unweighted = true
 		return 1, nil
-	case p.unweighted:
+	case len(cell) == 0 && p.times.rereading:
+		return 1, nil
+	case p.unweighted && !p.times.rereading:
 		return 0, unclearf("the row has a weight, but the updates before it have none; give every update one")
 	}
-	p.weighted = true
+	p.weighted, p.unweighted = true, false
 	return p.decimals.parseWeight(cell, p.sep)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"time"
 )
 
 // Update adds or removes an edge, or only says that time has reached Time.
@@ -39,6 +38,8 @@ type UpdateReader struct {
 	failure error     // to read the header
 	lines   *lineReader
 	parser  updateParser
+	// rereading is kept here too, since the first Read makes the parser.
+	rereading bool
 }
 
 // NewUpdateReader returns a reader of in. The file's name appears in errors.
@@ -50,6 +51,7 @@ func NewUpdateReader(in io.Reader, file string) *UpdateReader {
 func (r *UpdateReader) Read() (Update, error) {
 	if r.in != nil {
 		r.failure, r.in = r.readHeader(), nil
+		r.SetRereading(r.rereading)
 	}
 	for r.failure == nil {
 		var u Update
@@ -87,9 +89,10 @@ func (r *UpdateReader) parseRow() (u Update, isEmpty bool, _ error) {
 	return u, false, err
 }
 
-// SetNotAfter replaces [Times.NotAfter] for the rows that follow, as when those that have been judged before are read again.
-func (r *UpdateReader) SetNotAfter(bound func() time.Time) {
-	r.Times.NotAfter, r.parser.times.NotAfter, r.parser.times.allowed = bound, bound, 0
+// SetRereading says whether the rows that follow have been accepted or set aside before. They are then not judged again: no time is too far
+// ahead, and a weight that is left out is 1.
+func (r *UpdateReader) SetRereading(rereading bool) {
+	r.rereading, r.parser.times.rereading = rereading, rereading
 }
 
 // Blame returns an [*Error] that attributes err to the line of the update last read.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 // readUpdates returns the updates as "time diff src>dst|time", then any error.
@@ -154,5 +155,20 @@ func TestALastUpdateWithoutItsEndIsUnfinished(t *testing.T) {
 		if _, err := r.Read(); !errors.Is(err, io.EOF) && !r.Unfinished() {
 			t.Errorf("%q gives %v, and is not unfinished", text[:n], err)
 		}
+	}
+}
+
+func TestRowsThatAreReadAgainAreNotJudgedAgain(t *testing.T) {
+	r := NewUpdateReader(strings.NewReader("2204-01-01 + a b\n2024-01-01 + b c 2\n2024-01-02 + c d\n2204-01-01 + d e 1\n"), "u")
+	r.Weights, r.Times.NotAfter = true, time.Now
+	r.SetRereading(true)
+	for _, want := range []float64{1, 2, 1} {
+		if u, err := r.Read(); err != nil || u.Weight != want {
+			t.Fatalf("got %+v, %v; want the weight %v", u, err, want)
+		}
+	}
+	r.SetRereading(false)
+	if _, err := r.Read(); err == nil || !strings.Contains(err.Error(), "u:4: the time") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -102,9 +102,7 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 	if r.Asides[BadRow] != "" || r.taken.aside[BadRow] > 0 {
 		r.reader.BadRow = r.addBad
 	}
-	if r.taken.rows > 0 { // They have been judged, by a clock that has since moved.
-		r.reader.SetNotAfter(nil)
-	}
+	r.reader.SetRereading(r.taken.rows > 0)
 	in.BeforeWaiting = r.flush
 	for {
 		u, err := r.reader.Read()
@@ -116,8 +114,6 @@ func (r *updateFile) readAll(in *userfile.Input) error {
 			return r.addBad(fault, nil)
 		case errors.Is(err, io.EOF) && r.count < r.taken.rows:
 			return r.changed(fmt.Sprintf("it has %s, and earlier runs read %d", plural.Count(r.count, "update", "updates"), r.taken.rows))
-		case errors.Is(err, io.EOF):
-			r.warn(r.reader.Doubt())
 		}
 		if err != nil {
 			return unlessEOF(err)
@@ -159,7 +155,7 @@ func (r *updateFile) skip() error {
 	if r.differs || len(r.taken.offsets) > 0 {
 		return r.changed("what earlier runs read has changed, within the first " + plural.Count(r.count, "update", "updates"))
 	}
-	r.reader.SetNotAfter(r.Reading.Times.NotAfter)
+	r.reader.SetRereading(false)
 	return nil
 }
 

@@ -166,7 +166,6 @@ func (l *loader) loadVertices(in *userfile.Input) (err error) {
 		})
 		err = cmp.Or(sendErr, err)
 	}
-	l.warn(reader.Doubt())
 	return unlessEOF(err)
 }
 
@@ -199,7 +198,6 @@ func (l *loader) loadGraph(in *userfile.Input) error {
 		parsers.Go(func() { errs[i] = unlessEOF(l.parse(reader)) })
 	}
 	parsers.Wait()
-	l.warn(reader.Doubt())
 	return cmp.Or(errs...)
 }
 
