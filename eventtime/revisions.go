@@ -56,7 +56,7 @@ func Revisions[T, U any](q *Sequence[T], c *differential.Collection[U]) *differe
 // addPace makes the sequence wait for one more collection, and returns what must be told the first epoch that is not complete there.
 func (q *Sequence[T]) addPace() func(epoch uint64) {
 	if q.pace == nil {
-		q.pace = &revisionPace{width: 1}
+		q.pace = newRevisionPace()
 	}
 	i := len(q.pace.computed)
 	q.pace.computed = append(q.pace.computed, 0)

@@ -73,7 +73,7 @@ func (q *Sequence[T]) reach(time int64) {
 		q.least = 0
 	}
 	if q.pace != nil && time > q.greatest && q.scale.tick(time) > q.scale.tick(q.greatest) {
-		q.pace.spend()
+		q.pace.revisions.spent++
 	}
 	q.greatest, q.complete = max(q.greatest, time), false
 }
@@ -98,7 +98,11 @@ func (q *Sequence[T]) own(lent *T) *T {
 }
 
 func (q *Sequence[T]) send(record *T, time int64) {
-	q.events.add(change[T]{Event[T]{q.scale.tick(time), *record}, +1})
+	tick := q.scale.tick(time)
+	if q.pace != nil && time < q.greatest && tick < q.scale.tick(q.greatest) {
+		q.pace.isLate = true
+	}
+	q.events.add(change[T]{Event[T]{tick, *record}, +1})
 }
 
 func (q *Sequence[T]) refuseTooLate(record *T, time int64) (err error) {
