@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: test full race lint linter proofs integration manual release soak bench
+.PHONY: test full race lint linter proofs integration postgres manual release soak bench
 
 test:
 	go test ./...
@@ -31,6 +31,10 @@ proofs:
 # Needs Maven and Java 17.
 integration:
 	durable/kafka/broker/with-broker sh -c 'go test -tags full -count 1 -parallel 16 ./durable/kafka && go test -tags full -count 1 ./cmd/gyre -run Kafka'
+
+# Needs micromamba, or PostgreSQL 18 in $GYRE_POSTGRES_BIN.
+postgres:
+	internal/testkit/pgtest/with-server go test -tags full -count 1 -run '^TestPostgres' $$(grep -rl --include '*_test.go' '^func TestPostgres' ./internal | xargs -n 1 dirname | sort -u)
 
 # The manual's commands, and the types on other platforms.
 manual:
