@@ -26,6 +26,7 @@ const (
 	InvalidBinaryRepresentation Code = "22P03"
 	UntranslatableCharacter     Code = "22P05"
 	SyntaxError                 Code = "42601"
+	WindowingError              Code = "42P20"
 	ProgramLimitExceeded        Code = "54000"
 	StatementTooComplex         Code = "54001"
 )
