@@ -94,8 +94,10 @@ func (p *parser) deallocate() ast.Stmt {
 }
 
 // acceptBeforeName passes an optional keyword, unless no name follows, in which case it is itself the name.
-func (p *parser) acceptBeforeName(word string) bool {
-	return p.next.kind == nameToken && p.accept(word)
+func (p *parser) acceptBeforeName(word string) {
+	if p.next.kind == nameToken {
+		p.accept(word)
+	}
 }
 
 func (p *parser) explain() ast.Stmt {

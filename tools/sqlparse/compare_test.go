@@ -65,7 +65,7 @@ func (c *comparison) check(sql string) {
 		c.refused++
 	case err != nil:
 		c.differ("%s\nonly we refuse: %v", sql, err)
-	case isExtended(ours):
+	case sqlcases.IsExtended(ours):
 		c.extended++
 	case theirErr != nil:
 		c.differ("%s\nonly PostgreSQL refuses: %v", sql, theirErr)
@@ -103,23 +103,6 @@ var laxities = regexp.MustCompile(`^(improper qualified name|parameter number to
 // oracleIsLax reports whether PostgreSQL 18 gives an error that the oracle may not. The oracle is version 17,
 // does no analysis, and is patched to take a parameter for a string. The parser's own tests ask a real server which statements are valid.
 func oracleIsLax(err *sqlstate.Error) bool { return laxities.MatchString(err.Message) }
-
-func isExtended(statements []ast.Stmt) (extended bool) {
-	for _, statement := range statements {
-		ast.Walk(statement, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.TableArg, *ast.Subscribe:
-				extended = true
-			case *ast.With:
-				extended = extended || n.Recursion == ast.MutuallyRecursive
-			case *ast.CreateAs:
-				extended = extended || n.OrReplace && n.Kind == ast.MaterializedViewObject
-			}
-			return true
-		})
-	}
-	return extended
-}
 
 func TestScripts(t *testing.T) {
 	c := compare(t)
