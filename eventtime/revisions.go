@@ -24,13 +24,14 @@ type Revised[U any] struct {
 // What enters the scope by itself is at the first time, and in the revision that is open when it enters. So for rows that do not depend on the
 // schedule, it should all be there in epoch 0.
 //
-// It stores the changes of the revision in hand. The sequence now cuts its epochs where a late record follows a new revision, and begins only as many
+// It costs a [differential.Collection.Consolidate], and stores the changes of the revision in hand.
+// The sequence now cuts its epochs where a late record follows a new revision, and begins only as many
 // revisions together as the dataflow takes quickly.
 func Revisions[T, U any](q *Sequence[T], c *differential.Collection[U]) *differential.Collection[Revised[U]] {
 	if c.Scope() != q.Scope() {
 		fault.Raise(errors.New("the collection must be in the sequence's scope"))
 	}
-	changes := timedChanges(q.timeline, c).Leave()
+	changes := timedChanges(q.timeline, c.Consolidate()).Leave()
 	op := timely.NewOperator(changes.Scope(), "Revisions")
 	r := &reviser[U]{changes: timely.NewInlet(op, changes), cuts: timely.NewInlet(op, q.cuts), last: cut{Beginning, Beginning, End, Beginning}}
 	r.out = newSender[change[Revised[U]]](op, &r.epoch)
