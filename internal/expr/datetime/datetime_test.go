@@ -171,15 +171,19 @@ func FuzzText(f *testing.F) {
 
 var sink int64
 
+// on and at scatter rows over some decades.
+func on(row int) Date      { return Date(row * 7919 & 0x3FFF) }
+func at(row int) Timestamp { return Timestamp(on(row)) * (perDay - 1) }
+
 // perRow has what a query may do for each of its rows.
 func perRow(tb testing.TB) map[string]func(i int) {
 	tb.Helper()
 	s, buf, pattern := sessionIn(tb, "America/New_York"), make([]byte, 0, 100), NewPattern("FMDay, DD Mon YYYY HH24:MI")
-	at := func(i int) Timestamp { return Timestamp(i * 7919 % 10000 * (perDay - 1)) }
 	cells := [][]byte{[]byte("1999-01-08"), []byte("1999-01-08 04:05:06.789+02"), []byte("Jan 8, 1999 4:05 PM PST"), []byte("3 days 04:05:06")}
 	return map[string]func(int){
-		"date + days":        func(i int) { sink += int64(first(Date(i % 10000).AddDays(90))) },
-		"year of date":       func(i int) { sink += first(Date(i % 10000).Extract(Year)).whole },
+		"nothing":            func(i int) { sink += int64(at(i)) },
+		"date + days":        func(i int) { sink += int64(first(on(i).AddDays(90))) },
+		"year of date":       func(i int) { sink += first(on(i).Extract(Year)).whole },
 		"year of timestamp":  func(i int) { sink += first(at(i).Extract(Year)).whole },
 		"timestamp + days":   func(i int) { sink += int64(first(at(i).Add(Interval{Days: 90}))) },
 		"timestamp + months": func(i int) { sink += int64(first(at(i).Add(Interval{Months: 3}))) },

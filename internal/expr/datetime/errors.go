@@ -6,6 +6,9 @@ import (
 	"github.com/gyre-dataflow/gyre/internal/sqlstate"
 )
 
+// outOfRange stays out of line, so that the arithmetic that calls it is small.
+//
+//go:noinline
 func outOfRange(what string) error {
 	return sqlstate.Errorf(sqlstate.DatetimeFieldOverflow, "%s out of range", what)
 }

@@ -24,8 +24,13 @@ func (t Time) Extract(f Field) (Number, error) {
 
 // Extract is extract(f FROM timestamp), and date_part.
 func (t Timestamp) Extract(f Field) (Number, error) {
-	if zoneFields.has(f) && t.IsFinite() {
+	switch {
+	case !t.IsFinite():
+	case zoneFields.has(f):
 		return Number{}, f.unsupported("timestamp without time zone")
+	case f >= Day && f < Julian:
+		days, _ := floorDiv(int64(t), perDay)
+		return integer(dayField(f, days)), nil
 	}
 	return TimestampTZ(t).Extract(f, UTC), nil
 }
