@@ -44,7 +44,7 @@ func finite(r *rand.Rand) string {
 	case 4, 5:
 		return fmt.Sprint(sign, randomDigits(r, 22), "e", -r.IntN(22))
 	case 6:
-		return sign + randomDigits(r, 3)
+		return sign + randomDigits(r, 3) + exprtest.Pick(r, "", "", "", "", "."+strings.Repeat("0", r.IntN(950)))
 	}
 	return sign + randomDigits(r, 4) + "." + randomDigits(r, 4)
 }

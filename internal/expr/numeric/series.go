@@ -63,7 +63,8 @@ func (v Value) ln(precision uint) *big.Float {
 	x := v.float(precision)
 	excess := v.plus(New(-1, 0)).float(precision) // Subtracting before rounding keeps the precision where v is near 1.
 	for ; excess.Sign() != 0 && excess.MantExp(nil) > -nearBits; doublings++ {
-		excess.Sub(x.Sqrt(x), one)
+		x = root(x)
+		excess.Sub(x, one)
 	}
 	z := excess.Quo(excess, x.Add(x, one))
 	square, power, term := newFloat(precision).Mul(z, z), newFloat(precision).Set(z), newFloat(precision).Set(z)
@@ -73,6 +74,14 @@ func (v Value) ln(precision uint) *big.Float {
 		term.Quo(power.Mul(power, square), divisor.SetInt64(i))
 	}
 	return sum.SetMantExp(sum, doublings)
+}
+
+// root returns the square root of x. It is found in integers, because [big.Float.Sqrt] falls short of some high precisions.
+func root(x *big.Float) *big.Float {
+	shift := int(x.Prec()) - x.MantExp(nil)/2
+	square, _ := new(big.Float).SetMantExp(x, 2*shift).Int(nil)
+	r := newFloat(x.Prec()).SetInt(square.Sqrt(square))
+	return r.SetMantExp(r, -shift)
 }
 
 // pow returns x^n by repeated squaring, and spoils x.

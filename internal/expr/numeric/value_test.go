@@ -84,6 +84,17 @@ func TestFormsKeepValuesAndOrder(t *testing.T) {
 	}
 }
 
+func TestLogarithmsAreRightAtHighPrecisions(t *testing.T) {
+	for _, v := range []Value{New(2147483648, 0), New(3, 1000)} {
+		precise := v.lnTo(5000)
+		for _, scale := range []int{16, 25, 100, 225, 500, 1000, 2000, 4000} {
+			if v.lnTo(scale).Cmp(precise.rescale(scale, halfAwayFromZero)) != 0 {
+				t.Fatalf("the logarithm of %.20s is wrong at scale %d", v, scale)
+			}
+		}
+	}
+}
+
 func TestParseBinary(t *testing.T) {
 	for data, want := range map[string]string{
 		"0002 0000 4000 0002 0001 0929":      "-1.23", // The scale hides two digits.
