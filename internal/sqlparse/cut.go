@@ -6,7 +6,8 @@ package sqlparse
 // If there is no such semicolon, Cut returns text, "", false. A console then reads another line, unless the text is blank.
 // A script that has ended runs the text as it is.
 //
-// Cut stops at the end of the statement, so the rest may be the data of a COPY.
+// Cut stops at the end of the statement, so the rest may be the data of a COPY. It keeps no state:
+// a reader that gathers a long statement by lines should call it again only after a line that has a semicolon.
 func Cut(text string) (statement, rest string, complete bool) {
 	l := lexer{text: text}
 	var t token

@@ -23,6 +23,9 @@
 // Each link of a chain such as a + b + c, a JOIN b JOIN c or a UNION b UNION c is a level. A list is one level however long it is,
 // and so is a chain of AND or of OR.
 //
+// A tree usually takes 10 to 25 bytes for each byte of its text, and a list of one-letter columns about 60.
+// The canonical form of a statement is within MaxDepth too, but can be longer than the original, and so pass MaxSize.
+//
 // # Method
 //
 // The parser descends recursively, climbs precedences for operators, and looks at most four tokens ahead. It never goes back, so its time is linear.

@@ -180,6 +180,12 @@ func (p *parser) atKeywordPair() bool {
 		return p.next.is("first") || p.next.is("last")
 	case "format":
 		return p.next.is("json")
+	case "not":
+		return p.next.isMatch()
+	case "with":
+		return p.next.is("time") || p.next.is("ordinality")
+	case "without":
+		return p.next.is("time")
 	}
 	return false
 }

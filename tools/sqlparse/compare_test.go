@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,24 +71,57 @@ func (c *comparison) check(sql string) {
 	case theirErr != nil:
 		c.differ("%s\nonly PostgreSQL refuses: %v", sql, theirErr)
 	default:
-		c.checkTree(sql, theirs, ours)
+		c.same++
+		want, canonical := meaning(c.T, theirs), format(ours)
+		c.checkTree(sql, canonical, want)
+		parenthesize(reflect.ValueOf(ours))
+		if explicit := format(ours); explicit != canonical {
+			c.checkTree(sql, explicit, want)
+		}
 	}
 }
 
-func (c *comparison) checkTree(sql, theirs string, ours []ast.Stmt) {
-	c.Helper()
-	var printed strings.Builder
-	for _, statement := range ours {
-		printed.WriteString(ast.Format(statement) + ";")
+func format(statements []ast.Stmt) string {
+	var text strings.Builder
+	for _, statement := range statements {
+		text.WriteString(ast.Format(statement) + ";")
 	}
-	again, err := pgquery.ParseToJSON(printed.String())
+	return text.String()
+}
+
+// parenthesize makes each operator print in parentheses, by putting a literal of that text in its place.
+// The parser and the printer share their precedences, so a wrong one would not show in the canonical form.
+func parenthesize(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Slice:
+		for i := range v.Len() {
+			parenthesize(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			parenthesize(v.Field(i))
+		}
+	case reflect.Pointer:
+		parenthesize(v.Elem())
+	case reflect.Interface:
+		parenthesize(v.Elem())
+		switch x := v.Interface().(type) {
+		case *ast.Unary, *ast.Binary, *ast.Logic, *ast.Not, *ast.Is, *ast.IsDistinct, *ast.Between, *ast.Match, *ast.In, *ast.Quantified, *ast.Collate:
+			v.Set(reflect.ValueOf(&ast.Literal{Kind: ast.Boolean, Value: "(" + ast.Format(x.(ast.Node)) + ")"}))
+		}
+	}
+}
+
+// checkTree requires that PostgreSQL finds the wanted meaning in a printed form of sql.
+func (c *comparison) checkTree(sql, printed, want string) {
+	c.Helper()
+	again, err := pgquery.ParseToJSON(printed)
 	if err != nil {
-		c.differ("%s\nprints as %s\nwhich PostgreSQL refuses: %v", sql, &printed, err)
+		c.differ("%s\nprints as %s\nwhich PostgreSQL refuses: %v", sql, printed, err)
 		return
 	}
-	want, got := meaning(c.T, theirs), meaning(c.T, again)
+	got := meaning(c.T, again)
 	if got == want {
-		c.same++
 		return
 	}
 	from := 0
@@ -95,7 +129,7 @@ func (c *comparison) checkTree(sql, theirs string, ours []ast.Stmt) {
 		from++
 	}
 	from = max(0, from-60)
-	c.differ("%s\nprints as %s\nwant ...%.200s\ngot  ...%.200s", sql, &printed, want[from:], got[from:])
+	c.differ("%s\nprints as %s\nwant ...%.200s\ngot  ...%.200s", sql, printed, want[from:], got[from:])
 }
 
 var laxities = regexp.MustCompile(`^(improper qualified name|parameter number too large|trailing junk after parameter|syntax error at or near "\$\d)`)
@@ -132,6 +166,23 @@ func TestMutations(t *testing.T) {
 	c, corpus := compare(t), sqlcases.Corpus(t, scripts)
 	for seed := range *seeds {
 		c.check(sqlcases.Mutant(rand.New(rand.NewPCG(seed, 2)), corpus))
+	}
+}
+
+func TestEveryPairOfOperators(t *testing.T) {
+	prefixes := []string{"", "-", "~", "not"}
+	suffixes := []string{
+		"or @", "and @", "is null", "is distinct from @", "= @", "< any (x)", "between x and @", "not like @", "similar to x escape @", "in (x)",
+		"|| @", "operator(s.*) @", "+ @", "- @", "* @", "/ @", "% @", "^ @", "at time zone @", "at local", "collate x", "::int",
+	}
+	c := compare(t)
+	for _, prefix := range prefixes {
+		for _, first := range suffixes {
+			for _, second := range suffixes {
+				rest := " " + strings.Replace(first+" "+second, "@", prefix+" b", 1)
+				c.check("select " + prefix + " a" + strings.ReplaceAll(rest, "@", "c"))
+			}
+		}
 	}
 }
 
