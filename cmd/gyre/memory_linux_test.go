@@ -30,17 +30,17 @@ func peaks(t *testing.T, all ...*process) (kilobytes []float64) {
 	return kilobytes
 }
 
-func TestEachOfThreeProcessesNeedsAtMostHalfTheMemory(t *testing.T) {
+func TestEachOfThreeProcessesNeedsAtMostTwoThirdsOfTheMemory(t *testing.T) {
 	effort.NeedsFull(t, "its input is large")
 	inDirectoryWith(t, nil)
 	t.Setenv("GOGC", "40") // The peak then depends less on when the collector happens to run.
-	requireSilentSuccess(t, spawn(t, ".", "generate random --vertices 100000 --edges 1500000 --prefix member_ -o g"))
+	requireSilentSuccess(t, spawn(t, ".", "generate random --vertices 100000 --edges 6000000 --prefix member_ -o g"))
 	const args = "wcc -w 1 --changes --updates - g"
 	alone, three := peaks(t, spawn(t, ".", args))[0], peaks(t, newRack(t, 3).startAll(args)...)
 	t.Logf("one alone needs %v kB, and three need %v", alone, three)
 	for index, peak := range three {
-		if peak > alone/2 {
-			t.Errorf("process %d needs more than half", index)
+		if peak > alone*2/3 { // Each has a third of the state, and about 60 MB of code and buffers.
+			t.Errorf("process %d needs more than two thirds", index)
 		}
 	}
 }
