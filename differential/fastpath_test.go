@@ -71,6 +71,7 @@ func chosenCases() []trialCase {
 
 // Every case is first run with all paths on, to learn which it takes. Each path is then turned off for some of the cases that took it.
 func TestProgramsAgreeWithEachFastPathOff(t *testing.T) {
+	effort.NeedsFull(t, "it runs programs once for each of the many fast paths")
 	takers := map[fastpath.Path][]trialCase{}
 	for _, c := range slices.Concat(randomCases(), chosenCases()) {
 		trial := fastpath.Try(t)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gyre-dataflow/gyre/differential"
 	"github.com/gyre-dataflow/gyre/graph"
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 	"github.com/gyre-dataflow/gyre/timely"
 )
 
@@ -179,6 +180,7 @@ func isClose(got, want float64) bool { return math.Abs(got-want) <= 1e-4*want }
 
 // These rounded ranks go round a cycle, and never settle.
 func TestPageRankEndsWhenIterationsNoLongerMatter(t *testing.T) {
+	effort.NeedsFull(t, "it runs thousands of iterations")
 	h := history{sequence: []edge{{Src: 0, Dst: 1}, {Src: 1, Dst: 0}, {Src: 2, Dst: 0}}, size: 3, times: 1}
 	changes := changesOf(t, h, timely.Config{Workers: 1}, 1, func(c edges) *differential.Collection[differential.Pair[int, float64]] {
 		return graph.PageRank(c, sourcesOf(c), 1_000_000_000, 0.85).Consolidate()

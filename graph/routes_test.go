@@ -1,3 +1,5 @@
+//go:build full
+
 package graph_test
 
 import (

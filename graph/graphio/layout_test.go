@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/gyre-dataflow/gyre/internal/testkit/effort"
 )
 
 func columnsOf(list string) Columns {
@@ -117,6 +119,7 @@ func TestTheWholeFileMayShowThatTheFirstRowIsAnEdge(t *testing.T) {
 }
 
 func TestSmallGraphsOfIntegersAreHardlyEverRefused(t *testing.T) {
+	effort.NeedsFull(t, "it needs many graphs to find a rate")
 	const graphs = 3000
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, row := range []string{"%[1]d %[2]d\n", "%[1]d %[2]d %[3]d\n"} {

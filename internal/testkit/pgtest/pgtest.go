@@ -1,3 +1,5 @@
+//go:build full
+
 // Package pgtest connects tests to a real PostgreSQL, the oracle for the meaning of SQL.
 //
 // The script with-server in this folder runs a command beside a new server. Tests that use it have the
