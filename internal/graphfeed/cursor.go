@@ -42,9 +42,8 @@ type cursor struct {
 	*Feed
 	position
 	waiting spool
-	// updates is nil if there are none, or no more that this run will take.
+	// updates is nil if there are none.
 	updates eventtime.Cursor[update]
-	closer  io.Closer
 
 	head change
 	// from is where the head is from. If that is the updates, it is made of current.
@@ -84,7 +83,6 @@ func (f *Feed) open(ctx context.Context, encoded []byte, wake func(), saved bool
 	if err := c.openUpdates(ctx, !was.loaded); err != nil {
 		return nil, err
 	}
-	c.closer = c.updates
 	close(f.blocks)
 	return c, nil
 }
@@ -114,7 +112,7 @@ func (c *cursor) Head() (*change, error) {
 	if left := c.heritage.kept.changes; c.inherited < int64(len(left)) {
 		return c.headOfHeritage(&left[c.inherited])
 	}
-	if c.updates == nil {
+	if c.updates == nil || c.heldBack {
 		return c.headAtEnd()
 	}
 	u, err := c.updates.Head()
@@ -125,7 +123,7 @@ func (c *cursor) Head() (*change, error) {
 		return nil, err
 	case u.unfinished && c.WholeLines:
 		c.warn(c.blame(u, errors.New("the line has no end, so it may be half written, and is left for a later run")))
-		c.updates, c.heldBack = nil, true
+		c.heldBack = true
 		return c.headAtEnd()
 	case u.unfinished && !c.mayGoOn():
 		return nil, eventtime.ErrPending
@@ -256,8 +254,8 @@ func (c *cursor) Position() []byte {
 }
 
 func (c *cursor) Close() error {
-	if c.closer == nil {
+	if c.updates == nil {
 		return nil
 	}
-	return c.closer.Close()
+	return c.updates.Close()
 }
